@@ -1,0 +1,272 @@
+/* gpubox: image filters that give the same bytes on a GPU and on the CPU.
+ *
+ *     g_autoptr(GpuboxChain) chain = gpubox_chain_parse("gaussian sigma=3", &error);
+ *     g_autoptr(GpuboxJob) job = gpubox_job_new(chain, NULL, &input, 1, &error);
+ *     GpuboxImage output = {.format = *gpubox_job_get_output_format(job, 0), ...};
+ *     gpubox_job_run(job, &output, 1, &error);
+ *
+ * Errors: functions that can fail take a GError. The library never prints, exits or aborts
+ * because of its input.
+ *
+ * Threads: any number of jobs may run at once. One object is used by one thread at a time,
+ * except that a chain or settings which nobody changes may be shared.
+ *
+ * Ownership: `const` results belong to the library or to the object that they came from. All
+ * others are the caller's; strings are freed with g_free().
+ *
+ * SPDX-License-Identifier: MIT */
+#ifndef GPUBOX_H
+#define GPUBOX_H
+
+#include <glib.h>
+#include <stddef.h>
+#include <stdint.h>
+
+G_BEGIN_DECLS
+
+#define GPUBOX_API __attribute__((visibility("default")))
+
+GPUBOX_API const char *gpubox_version(void);
+
+/* ---- Errors ---- */
+
+#define GPUBOX_ERROR (gpubox_error_quark())
+GPUBOX_API GQuark gpubox_error_quark(void);
+
+typedef enum {
+    GPUBOX_ERROR_CHAIN,     /* an unknown filter or parameter, or a bad value */
+    GPUBOX_ERROR_SETTING,   /* an unknown run setting, or a bad value */
+    GPUBOX_ERROR_IMAGE,     /* pictures that are malformed or do not suit the chain */
+    GPUBOX_ERROR_MEMORY,    /* host memory, or the `memory` setting, is too small */
+    GPUBOX_ERROR_DEVICE,    /* the GPU is missing or failed, and `backend=cuda` demands it */
+    GPUBOX_ERROR_CANCELLED, /* the progress callback said stop */
+} GpuboxError;
+
+/* ---- Filters, as they describe themselves ----
+ *
+ * Help, dialogs and scripting interfaces are all generated from these constant tables. Later
+ * versions may append fields, parameters and choices, but never reorder them. Labels and help are
+ * English; pass them through gpubox_translate() before showing them. */
+
+typedef enum {
+    GPUBOX_PARAM_INT,
+    GPUBOX_PARAM_REAL,
+    GPUBOX_PARAM_BOOL,   /* `true` or `false` in a chain; 1 or 0 as a value */
+    GPUBOX_PARAM_CHOICE, /* a choice's name in a chain; its index as a value */
+} GpuboxParamType;
+
+typedef enum {
+    GPUBOX_UNIT_NONE,
+    GPUBOX_UNIT_PIXELS,
+    GPUBOX_UNIT_LEVELS, /* 255 is the whole range at every depth; a chain may also say `10%` */
+    GPUBOX_UNIT_DEGREES,
+    GPUBOX_UNIT_PERCENT,
+} GpuboxUnit;
+
+typedef struct {
+    const char *name;
+    const char *label;
+} GpuboxChoice;
+
+typedef struct {
+    const char *name;
+    const char *label;
+    const char *help;
+    GpuboxParamType type;
+    GpuboxUnit unit;
+    double min, max;               /* valid range of a number, inclusive */
+    double slider_min, slider_max; /* the part of it that a slider should span */
+    double initial;                /* the default */
+    const GpuboxChoice *choices;   /* ends with a NULL name */
+    const char *follows;           /* when left out, copies this parameter; or NULL */
+    gboolean automatic;            /* when left out, is chosen from the picture */
+} GpuboxParam;
+
+typedef enum {
+    GPUBOX_FILTER_RESIZES = 1 << 0,  /* an output's size may differ from its input's */
+    GPUBOX_FILTER_COMBINES = 1 << 1, /* needs several pictures; the first is the reference */
+    GPUBOX_FILTER_GLOBAL = 1 << 2,   /* any output pixel may depend on any input pixel */
+    GPUBOX_FILTER_REPORTS = 1 << 3,  /* gives data: see gpubox_job_get_result() */
+} GpuboxFilterFlags;
+
+typedef struct {
+    const char *name;
+    const char *label;
+    const char *summary; /* one line */
+    const char *help;    /* one paragraph */
+    GpuboxFilterFlags flags;
+    const GpuboxParam *const *params; /* ends with NULL; a bare number sets the first */
+} GpuboxFilter;
+
+/* Returns NULL past the last filter. */
+GPUBOX_API const GpuboxFilter *gpubox_filter_get(size_t index);
+/* Ignores letter case. The error suggests the nearest name. */
+GPUBOX_API const GpuboxFilter *gpubox_filter_find(const char *name, GError **error);
+/* Plain text that describes one filter, or lists them all when `filter` is NULL. */
+GPUBOX_API char *gpubox_filter_format_help(const GpuboxFilter *filter);
+/* Looks `text` up in the "gpubox" gettext domain. The result is UTF-8. */
+GPUBOX_API const char *gpubox_translate(const char *text);
+
+/* ---- Chains ---- */
+
+typedef struct GpuboxChain GpuboxChain;
+
+/* Parses text such as "box 2 gaussian sigma=1.5 edge=wrap". Empty text is `box`. */
+GPUBOX_API GpuboxChain *gpubox_chain_parse(const char *text, GError **error);
+GPUBOX_API void gpubox_chain_free(GpuboxChain *chain);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxChain, gpubox_chain_free)
+
+/* Gives the host's own default, such as "edge" = "wrap", to each filter that has the parameter
+ * and does not set it. */
+GPUBOX_API gboolean gpubox_chain_set_default(GpuboxChain *chain, const char *name,
+                                             const char *value, GError **error);
+/* Whether some filter has the parameter and does not set it, so that a default would matter. */
+GPUBOX_API gboolean gpubox_chain_lacks(const GpuboxChain *chain, const char *name);
+/* Whether every filter works in linear light. A host that knows its pictures' true tone curve
+ * should then hand over linear samples, and encoded ones otherwise. */
+GPUBOX_API gboolean gpubox_chain_is_linear(const GpuboxChain *chain);
+/* The union of its filters' flags. */
+GPUBOX_API GpuboxFilterFlags gpubox_chain_get_flags(const GpuboxChain *chain);
+/* Text that parses to the same chain, with defaults spelled out. */
+GPUBOX_API char *gpubox_chain_to_string(const GpuboxChain *chain);
+
+/* ---- Run settings ----
+ *
+ * They change how a chain runs, and never its result.
+ *
+ *     backend   auto, cpu or cuda. `cuda` never falls back: it works or it fails.
+ *     device    the GPU's index
+ *     threads   the most CPU threads to use; 0 means one for each core
+ *     memory    the working budget in bytes, or with K, M or G; 0 means automatic
+ *
+ * A key that is not set here is read from GPUBOX_KEY in the environment when a job is made. */
+
+typedef struct GpuboxSettings GpuboxSettings;
+
+GPUBOX_API GpuboxSettings *gpubox_settings_new(void);
+GPUBOX_API void gpubox_settings_free(GpuboxSettings *settings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxSettings, gpubox_settings_free)
+
+GPUBOX_API gboolean gpubox_settings_set(GpuboxSettings *settings, const char *key,
+                                        const char *value, GError **error);
+/* Passes on the host's own cap on threads, which applies unless the user sets `threads`. */
+GPUBOX_API void gpubox_settings_limit_threads(GpuboxSettings *settings, int threads);
+
+/* ---- Pictures ---- */
+
+#define GPUBOX_MAX_SIDE (1 << 28)
+#define GPUBOX_MAX_CHANNELS 64
+
+typedef enum {
+    GPUBOX_SAMPLE_U8,
+    GPUBOX_SAMPLE_U16,
+    GPUBOX_SAMPLE_F32, /* never clamped */
+} GpuboxSample;
+
+typedef enum {
+    GPUBOX_MODEL_GRAY,  /* 1 colour channel */
+    GPUBOX_MODEL_RGB,   /* 3 */
+    GPUBOX_MODEL_CMYK,  /* 4 amounts of ink: all zero is white */
+    GPUBOX_MODEL_BANDS, /* any number, each treated as gray */
+} GpuboxModel;
+
+/* Samples are interleaved, in the machine's byte order and aligned to their size. */
+typedef struct {
+    int64_t width, height;
+    GpuboxSample sample;
+    GpuboxModel model;
+    int channels;    /* alpha included */
+    gboolean alpha;  /* the last channel is alpha, and colour is not premultiplied by it */
+    gboolean linear; /* samples are linear light already; otherwise the sRGB curve is assumed */
+    float range;     /* f32 only: the value of white and of opaque; 0 means 1 */
+} GpuboxFormat;
+
+typedef struct {
+    int64_t x, y, width, height;
+} GpuboxRect;
+
+/* Copies `rect`, which lies inside the picture, to `pixels` (an input) or from it (an output).
+ * Rows of `pixels` are `stride` bytes apart. On failure, sets `error`, which ends the job. A
+ * part may be transferred more than once. */
+typedef gboolean (*GpuboxTransferFunc)(void *data, const GpuboxRect *rect, void *pixels,
+                                       ptrdiff_t stride, GError **error);
+
+/* A picture in memory (`pixels`), or one that the host hands over in parts (`transfer`). */
+typedef struct {
+    GpuboxFormat format;
+    void *pixels;     /* the top left pixel, or NULL; an input's are never written */
+    ptrdiff_t stride; /* bytes from a row to the next; may be negative; 0 means no padding */
+    GpuboxTransferFunc transfer;
+    void *data;
+    gboolean concurrent; /* `transfer` may run on several threads at once, and otherwise runs
+                          * only on the thread that calls gpubox_job_run() */
+} GpuboxImage;
+
+/* Bytes in one pixel. */
+GPUBOX_API size_t gpubox_format_get_pixel_size(const GpuboxFormat *format);
+
+/* ---- Jobs ----
+ *
+ * A job applies a chain to a list of pictures, and gives one output for each. The chain says what
+ * the list means: separate pictures, the slices of a volume, or a reference and pictures to align
+ * to it. Making a job only plans it, so it is cheap and never starts the GPU. */
+
+typedef struct GpuboxJob GpuboxJob;
+
+/* `settings` may be NULL. The arguments are copied, but the inputs' pixels and callbacks' data
+ * must outlive the job's last run. */
+GPUBOX_API GpuboxJob *gpubox_job_new(const GpuboxChain *chain, const GpuboxSettings *settings,
+                                     const GpuboxImage *inputs, size_t count, GError **error);
+GPUBOX_API void gpubox_job_free(GpuboxJob *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxJob, gpubox_job_free)
+
+/* The format that output `index` must have: its input's, but for the size. */
+GPUBOX_API const GpuboxFormat *gpubox_job_get_output_format(const GpuboxJob *job, size_t index);
+
+/* Computes only `region` of output `index`, and leaves the rest of it alone. The bytes are those
+ * of a whole run. */
+GPUBOX_API gboolean gpubox_job_set_region(GpuboxJob *job, size_t index, const GpuboxRect *region,
+                                          GError **error);
+/* A rectangle of input `index` that holds all that its output's region depends on. */
+GPUBOX_API GpuboxRect gpubox_job_get_input_region(const GpuboxJob *job, size_t index);
+
+/* Called on the thread that runs the job, with a fraction that rises to 1. FALSE cancels. */
+typedef gboolean (*GpuboxProgressFunc)(void *data, double fraction);
+GPUBOX_API void gpubox_job_set_progress(GpuboxJob *job, GpuboxProgressFunc progress, void *data);
+
+/* Fills the outputs, which must not overlap the inputs, and returns when they are complete.
+ * After a failure their contents are undefined and the inputs are intact. A job may run again. */
+GPUBOX_API gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count,
+                                   GError **error);
+
+/* The data that the last run found in picture `index`, as text; NULL if the chain gives none. */
+GPUBOX_API const char *gpubox_job_get_result(const GpuboxJob *job, size_t index);
+
+/* How the last run went. Later versions may append fields. */
+typedef struct {
+    const char *backend; /* what finished the run: "cpu" or "cuda" */
+    const char *device;  /* such as "NVIDIA H100" or "AVX2, 8 threads" */
+    const char *reason;  /* why that back end */
+    const char *warning; /* for the user's eyes, such as a GPU failure that `auto` survived; or
+                          * NULL. One failure is reported once in a process. */
+    int64_t tiles;
+    double seconds; /* the whole run, of which: */
+    double startup_seconds, read_seconds, write_seconds;
+    double compute_seconds; /* on a GPU, the kernels' time by the device's own clock */
+} GpuboxReport;
+
+GPUBOX_API const GpuboxReport *gpubox_job_get_report(const GpuboxJob *job);
+
+/* One line that names the device which the job would use if it ran now. Never starts the GPU. */
+GPUBOX_API char *gpubox_job_describe_device(const GpuboxJob *job);
+
+/* ---- This machine ---- */
+
+/* The instruction set and the number of threads. */
+GPUBOX_API char *gpubox_describe_cpu(void);
+/* The driver and each GPU, a line each. Loads the driver; the error says why no GPU is usable. */
+GPUBOX_API char *gpubox_describe_cuda(GError **error);
+
+G_END_DECLS
+
+#endif

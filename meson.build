@@ -1,0 +1,26 @@
+project(
+  'gpubox',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+
+# Equal bytes on every back end need each rounding to be where the source puts it.
+add_project_arguments(
+  '-ffp-contract=off',
+  '-fno-math-errno',
+  '-D_GNU_SOURCE',
+  '-DGETTEXT_PACKAGE="gpubox"',
+  cc.get_supported_arguments('-Wshadow', '-Wformat=2', '-Wmissing-prototypes', '-Wvla'),
+  language: 'c',
+)
+
+glib = dependency('glib-2.0', version: '>= 2.68')
+libm = cc.find_library('m', required: false)
+
+subdir('kernels')
+subdir('core')
