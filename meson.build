@@ -24,3 +24,7 @@ libm = cc.find_library('m', required: false)
 
 subdir('kernels')
 subdir('core')
+
+if get_option('tests')
+  subdir('tests')
+endif

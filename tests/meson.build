@@ -1,0 +1,2 @@
+# Defines `standin_lib`, and `standin_dir` to put on LD_LIBRARY_PATH.
+subdir('standin')
