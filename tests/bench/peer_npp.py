@@ -1,0 +1,225 @@
+"""Every way in which NPP can do each filter.
+
+NPP gets the layout that suits it best, and none of that is timed: rows are aligned, and functions
+without border handling read a source that is padded beforehand.
+"""
+
+import ctypes as c
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import cupy
+import numpy as np
+
+import libnpp
+from gpu import download, event_clock, upload
+from libnpp import BORDER_REPLICATE, Pair, Pointer
+from peer import Peer, Variant
+from pictures import Format, Pixels
+from timing import Run
+from work import Bilateral, Box, Gaussian, Median, Step, Threshold, Unsharp
+
+ALIGNMENT_PIXELS = 128
+DEPTHS = {"u8": "8u", "u16": "16u", "f32": "32f"}
+# Times 255, this still fits the 32-bit sums of the functions that take integer taps.
+INTEGER_TAP_SCALE = 1 << 16
+ORIGIN = Pair(0, 0)
+
+
+def _align(pixels: int) -> int:
+    return -(-pixels // ALIGNMENT_PIXELS) * ALIGNMENT_PIXELS
+
+
+class Plan:
+    """Buffers with the same margins around the picture, and the calls that make up one run."""
+
+    def __init__(self, source: Any, form: Format, margin: int) -> None:
+        self.form = form
+        self.height, self.width = source.shape[:2]
+        self.size = Pair(self.width, self.height)
+        self._top, self._left = margin, _align(margin)
+        right = _align(self.width + margin) - self.width
+        self.source = cupy.pad(source, ((margin, margin), (self._left, right), (0, 0)), "edge")
+        self.output = self.new_buffer()
+        self._calls: list[Run] = []
+
+    def new_buffer(self) -> Any:
+        return cupy.full(self.source.shape, self.form.poison, self.source.dtype)
+
+    def picture(self, buffer: Any) -> Any:
+        return buffer[self._top : self._top + self.height, self._left : self._left + self.width]
+
+    def at(self, buffer: Any, y: int = 0) -> tuple[Pointer, int]:
+        """The start of the picture's row `y`, and the step between rows."""
+        step = buffer.strides[0]
+        return Pointer(buffer, (self._top + y) * step + self._left * self.form.pixel_size), step
+
+    def typed(self, function: str) -> str:
+        return f"nppiFilter{function}_{DEPTHS[self.form.sample]}_C{self.form.channels}R"
+
+    def add(self, function: str, *arguments: object) -> None:
+        name = f"{self.typed(function)}_Ctx"
+        self._calls.append(partial(libnpp.call, name, *arguments, libnpp.context()))
+
+    def add_padded(self, function: str, *arguments: object) -> None:
+        self.add(function, *self.at(self.source), *self.at(self.output), self.size, *arguments)
+
+    def add_bordered(self, function: str, *arguments: object) -> None:
+        source = *self.at(self.source), self.size, ORIGIN
+        self.add(function, *source, *self.at(self.output), self.size, *arguments)
+
+    def run(self) -> None:
+        for call in self._calls:
+            call()
+
+
+def _scratch(size: int) -> Pointer:
+    return Pointer(cupy.empty(max(size, 1), np.uint8))
+
+
+def _window(radius: int) -> tuple[Pair, Pair]:
+    return Pair(2 * radius + 1, 2 * radius + 1), Pair(radius, radius)
+
+
+def _float_taps(taps: Pixels) -> Pointer:
+    return Pointer(cupy.asarray(taps.astype(np.float32)))
+
+
+def _two_passes(
+    plan: Plan, radius: int, across: tuple[Any, ...], down: tuple[Any, ...], border: bool
+) -> None:
+    """Each pass is a function's name, and its arguments after the region."""
+    between = plan.new_buffer()
+    passes = (across, plan.source, between, radius), (down, between, plan.output, 0)
+    for (function, *arguments), source, output, extra in passes:
+        if border:
+            images = *plan.at(source), plan.size, ORIGIN, *plan.at(output), plan.size
+            plan.add(function, *images, *arguments, BORDER_REPLICATE)
+        else:
+            # The first pass also covers the rows that the second reads above and below.
+            region = Pair(plan.width, plan.height + 2 * extra)
+            images_padded = *plan.at(source, -extra), *plan.at(output, -extra), region
+            plan.add(function, *images_padded, *arguments)
+
+
+def _row_column(plan: Plan, taps: Pixels, border: bool, integer: bool) -> None:
+    radius = len(taps) // 2
+    suffix = "Border" * border
+    arguments: tuple[object, ...]
+    if integer:
+        whole = np.rint(taps * INTEGER_TAP_SCALE).astype(np.int32)
+        arguments = Pointer(cupy.asarray(whole)), len(taps), radius, int(whole.sum())
+    else:
+        arguments = _float_taps(taps), len(taps), radius
+        suffix += "32f" * (plan.form.sample != "f32")
+    _two_passes(plan, radius, (f"Row{suffix}", *arguments), (f"Column{suffix}", *arguments), border)
+
+
+def _box_twice(plan: Plan, radius: int, border: bool) -> None:
+    function, side = "Box" + "Border" * border, 2 * radius + 1
+    across = function, Pair(side, 1), Pair(radius, 0)
+    down = function, Pair(1, side), Pair(0, radius)
+    _two_passes(plan, radius, across, down, border)
+
+
+def _box_advanced(plan: Plan, radius: int) -> None:
+    size = c.c_int()
+    query = "nppiFilterBoxBorderAdvancedGetDeviceBufferSize"
+    libnpp.call(query, plan.size, plan.form.channels, c.byref(size))
+    plan.add_bordered("BoxBorderAdvanced", *_window(radius), BORDER_REPLICATE, _scratch(size.value))
+
+
+def _median(plan: Plan, radius: int, border: bool) -> None:
+    function = "Median" + "Border" * border
+    edge = (BORDER_REPLICATE,) * border
+    mask, anchor = _window(radius)
+    size = c.c_uint32()
+    query = f"{plan.typed(f'{function}GetBufferSize')}_Ctx"
+    libnpp.call(query, plan.size, mask, c.byref(size), *edge, libnpp.context())
+    add = plan.add_bordered if border else plan.add_padded
+    add(function, mask, anchor, _scratch(size.value), *edge)
+
+
+def _unsharp(plan: Plan, radius: int, sigma: float) -> None:
+    blur = c.c_float(radius), c.c_float(sigma)
+    amount, threshold = c.c_float(1), c.c_float(0)
+    size = c.c_int()
+    libnpp.call(plan.typed("UnsharpGetBufferSize"), *blur, c.byref(size))
+    images = *plan.at(plan.source), ORIGIN, *plan.at(plan.output), plan.size
+    scratch = _scratch(size.value)
+    plan.add("UnsharpBorder", *images, *blur, amount, threshold, BORDER_REPLICATE, scratch)
+
+
+Builders = dict[str, Callable[[Plan], None]]
+
+
+def _separable(taps: Pixels, form: Format) -> Builders:
+    return {
+        f"Row+Column{'Border' * border}{' int' * integer}": partial(
+            _row_column, taps=taps, border=border, integer=integer
+        )
+        for integer in ((False, True) if form.sample == "u8" else (False,))
+        for border in (False, True)
+    }
+
+
+def _builders(step: Step, form: Format) -> Builders:
+    radius = step.halo
+    window = _window(radius)
+    match step:
+        case Box():
+            return {
+                **_separable(step.taps(form), form),
+                "Box": lambda plan: plan.add_padded("Box", *window),
+                "BoxBorder": lambda plan: plan.add_bordered("BoxBorder", *window, BORDER_REPLICATE),
+                "BoxBorderAdvanced": partial(_box_advanced, radius=radius),
+                "Box twice": partial(_box_twice, radius=radius, border=False),
+                "BoxBorder twice": partial(_box_twice, radius=radius, border=True),
+            }
+        case Gaussian():
+            taps = step.taps(form)
+            return {
+                **_separable(taps, form),
+                "GaussAdvanced": lambda plan: plan.add_padded(
+                    "GaussAdvanced", len(taps), _float_taps(taps)
+                ),
+                "GaussAdvancedBorder": lambda plan: plan.add_bordered(
+                    "GaussAdvancedBorder", len(taps), _float_taps(taps), BORDER_REPLICATE
+                ),
+            }
+        case Median():
+            return {
+                "Median": partial(_median, radius=radius, border=False),
+                "MedianBorder": partial(_median, radius=radius, border=True),
+            }
+        case Bilateral(sigma, levels):
+            variances = c.c_float((levels * form.white / 255) ** 2), c.c_float(sigma**2)
+            return {
+                "Bilateral": lambda plan: plan.add_bordered(
+                    "BilateralGaussBorder", radius, 1, *variances, BORDER_REPLICATE
+                )
+            }
+        case Unsharp(sigma):
+            reach = len(step.blur.taps(form)) // 2
+            return {"Unsharp": partial(_unsharp, radius=reach, sigma=sigma)}
+        case Threshold():
+            arguments = window[0], c.c_float(step.offset(form)), 255, 0, BORDER_REPLICATE
+            return {
+                "Threshold": lambda plan: plan.add_bordered(
+                    "ThresholdAdaptiveBoxBorder", *arguments
+                )
+            }
+    return {}
+
+
+def _variants(step: Step, form: Format) -> dict[str, Variant]:
+    def prepare(build: Callable[[Plan], None], source: Any) -> tuple[Run, Any]:
+        plan = Plan(source, form, step.halo)
+        build(plan)
+        return plan.run, plan.picture(plan.output)
+
+    return {name: partial(prepare, build) for name, build in _builders(step, form).items()}
+
+
+PEER = Peer(libnpp.version, _variants, upload, download, event_clock)

@@ -1,0 +1,60 @@
+"""OpenCV's filters on the CPU, writing to memory that is already mapped."""
+
+from collections.abc import Callable
+from typing import Any
+
+import cv2
+import numpy as np
+
+from peer import Peer, Variant
+from pictures import Format, Pixels
+from timing import Run, wall_clock
+from work import Bilateral, Box, Gaussian, Median, Step, Threshold, Unsharp
+
+CLAMP = cv2.BORDER_REPLICATE
+
+
+def _sharpen(source: Pixels, sigma: float, dst: Pixels) -> None:
+    cv2.GaussianBlur(source, (0, 0), sigma, dst=dst, borderType=CLAMP)
+    cv2.addWeighted(source, 2, dst, -1, 0, dst=dst)
+
+
+def _variants(step: Step, form: Format) -> dict[str, Variant]:
+    def calling(function: Callable[..., object], *arguments: object, **keywords: object) -> Variant:
+        def prepare(source: Any) -> tuple[Run, Any]:
+            output = np.full(source.shape, form.poison, source.dtype)
+            return lambda: function(source, *arguments, dst=output, **keywords), output
+
+        return prepare
+
+    def separable(taps: Pixels) -> Variant:
+        taps = taps.astype(np.float32)
+        return calling(cv2.sepFilter2D, -1, taps, taps, borderType=CLAMP)
+
+    side = 2 * step.halo + 1
+    match step:
+        case Box():
+            return {
+                "blur": calling(cv2.blur, (side, side), borderType=CLAMP),
+                "sepFilter2D": separable(step.taps(form)),
+            }
+        case Gaussian(sigma):
+            # Left to choose, GaussianBlur takes slightly fewer taps than gpubox's accuracy needs.
+            return {
+                "GaussianBlur": calling(cv2.GaussianBlur, (0, 0), sigma, borderType=CLAMP),
+                "sepFilter2D": separable(step.taps(form)),
+            }
+        case Median():
+            return {"medianBlur": calling(cv2.medianBlur, side)}
+        case Bilateral(sigma, levels):
+            smooth = calling(cv2.bilateralFilter, side, levels, sigma, borderType=CLAMP)
+            return {"bilateralFilter": smooth}
+        case Unsharp(sigma):
+            return {"GaussianBlur+addWeighted": calling(_sharpen, sigma)}
+        case Threshold():
+            how = cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, side, step.offset(form)
+            return {"adaptiveThreshold": calling(cv2.adaptiveThreshold, 255, *how)}
+    return {}
+
+
+PEER = Peer(lambda: cv2.__version__, _variants, np.asarray, np.array, wall_clock, cv2.setNumThreads)

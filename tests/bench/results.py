@@ -1,0 +1,46 @@
+"""What is measured for one row. Times are in seconds."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class PeerResult:
+    name: str
+    seconds: float | None = None
+    skipped: str | None = None
+    fault: str | None = None
+
+
+@dataclass
+class Verdict:
+    text: str
+    met: bool | None  # None when there is no limit, or nothing to compare with
+
+
+@dataclass
+class Result:
+    name: str
+    chain: str
+    seconds: float | None = None
+    floor: float | None = None  # a copy of the picture, or the command with no filter
+    details: dict[str, float] = field(default_factory=dict)
+    backend: str | None = None
+    peers: list[PeerResult] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    checked: bool = False
+
+    @property
+    def fastest_peer(self) -> PeerResult | None:
+        sound = [peer for peer in self.peers if peer.seconds and not peer.fault]
+        return min(sound, key=lambda peer: peer.seconds or 0, default=None)
+
+    @property
+    def speedup(self) -> float | None:
+        peer = self.fastest_peer
+        return peer.seconds / self.seconds if peer and peer.seconds and self.seconds else None
+
+    def check(self, fault: str | None) -> None:
+        self.checked = True
+        if fault:
+            self.faults.append(fault)
