@@ -47,7 +47,7 @@ class Step(ABC):
 
     def peer_tolerance(self, form: Format) -> Tolerance:
         """How far a peer may be. Peers round their taps and truncate between their passes."""
-        return Tolerance(worst=form.white * 4 / 255, share=0.75)
+        return Tolerance(worst=form.white * 4 / 255)
 
 
 def _inner(source: Pixels, halo: int) -> Pixels:
