@@ -1,0 +1,59 @@
+# shellcheck shell=bash disable=SC2034
+# Every package that the scripts and CI install, for Debian and Ubuntu. Source this file.
+# "a|b" is met by either, and installs the first that the distribution has.
+
+build_packages=(gcc g++ libc6-dev meson ninja-build pkgconf\|pkg-config libglib2.0-dev python3)
+
+magick_packages=(imagemagick libmagickcore-7.q16-dev\|libmagickcore-6.q16-dev)
+
+# The HDRI variant, so that tests cover floating-point pixels.
+magick_test_packages=(
+  imagemagick-7.q16hdri\|imagemagick-6.q16hdri
+  libmagickcore-7.q16hdri-dev\|libmagickcore-6.q16hdri-dev
+)
+
+gimp_packages=(gimp gegl libgegl-dev libgimp-3.0-dev\|libgimp2.0-dev)
+
+test_packages=(python3-numpy python3-pytest)
+
+# All that scripts/test needs.
+suite_packages=(
+  "${build_packages[@]}" "${magick_packages[@]}" "${magick_test_packages[@]}"
+  "${gimp_packages[@]}" "${test_packages[@]}"
+)
+
+lint_packages=(clang-format clang-tidy git python3-venv shellcheck)
+# From pip, and pinned, since each release finds new faults. numpy and OpenCV are for their types.
+lint_python_packages=(ruff==0.17.8 mypy==2.5.0 numpy==2.4.6 opencv-python-headless==5.1.0.95)
+
+root_packages=(mmdebstrap bubblewrap debian-archive-keyring)
+pack_packages=(xz-utils)
+
+is_installed() {
+  local name
+  for name in ${1//|/ }; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$name" 2>/dev/null) == installed* ]] && return
+  done
+  return 1
+}
+
+# install_packages PACKAGE...: installs those that are missing, through sudo if need be.
+install_packages() {
+  local package missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu, so make sure that you have the like of: $*" >&2
+    return
+  fi
+  for package; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq
+    -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0)
+  # One broken source fails the update, though the packages may well come from another.
+  "${apt[@]}" update >&2 || echo "Going on with the package lists that there are" >&2
+  "${apt[@]}" satisfy --yes --no-install-recommends "${missing[@]}" >/dev/null
+}
