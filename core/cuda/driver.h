@@ -16,7 +16,10 @@ typedef struct CuEvent CuEvent;
 enum {
     CU_SUCCESS = 0,
     CU_ERROR_OUT_OF_MEMORY = 2,
+    CU_ERROR_STUB_LIBRARY = 34,
     CU_ERROR_NO_DEVICE = 100,
+    CU_ERROR_NO_BINARY_FOR_GPU = 209,
+    CU_ERROR_UNSUPPORTED_PTX_VERSION = 222,
     CU_ERROR_NOT_FOUND = 500,
 
     CU_DEVICE_MULTIPROCESSORS = 16,
@@ -78,7 +81,14 @@ extern GpuboxDriver gpubox_driver;
 /* Loads libcuda.so.1 and initialises it, once in a process. Fails in a child forked after that. */
 gboolean gpubox_driver_start(GError **error);
 
-/* Turns a failed call into GPUBOX_ERROR_DEVICE, with the call's name and the driver's words. */
+/* Why the driver is known to be unusable, or NULL. Does not start it. */
+const char *gpubox_driver_get_obstacle(void);
+
+/* Whether the machine or the build simply has no CUDA, as opposed to one that fails. */
+gboolean gpubox_driver_is_absent(void);
+
+/* Turns a failed call into GPUBOX_ERROR_DEVICE, with the call's name and the driver's words. Any
+ * error but a lack of memory may have poisoned the context, so it bars all later use. */
 gboolean gpubox_driver_check(CuResult result, const char *call, GError **error);
 
 #define GPUBOX_CUDA(error, call, ...)                                                              \

@@ -1,0 +1,147 @@
+/* The CPU back end: cuts each pass into blocks, and shares them among the pool's threads. */
+#include "cpu/backend.h"
+
+#include <stdlib.h>
+
+#include "cpu/isa.h"
+#include "engine/pool.h"
+
+enum {
+    /* Several for each thread, so that one that falls behind does not hold up the pass. */
+    BLOCKS_PER_THREAD = 4,
+    CHUNK_BYTES = 2 << 20,
+};
+
+/* Less work than this is not worth waking a thread for. */
+static const double MIN_BLOCK_NANOSECONDS = 100e3;
+
+typedef struct {
+    GpuboxBackend base;
+    int isa;
+    uint8_t *memory;
+    size_t bytes;
+    double seconds;
+} Cpu;
+
+typedef struct {
+    const GpuboxWork *work;
+    const GpuboxCpuPass *pass;
+    int32_t width, height; /* of a block */
+    int64_t columns;
+} Blocks;
+
+static gboolean run_block(void *data, int64_t index, int worker G_GNUC_UNUSED, void *scratch,
+                          GError **error G_GNUC_UNUSED)
+{
+    const Blocks *blocks = data;
+    const int32_t left = (int32_t)(index % blocks->columns) * blocks->width;
+    const int32_t top = (int32_t)(index / blocks->columns) * blocks->height;
+    GpuboxWork work = *blocks->work;
+    GpuboxTarget *target = &work.target;
+    target->pixels += top * target->stride + ((int64_t)left * target->channels << target->type);
+    target->x += left;
+    target->y += top;
+    target->width = MIN(blocks->width, target->width - left);
+    target->height = MIN(blocks->height, target->height - top);
+    blocks->pass->run(&work, scratch);
+    return TRUE;
+}
+
+static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
+{
+    Cpu *cpu = (Cpu *)base;
+    const double start = gpubox_now();
+    const GpuboxTarget *target = &work->target;
+    Blocks blocks = {.work = work, .pass = gpubox_isa_pass(cpu->isa, work->pass->kind)};
+    const GpuboxBlockShape shape = blocks.pass->shape(work);
+    blocks.columns = gpubox_ceil_div(target->width, shape.width);
+    blocks.width = (int32_t)gpubox_ceil_div(target->width, blocks.columns);
+    blocks.columns = gpubox_ceil_div(target->width, blocks.width);
+
+    const GpuboxReach *reach = work->pass->reach;
+    const double nanoseconds = work->pass->cpu_cost * target->width * target->height *
+                               target->channels * reach[GPUBOX_X].shrink * reach[GPUBOX_Y].shrink;
+    const int threads = (int)CLAMP(nanoseconds / MIN_BLOCK_NANOSECONDS, 1, base->threads);
+    /* Keeping every thread busy matters more than the halo, and the halo more than balance. */
+    const int64_t fewest = gpubox_ceil_div(threads, blocks.columns);
+    const int64_t most = threads == 1 ? 1 : BLOCKS_PER_THREAD * fewest;
+    const int64_t bands = CLAMP(target->height / shape.min_rows, fewest, most);
+    blocks.height = (int32_t)gpubox_ceil_div(target->height, bands);
+
+    const int64_t count = blocks.columns * gpubox_ceil_div(target->height, blocks.height);
+    const gboolean ok = gpubox_pool_run(threads, count, shape.scratch, run_block, &blocks, error);
+    cpu->seconds += gpubox_now() - start;
+    return ok;
+}
+
+static gboolean move_chunk(void *data, int64_t index, int worker G_GNUC_UNUSED,
+                           void *scratch G_GNUC_UNUSED, GError **error)
+{
+    const GpuboxTransfer *transfer = data;
+    const GpuboxChunk chunk = gpubox_transfer_chunk(transfer, index);
+    return gpubox_transfer_move(transfer, &chunk, transfer->buffer + chunk.offset, error);
+}
+
+static gboolean transfer(GpuboxBackend *base, GpuboxTransfer *transfer, GError **error)
+{
+    return gpubox_pool_run(gpubox_transfer_threads(transfer, base->threads),
+                           gpubox_transfer_divide(transfer, CHUNK_BYTES), 0, move_chunk, transfer,
+                           error);
+}
+
+static uint8_t *reserve(GpuboxBackend *base, size_t bytes, GError **error)
+{
+    Cpu *cpu = (Cpu *)base;
+    if (!cpu->memory || bytes > cpu->bytes) {
+        free(cpu->memory);
+        cpu->memory = gpubox_allocate(bytes, error);
+        cpu->bytes = bytes;
+    }
+    return cpu->memory;
+}
+
+static gboolean finish(GpuboxBackend *base, double *seconds, GError **error G_GNUC_UNUSED)
+{
+    Cpu *cpu = (Cpu *)base;
+    *seconds += cpu->seconds;
+    cpu->seconds = 0;
+    return TRUE;
+}
+
+static void close_cpu(GpuboxBackend *base)
+{
+    free(((Cpu *)base)->memory);
+    g_free(base->device);
+    g_free(base);
+}
+
+GpuboxBackend *gpubox_cpu_open(const GpuboxConfig *config)
+{
+    Cpu *cpu = g_new0(Cpu, 1);
+    cpu->isa = config->isa;
+    cpu->base = (GpuboxBackend){.name = "cpu",
+                                .device = gpubox_cpu_describe(config),
+                                .host_memory = TRUE,
+                                .threads = config->threads,
+                                .reserve = reserve,
+                                .transfer = transfer,
+                                .run = run,
+                                .finish = finish,
+                                .close = close_cpu};
+    return &cpu->base;
+}
+
+char *gpubox_cpu_describe(const GpuboxConfig *config)
+{
+    const char *isa = gpubox_isa_name(config->isa);
+    return config->threads == 1 ? g_strdup_printf(_("%s, 1 thread"), isa)
+                                : g_strdup_printf(_("%s, %d threads"), isa, config->threads);
+}
+
+char *gpubox_describe_cpu(void)
+{
+    GpuboxConfig config = {.isa = gpubox_isa_best(), .threads = gpubox_pool_cores()};
+    /* Bad settings are a job's to report; they leave the defaults here. */
+    (void)gpubox_settings_resolve(NULL, &config, NULL);
+    return gpubox_cpu_describe(&config);
+}

@@ -1,0 +1,96 @@
+/* Interpolation. A block keeps a ring of coarse rows, each already grown along x. */
+#include "cpu/taps.h"
+
+enum { LOBES = GPUBOX_FIR_LOBES, MAX_STEP = GPUBOX_FIR_MAX_STEP };
+
+/* Rows are grown in whole cells, so they may start and end a cell beyond the block. */
+static size_t pitch_for(int32_t width, int channels)
+{
+    return row_pitch((int64_t)(width + 2 * MAX_STEP + LOBES) * channels);
+}
+
+static GpuboxBlockShape shape(const GpuboxWork *work)
+{
+    const int channels = work->target.channels;
+    const int32_t width = MIN(BLOCK_SAMPLES / channels, work->target.width);
+    return (GpuboxBlockShape){width, 4 * LOBES * work->pass->grow[GPUBOX_Y].step,
+                              (LOBES + MAX_STEP + 1) * pitch_for(width, channels) * sizeof(float)};
+}
+
+/* Makes every phase, each in a row of `out`, while the rows' samples are in the cache. */
+static void interpolate(const GpuboxGrow *grow, const float *const *rows, int samples, float *out,
+                        size_t pitch)
+{
+    for (int i = 0; i < samples; i += LANES) {
+        Floats differences[LOBES - 1];
+        for (int t = 0; t < LOBES - 1; t++)
+            differences[t] = floats_load(rows[t + 1] + i) - floats_load(rows[t] + i);
+        const Floats centre = floats_load(rows[LOBES / 2 - 1] + i);
+        for (int phase = 0; phase < grow->step; phase++) {
+            Floats sum = centre;
+            for (int t = 0; t < LOBES - 1; t++)
+                sum = floats_fma(floats_splat(grow->weights[phase][t]), differences[t], sum);
+            floats_store(out + phase * pitch + i, sum);
+        }
+    }
+}
+
+/* Leaves the block's part of coarse row y in `out`, from pixel target->x % step on. */
+static void grow_row(const GpuboxWork *work, int32_t y, float *coarse, float *phases, size_t pitch,
+                     float *out)
+{
+    const GpuboxGrow *grow = &work->pass->grow[GPUBOX_X];
+    const GpuboxTarget *target = &work->target;
+    const int channels = target->channels, step = grow->step;
+    if (step == 1) {
+        row_load(&work->source, target->x, y, target->width, out);
+        return;
+    }
+    const int32_t first = target->x / step;
+    const int32_t cells = (target->x + target->width - 1) / step - first + 1;
+    row_load(&work->source, first + grow->first, y, cells + LOBES - 1, coarse);
+    const float *taps[LOBES];
+    for (int t = 0; t < LOBES; t++)
+        taps[t] = coarse + t * channels;
+    interpolate(grow, taps, cells * channels, phases, pitch);
+    for (int32_t cell = 0; cell < cells; cell++) {
+        for (int phase = 0; phase < step; phase++, out += channels)
+            pixel_copy(out, phases + phase * pitch + cell * channels, channels);
+    }
+    memset(out, 0, LANES * sizeof *out);
+}
+
+static void run(const GpuboxWork *work, void *scratch)
+{
+    const GpuboxGrow *grow = &work->pass->grow[GPUBOX_Y];
+    const GpuboxTarget *target = &work->target;
+    const size_t pitch = pitch_for(target->width, target->channels);
+    float *ring = scratch_take(&scratch, LOBES * pitch);
+    float *phases = scratch_take(&scratch, MAX_STEP * pitch), *coarse = scratch;
+    const int skip = target->x % work->pass->grow[GPUBOX_X].step * target->channels;
+
+    if (grow->step == 1) {
+        for (int32_t y = 0; y < target->height; y++) {
+            grow_row(work, target->y + y, coarse, phases, pitch, ring);
+            row_store(target, y, ring + skip);
+        }
+        return;
+    }
+    int32_t grown = target->y / grow->step;
+    for (int32_t cell = grown; cell * grow->step < target->y + target->height; cell++) {
+        for (; grown < cell + LOBES; grown++)
+            grow_row(work, grown + grow->first, coarse, phases, pitch,
+                     ring + grown % LOBES * pitch);
+        const float *rows[LOBES];
+        for (int t = 0; t < LOBES; t++)
+            rows[t] = ring + (cell + t) % LOBES * pitch + skip;
+        interpolate(grow, rows, target->width * target->channels, phases, pitch);
+        for (int phase = 0; phase < grow->step; phase++) {
+            const int32_t y = cell * grow->step + phase - target->y;
+            if (y >= 0 && y < target->height)
+                row_store(target, y, phases + phase * pitch);
+        }
+    }
+}
+
+const GpuboxCpuPass GPUBOX_PER_ISA(grow) = {shape, run};

@@ -1,0 +1,56 @@
+#include "cpu/isa.h"
+
+#define DECLARE(kind, file, isa) extern const GpuboxCpuPass gpubox_##file##_##isa;
+#define ENTRY(kind, file, isa) [GPUBOX_PASS_##kind] = &gpubox_##file##_##isa,
+
+GPUBOX_CPU_PASSES(DECLARE, baseline)
+#ifdef __x86_64__
+GPUBOX_CPU_PASSES(DECLARE, avx2)
+GPUBOX_CPU_PASSES(DECLARE, avx512)
+#endif
+
+const char *const gpubox_isa_keys[] = {"baseline", "avx2", "avx512", NULL};
+
+static const struct {
+    const char *name;
+    double slowness;
+    const GpuboxCpuPass *passes[GPUBOX_PASS_KINDS];
+} sets[] = {
+#if defined(__x86_64__)
+    {"SSE2", 25, {GPUBOX_CPU_PASSES(ENTRY, baseline)}},
+    {"AVX2", 1, {GPUBOX_CPU_PASSES(ENTRY, avx2)}},
+    {"AVX-512", 1, {GPUBOX_CPU_PASSES(ENTRY, avx512)}},
+#elif defined(__aarch64__)
+    {"NEON", 2, {GPUBOX_CPU_PASSES(ENTRY, baseline)}},
+#else
+    {"baseline", 4, {GPUBOX_CPU_PASSES(ENTRY, baseline)}},
+#endif
+};
+
+int gpubox_isa_best(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        const gboolean avx512 =
+            __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+        return avx512 ? 2 : 1;
+    }
+#endif
+    return 0;
+}
+
+const char *gpubox_isa_name(int isa)
+{
+    return sets[isa].name;
+}
+
+double gpubox_isa_slowness(int isa)
+{
+    return sets[isa].slowness;
+}
+
+const GpuboxCpuPass *gpubox_isa_pass(int isa, GpuboxPassKind kind)
+{
+    return sets[isa].passes[kind];
+}

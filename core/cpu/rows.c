@@ -1,0 +1,169 @@
+#include "cpu/rows.h"
+
+/* Pixels of a row that come from one place: buffer column `first`, and on by `step` (1, -1, or 0
+ * for one pixel repeated). A `first` of -1 is the fill. */
+typedef struct {
+    int32_t first, step, count;
+} Run;
+
+static Run next_run(const GpuboxAxis *axis, int32_t x, int32_t wanted)
+{
+    const int32_t first = gpubox_axis_index(axis, x);
+    const gboolean outside = x < 0 || x >= axis->size;
+    if (outside && (axis->edge == GPUBOX_EDGE_CLAMP || axis->edge == GPUBOX_EDGE_FILL))
+        return (Run){first, 0, x < 0 ? MIN(wanted, -x) : wanted};
+
+    /* Up to the plane's next border, or the buffer's. */
+    wanted = MIN(wanted, axis->size - gpubox_modulo(x, axis->size));
+    if (axis->edge == GPUBOX_EDGE_MIRROR && gpubox_modulo(x, 2 * axis->size) >= axis->size)
+        return (Run){first, -1, MIN(wanted, first + 1)};
+    return (Run){first, 1, MIN(wanted, axis->extent - first)};
+}
+
+/* Repeats the pixel at `to` until there are `count`. */
+static void repeat_pixel(uint8_t *to, size_t pixel, size_t count)
+{
+    for (size_t done = 1; done < count; done *= 2)
+        memcpy(to + done * pixel, to, MIN(done, count - done) * pixel);
+}
+
+GPUBOX_INLINE void widen(float *to, const uint8_t *from, int type, int64_t samples)
+{
+    int64_t i = 0;
+    for (; i + LANES <= samples; i += LANES)
+        floats_store(to + i, floats_from_words(words_widen(from + (i << type), type)));
+    for (; i < samples; i++)
+        to[i] = gpubox_sample_load(from, type, i);
+}
+
+/* `type` is the source's own, or float. */
+static void copy_samples(uint8_t *to, int type, const uint8_t *from, int from_type, int64_t samples)
+{
+    if (type == from_type)
+        memcpy(to, from, samples << type);
+    else if (from_type == GPUBOX_U8)
+        widen((float *)to, from, GPUBOX_U8, samples);
+    else
+        widen((float *)to, from, GPUBOX_U16, samples);
+}
+
+static void gather(const GpuboxSource *source, int32_t x, int32_t y, int32_t count, uint8_t *to,
+                   int type)
+{
+    const int channels = source->channels;
+    const size_t pixel = (size_t)channels << type;
+    const int64_t source_pixel = (int64_t)channels << source->type;
+    const int32_t row = gpubox_axis_index(&source->y, y);
+    while (count > 0) {
+        const Run run = row < 0 ? (Run){-1, 0, count} : next_run(&source->x, x, count);
+        if (run.first < 0) {
+            for (int c = 0; c < channels; c++)
+                gpubox_sample_store(to, type, c, source->fill[c]);
+        } else {
+            const uint8_t *from = source->pixels + row * source->stride + run.first * source_pixel;
+            copy_samples(to, type, from, source->type,
+                         (int64_t)channels * (run.step == 1 ? run.count : 1));
+            for (int32_t i = 1; run.step == -1 && i < run.count; i++)
+                copy_samples(to + i * pixel, type, from - i * source_pixel, source->type, channels);
+        }
+        if (run.step == 0)
+            repeat_pixel(to, pixel, run.count);
+        to += run.count * pixel;
+        x += run.count;
+        count -= run.count;
+    }
+}
+
+const uint8_t *row_fetch(const GpuboxSource *source, int32_t x, int32_t y, int32_t count,
+                         uint8_t *spare)
+{
+    const Run run = next_run(&source->x, x, count);
+    const int32_t row = gpubox_axis_index(&source->y, y);
+    if (row >= 0 && run.step == 1 && run.count == count)
+        return source->pixels + row * source->stride +
+               ((int64_t)run.first * source->channels << source->type);
+    gather(source, x, y, count, spare, source->type);
+    return spare;
+}
+
+void row_load(const GpuboxSource *source, int32_t x, int32_t y, int32_t count, float *row)
+{
+    gather(source, x, y, count, (uint8_t *)row, GPUBOX_F32);
+    /* Stale bytes in the padding could be denormals, which are slow. */
+    memset(row + (size_t)count * source->channels, 0, GROUP_SAMPLES * sizeof *row);
+    row_weigh(row, count, source->channels, source->weighting);
+}
+
+GPUBOX_INLINE void weigh_vectors(float *row, int64_t samples, int channels,
+                                 GpuboxWeighting weighting, gboolean inverse)
+{
+    const Floats one = floats_splat(1.0f);
+    for (int64_t i = 0; i < samples; i += LANES) {
+        const Floats v = floats_load(row + i), alpha = floats_alphas(v, channels);
+        Floats factor = floats_select(alpha == weighting.opaque, one, alpha * weighting.inverse);
+        if (inverse) {
+            const Floats size = (Floats)((Words)factor & 0x7fffffffu);
+            factor = floats_select(size >= GPUBOX_MIN_WEIGHT, one / factor, floats_splat(0.0f));
+        }
+        floats_store(row + i, floats_select(alpha_lanes(channels), v, v * factor));
+    }
+}
+
+GPUBOX_INLINE void weigh(float *row, int32_t count, int channels, GpuboxWeighting weighting,
+                         gboolean inverse)
+{
+    const int64_t samples = (int64_t)count * channels;
+    if (weighting.opaque == 0.0f)
+        return;
+    if (channels == 4) {
+        weigh_vectors(row, samples, 4, weighting, inverse);
+    } else if (channels == 2) {
+        weigh_vectors(row, samples, 2, weighting, inverse);
+    } else {
+        for (float *pixel = row; pixel < row + samples; pixel += channels) {
+            const float alpha = pixel[channels - 1];
+            const float factor =
+                inverse ? gpubox_inverse_weight(alpha, weighting) : gpubox_weight(alpha, weighting);
+            for (int c = 0; c < channels - 1; c++)
+                pixel[c] *= factor;
+        }
+    }
+}
+
+void row_weigh(float *row, int32_t count, int channels, GpuboxWeighting weighting)
+{
+    weigh(row, count, channels, weighting, FALSE);
+}
+
+void row_unweigh(float *row, int32_t count, int channels, GpuboxWeighting weighting)
+{
+    weigh(row, count, channels, weighting, TRUE);
+}
+
+GPUBOX_INLINE void narrow(uint8_t *to, int type, const float *from, int64_t samples)
+{
+    int64_t i = 0;
+    for (; i + LANES <= samples; i += LANES) {
+        const Floats v = floats_load(from + i);
+        if (type == GPUBOX_F32)
+            words_store(to + (i << type),
+                        words_select(v == v, (Words)v, words_splat(GPUBOX_NAN_BITS)));
+        else
+            words_narrow(to + (i << type), type,
+                         words_from_floats(floats_saturate(v + 0.5f, gpubox_type_max(type))));
+    }
+    for (; i < samples; i++)
+        gpubox_sample_store(to, type, i, from[i]);
+}
+
+void row_store(const GpuboxTarget *target, int32_t y, float *row)
+{
+    row_unweigh(row, target->width, target->channels, target->weighting);
+    const int64_t samples = (int64_t)target->width * target->channels;
+    if (target->type == GPUBOX_U8)
+        narrow(target_row(target, y), GPUBOX_U8, row, samples);
+    else if (target->type == GPUBOX_U16)
+        narrow(target_row(target, y), GPUBOX_U16, row, samples);
+    else
+        narrow(target_row(target, y), GPUBOX_F32, row, samples);
+}

@@ -1,0 +1,53 @@
+/* Moving rows between planes and a block's scratch. Scratch rows are padded, so loops over them
+ * may run on to a whole number of groups; planes are never touched past the pixels asked for. */
+#pragma once
+
+#include "cpu/isa.h"
+#include "cpu/vec.h"
+
+enum {
+    /* Vectors that a loop works on at once: enough to hide the latency of a chain of sums. */
+    GROUP = 4,
+    GROUP_SAMPLES = GROUP * LANES,
+    /* Across a block. Its rows stay in the L2 cache, and are long enough to stream from memory. */
+    BLOCK_SAMPLES = 3072,
+};
+
+/* The length to give a scratch row. An odd number of cache lines keeps rows in different sets. */
+static inline size_t row_pitch(int64_t samples)
+{
+    return (size_t)gpubox_round_up(samples + GROUP_SAMPLES, 64) + 16;
+}
+
+/* Takes `count` 4-byte samples from the scratch. */
+static inline void *scratch_take(void **scratch, size_t count)
+{
+    float *taken = *scratch;
+    *scratch = taken + count;
+    return taken;
+}
+
+static inline uint8_t *target_row(const GpuboxTarget *target, int32_t row)
+{
+    return target->pixels + row * target->stride;
+}
+
+#define row_fetch GPUBOX_PER_ISA(row_fetch)
+#define row_load GPUBOX_PER_ISA(row_load)
+#define row_weigh GPUBOX_PER_ISA(row_weigh)
+#define row_unweigh GPUBOX_PER_ISA(row_unweigh)
+#define row_store GPUBOX_PER_ISA(row_store)
+
+/* `count` pixels from (x, y) on, through the edges and in the source's type. They are in the plane
+ * itself if they lie so there, and otherwise are gathered in `spare`. */
+const uint8_t *row_fetch(const GpuboxSource *source, int32_t x, int32_t y, int32_t count,
+                         uint8_t *spare);
+
+/* The same pixels as floats, with the source's weighting. */
+void row_load(const GpuboxSource *source, int32_t x, int32_t y, int32_t count, float *row);
+
+void row_weigh(float *row, int32_t count, int channels, GpuboxWeighting weighting);
+void row_unweigh(float *row, int32_t count, int channels, GpuboxWeighting weighting);
+
+/* Stores row `y` of the target, counted from its corner, with its weighting. Spoils `row`. */
+void row_store(const GpuboxTarget *target, int32_t y, float *row);

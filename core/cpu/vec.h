@@ -1,0 +1,170 @@
+/* Vectors as wide as the instruction set that this file is compiled for. Arithmetic uses the
+ * compiler's vector extensions; what they lack is here, and no other file has intrinsics. Loads
+ * and stores need no alignment. */
+#pragma once
+
+#include "pixel.h"
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define VEC_BYTES 64
+#define X86(name) _mm512_##name
+typedef __m512i X86Int;
+#elif defined(__AVX2__)
+#include <immintrin.h>
+#define VEC_BYTES 32
+#define X86(name) _mm256_##name
+typedef __m256i X86Int;
+#else
+#define VEC_BYTES 16
+#endif
+
+enum { LANES = VEC_BYTES / 4 };
+
+typedef float Floats __attribute__((vector_size(VEC_BYTES)));
+typedef int32_t Ints __attribute__((vector_size(VEC_BYTES)));
+typedef uint32_t Words __attribute__((vector_size(VEC_BYTES)));
+
+GPUBOX_INLINE Floats floats_load(const void *from)
+{
+    Floats v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+GPUBOX_INLINE void floats_store(void *to, Floats v)
+{
+    memcpy(to, &v, sizeof v);
+}
+
+GPUBOX_INLINE Words words_load(const void *from)
+{
+    return (Words)floats_load(from);
+}
+
+GPUBOX_INLINE void words_store(void *to, Words v)
+{
+    floats_store(to, (Floats)v);
+}
+
+GPUBOX_INLINE Words words_splat(uint32_t value)
+{
+    return (Words){0} + value;
+}
+
+GPUBOX_INLINE Floats floats_splat(float value)
+{
+    return (Floats)words_splat(gpubox_to_bits(value));
+}
+
+/* `mask` is the result of a comparison. */
+GPUBOX_INLINE Words words_select(Ints mask, Words yes, Words no)
+{
+    return ((Words)mask & yes) | (~(Words)mask & no);
+}
+
+GPUBOX_INLINE Floats floats_select(Ints mask, Floats yes, Floats no)
+{
+    return (Floats)words_select(mask, (Words)yes, (Words)no);
+}
+
+/* a * b + c with one rounding, as on the GPU; slow on an x86 that lacks the instruction. */
+GPUBOX_INLINE Floats floats_fma(Floats a, Floats b, Floats c)
+{
+#ifdef X86
+    return X86(fmadd_ps)(a, b, c);
+#else
+    for (int i = 0; i < LANES; i++)
+        c[i] = fmaf(a[i], b[i], c[i]);
+    return c;
+#endif
+}
+
+/* Into 0..max; NaN gives 0. */
+GPUBOX_INLINE Floats floats_saturate(Floats v, float max)
+{
+#ifdef X86
+    return X86(min_ps)(X86(max_ps)(v, floats_splat(0.0f)), floats_splat(max));
+#else
+    v = floats_select(v > 0.0f, v, floats_splat(0.0f));
+    return floats_select(v < max, v, floats_splat(max));
+#endif
+}
+
+/* Both ways, for values below 2^31. Truncates. */
+GPUBOX_INLINE Floats floats_from_words(Words v)
+{
+    return __builtin_convertvector((Ints)v, Floats);
+}
+
+GPUBOX_INLINE Words words_from_floats(Floats v)
+{
+    return (Words) __builtin_convertvector(v, Ints);
+}
+
+/* Loads LANES samples of GPUBOX_U8 or GPUBOX_U16. */
+GPUBOX_INLINE Words words_widen(const uint8_t *from, int type)
+{
+#if VEC_BYTES == 64
+    return (Words)(type == GPUBOX_U8
+                       ? _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from))
+                       : _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from)));
+#elif VEC_BYTES == 32
+    return (Words)(type == GPUBOX_U8 ? _mm256_cvtepu8_epi32(_mm_loadu_si64(from))
+                                     : _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from)));
+#else
+    Words v = {0};
+    for (int i = 0; i < LANES; i++)
+        v[i] = type == GPUBOX_U8 ? from[i] : ((const uint16_t *)from)[i];
+    return v;
+#endif
+}
+
+/* Stores LANES values that fit the type. */
+GPUBOX_INLINE void words_narrow(uint8_t *to, int type, Words v)
+{
+#if VEC_BYTES == 64
+    if (type == GPUBOX_U8)
+        _mm_storeu_si128((void *)to, _mm512_cvtepi32_epi8((X86Int)v));
+    else
+        _mm256_storeu_si256((void *)to, _mm512_cvtepi32_epi16((X86Int)v));
+#elif VEC_BYTES == 32
+    const __m128i halves =
+        _mm_packus_epi32(_mm256_castsi256_si128((X86Int)v), _mm256_extracti128_si256((X86Int)v, 1));
+    if (type == GPUBOX_U8)
+        _mm_storeu_si64(to, _mm_packus_epi16(halves, halves));
+    else
+        _mm_storeu_si128((void *)to, halves);
+#else
+    for (int i = 0; i < LANES; i++) {
+        if (type == GPUBOX_U8)
+            to[i] = (uint8_t)v[i];
+        else
+            ((uint16_t *)to)[i] = (uint16_t)v[i];
+    }
+#endif
+}
+
+/* For vectors of whole pixels of 2 or 4 channels: each lane gets its pixel's last sample. */
+GPUBOX_INLINE Floats floats_alphas(Floats v, int channels)
+{
+#ifdef X86
+    return channels == 4 ? X86(permute_ps)(v, 0xff) : X86(permute_ps)(v, 0xf5);
+#else
+    return channels == 4 ? (Floats){v[3], v[3], v[3], v[3]} : (Floats){v[1], v[1], v[3], v[3]};
+#endif
+}
+
+GPUBOX_INLINE Words words_alphas(Words v, int channels)
+{
+    return (Words)floats_alphas((Floats)v, channels);
+}
+
+/* The mask of those last samples' lanes. */
+GPUBOX_INLINE Ints alpha_lanes(int channels)
+{
+    Ints mask = {0};
+    for (int i = 0; i < LANES; i++)
+        mask[i] = i % channels == channels - 1 ? -1 : 0;
+    return mask;
+}

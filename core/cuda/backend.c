@@ -1,0 +1,114 @@
+/* The CUDA back end. The device's context is current on the job's thread from open to close. */
+#include "cuda/backend.h"
+
+#include "cuda/launch.h"
+
+typedef struct {
+    GpuboxBackend base;
+    GpuboxLane *lane;
+    gboolean timing; /* passes have been launched since the last finish() */
+} Cuda;
+
+static GpuboxLaunchFunc *const launchers[GPUBOX_PASS_KINDS] = {
+    [GPUBOX_PASS_POINT] = gpubox_launch_point, [GPUBOX_PASS_FIR] = gpubox_launch_fir,
+    [GPUBOX_PASS_GROW] = gpubox_launch_grow,   [GPUBOX_PASS_BOX] = gpubox_launch_box,
+    [GPUBOX_PASS_MEAN] = gpubox_launch_mean,
+};
+
+static GpuboxLane *lane_of(GpuboxBackend *base)
+{
+    return ((Cuda *)base)->lane;
+}
+
+static gboolean capacity(GpuboxBackend *base, size_t *bytes, GError **error)
+{
+    return gpubox_lane_capacity(lane_of(base), bytes, error);
+}
+
+static size_t scratch(const GpuboxWork *largest)
+{
+    return largest->pass->kind == GPUBOX_PASS_BOX ? gpubox_box_scratch(largest) : 0;
+}
+
+static uint8_t *reserve(GpuboxBackend *base, size_t bytes, GError **error)
+{
+    GpuboxLane *lane = lane_of(base);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a device address, which the host never follows */
+    return gpubox_lane_reserve(lane, bytes, error) ? (uint8_t *)(uintptr_t)lane->memory : NULL;
+}
+
+static gboolean transfer(GpuboxBackend *base, GpuboxTransfer *transfer, GError **error)
+{
+    return gpubox_lane_transfer(lane_of(base), transfer, base->threads, error);
+}
+
+static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
+{
+    Cuda *cuda = (Cuda *)base;
+    GpuboxLane *lane = cuda->lane;
+    if (!cuda->timing && !GPUBOX_CUDA(error, cuEventRecord, lane->started, lane->stream))
+        return FALSE;
+    cuda->timing = TRUE;
+    return launchers[work->pass->kind](lane, work, error);
+}
+
+static gboolean finish(GpuboxBackend *base, double *seconds, GError **error)
+{
+    GpuboxLane *lane = lane_of(base);
+    float milliseconds = 0;
+    ((Cuda *)base)->timing = FALSE;
+    if (!GPUBOX_CUDA(error, cuEventRecord, lane->ended, lane->stream) ||
+        !GPUBOX_CUDA(error, cuEventSynchronize, lane->ended) ||
+        !GPUBOX_CUDA(error, cuEventElapsedTime, &milliseconds, lane->started, lane->ended))
+        return FALSE;
+    *seconds += milliseconds * 1e-3;
+    return TRUE;
+}
+
+static void close_cuda(GpuboxBackend *base)
+{
+    gpubox_lane_release(lane_of(base));
+    gpubox_device_leave(TRUE, NULL);
+    g_free(base);
+}
+
+GpuboxBackend *gpubox_cuda_open(const GpuboxConfig *config, GError **error)
+{
+    GpuboxDevice *device = gpubox_device_get(config->device, error);
+    if (!device || !gpubox_device_enter(device, error))
+        return NULL;
+    GpuboxLane *lane = gpubox_lane_acquire(device, error);
+    if (!lane) {
+        gpubox_device_leave(FALSE, error);
+        return NULL;
+    }
+    Cuda *cuda = g_new0(Cuda, 1);
+    cuda->lane = lane;
+    cuda->base = (GpuboxBackend){.name = "cuda",
+                                 .device = device->name,
+                                 .threads = config->threads,
+                                 .capacity = capacity,
+                                 .scratch = scratch,
+                                 .reserve = reserve,
+                                 .transfer = transfer,
+                                 .run = run,
+                                 .finish = finish,
+                                 .close = close_cuda};
+    return &cuda->base;
+}
+
+const char *gpubox_cuda_get_obstacle(void)
+{
+    return gpubox_driver_get_obstacle();
+}
+
+gboolean gpubox_cuda_is_absent(void)
+{
+    return gpubox_driver_is_absent();
+}
+
+const char *gpubox_cuda_get_name(int device)
+{
+    const GpuboxDevice *running = gpubox_device_peek(device);
+    return running ? running->name : NULL;
+}

@@ -1,0 +1,29 @@
+/* Launching passes: which kernel, and in what shape. Shapes follow from the device's attributes. */
+#pragma once
+
+#include "cuda/lane.h"
+#include "engine/backend.h"
+
+typedef struct {
+    CuFunction *function;
+    int threads;
+    int64_t resident; /* blocks that the whole device runs at once */
+} GpuboxKernel;
+
+gboolean gpubox_kernel_get(GpuboxLane *lane, GpuboxKernel *kernel, int threads, GError **error,
+                           const char *name_format, ...) G_GNUC_PRINTF(5, 6);
+
+gboolean gpubox_kernel_launch(GpuboxLane *lane, const GpuboxKernel *kernel, int64_t blocks,
+                              void *arguments, GError **error);
+
+/* Rows for each block of a kernel that marches down `strips` strips, as a multiple of `unit` up
+ * to `most`. Blocks start with a halo, so the fewest that fill whole waves are best. */
+int32_t gpubox_kernel_block_rows(const GpuboxKernel *kernel, int64_t strips, int32_t height,
+                                 int32_t unit, int32_t most);
+
+typedef gboolean GpuboxLaunchFunc(GpuboxLane *lane, const GpuboxWork *work, GError **error);
+
+GpuboxLaunchFunc gpubox_launch_point, gpubox_launch_fir, gpubox_launch_grow, gpubox_launch_box,
+    gpubox_launch_mean;
+
+size_t gpubox_box_scratch(const GpuboxWork *largest);

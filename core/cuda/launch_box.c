@@ -1,0 +1,122 @@
+/* The launches of the exact box mean. */
+#include "cuda/launch.h"
+
+enum {
+    WARP = 32,
+    MAX_ROWS = 256,
+    /* Summing groups of rows first pays once a window is this many blocks tall... */
+    GROUPED_BLOCKS = 2,
+    /* ...and has this many rows. */
+    GROUPED_ROWS = 48,
+};
+
+static int pixels_per_thread(gboolean wide)
+{
+    return wide ? GPUBOX_BOX_PIXELS / 2 : GPUBOX_BOX_PIXELS;
+}
+
+/* Pixels loaded before a strip: a window's left half and one more, in whole threads. */
+static int32_t lead_for(const GpuboxBox *box)
+{
+    return (int32_t)gpubox_round_up(box->radius_x + 1, GPUBOX_BOX_PIXELS);
+}
+
+/* The pixels that a strip can give beside its halo; 0 if they are too few to be worth it. */
+static int32_t widest_strip(const GpuboxWork *work)
+{
+    const GpuboxBox *box = &work->pass->box;
+    const int32_t loaded =
+        GPUBOX_BOX_THREADS * pixels_per_thread(gpubox_box_is_wide(box, &work->source));
+    const int32_t width = loaded - 2 * lead_for(box);
+    return width >= loaded / 4 ? width : 0;
+}
+
+static size_t columns_bytes(const GpuboxWork *work)
+{
+    if (widest_strip(work) > 0)
+        return 0;
+    const int64_t sums =
+        (int64_t)work->source.x.extent * work->target.height * work->source.channels;
+    return gpubox_round_up(sums * (int64_t)sizeof(uint64_t), GPUBOX_ROW_ALIGN);
+}
+
+/* The groups only save time, so they get a modest share, and are left out if they need more. */
+size_t gpubox_box_scratch(const GpuboxWork *largest)
+{
+    const GpuboxSource *source = &largest->source;
+    const gboolean tall = 2 * largest->pass->box.radius_y >= GROUPED_ROWS;
+    const size_t groups = (size_t)source->x.extent * source->y.extent * source->channels;
+    return columns_bytes(largest) + (tall ? groups : 0);
+}
+
+/* Runs the marching kernel over args->target. */
+static gboolean march(GpuboxLane *lane, GpuboxBoxArgs args, gboolean wide, int32_t widest,
+                      uint8_t *scratch, size_t scratch_bytes, GError **error)
+{
+    const GpuboxSource *source = &args.source;
+    const int pixels = pixels_per_thread(wide);
+    const int64_t strips = gpubox_ceil_div(args.target.width, widest);
+    args.strip_width =
+        (int32_t)gpubox_round_up(gpubox_ceil_div(args.target.width, strips), GPUBOX_BOX_PIXELS);
+    args.strips = (int32_t)gpubox_ceil_div(args.target.width, args.strip_width);
+    const int threads = (int)gpubox_round_up((args.strip_width + 2 * args.lead) / pixels, WARP);
+    for (int i = 0; i < pixels; i++) {
+        const int ends[] = {i + args.box.radius_x, i - args.box.radius_x - 1};
+        int32_t *places[] = {&args.ahead[i], &args.behind[i]};
+        for (int k = 0; k < 2; k++) {
+            const int slot = gpubox_modulo(ends[k], pixels);
+            *places[k] = slot * GPUBOX_BOX_THREADS + (ends[k] - slot) / pixels;
+        }
+    }
+
+    GpuboxKernel kernel;
+    if (!gpubox_kernel_get(lane, &kernel, threads, error, "box_%d_%d_%d%s", 8 << source->type,
+                           wide ? 64 : 32, source->channels,
+                           source->weighting.opaque != 0.0f ? "a" : ""))
+        return FALSE;
+    args.block_rows =
+        gpubox_kernel_block_rows(&kernel, args.strips, args.target.height, 1, MAX_ROWS);
+    const int64_t bands = gpubox_ceil_div(args.target.height, args.block_rows);
+
+    const int32_t window = 2 * args.box.radius_y;
+    const int64_t groups = bands + window / args.block_rows - 1;
+    const size_t group_bytes =
+        (size_t)args.strips * threads * pixels * source->channels * (wide ? 8 : 4);
+    if (window >= MAX(GROUPED_ROWS, GROUPED_BLOCKS * args.block_rows) &&
+        groups * group_bytes <= scratch_bytes && !g_getenv("TUNE_NOGROUP")) {
+        args.groups = scratch;
+        GpuboxBoxArgs grouping = args;
+        grouping.mode = GPUBOX_BOX_GROUPS;
+        if (!gpubox_kernel_launch(lane, &kernel, args.strips * groups, &grouping, error))
+            return FALSE;
+    }
+    return gpubox_kernel_launch(lane, &kernel, args.strips * bands, &args, error);
+}
+
+gboolean gpubox_launch_box(GpuboxLane *lane, const GpuboxWork *work, GError **error)
+{
+    const GpuboxBox *box = &work->pass->box;
+    GpuboxBoxArgs args = {.source = work->source,
+                          .target = work->target,
+                          .box = *box,
+                          .lead = lead_for(box),
+                          .inverse_area = 1.0f / (float)gpubox_box_area(box)};
+    if (widest_strip(work) > 0)
+        return march(lane, args, gpubox_box_is_wide(box, &work->source), widest_strip(work),
+                     work->scratch, work->scratch_bytes, error);
+
+    /* Sum down every column that the buffer holds, as if it were the whole plane. */
+    args.columns = (uint64_t *)work->scratch;
+    GpuboxBoxArgs columns = args;
+    const int32_t extent = work->source.x.extent;
+    columns.mode = GPUBOX_BOX_COLUMNS;
+    columns.source.x = (GpuboxAxis){extent, 0, extent, GPUBOX_EDGE_CLAMP};
+    columns.target.x = columns.lead = 0;
+    columns.target.width = extent;
+    const size_t used = columns_bytes(work);
+    GpuboxKernel rows;
+    return march(lane, columns, TRUE, GPUBOX_BOX_THREADS * pixels_per_thread(TRUE),
+                 work->scratch + used, work->scratch_bytes - used, error) &&
+           gpubox_kernel_get(lane, &rows, GPUBOX_BOX_THREADS, error, "box_rows") &&
+           gpubox_kernel_launch(lane, &rows, work->target.height, &args, error);
+}

@@ -1,0 +1,84 @@
+/* The launches of the passes that work in float. */
+#include "cuda/launch.h"
+
+gboolean gpubox_launch_point(GpuboxLane *lane, const GpuboxWork *work, GError **error)
+{
+    const GpuboxTarget *target = &work->target;
+    GpuboxPointArgs args = {work->source, *target, work->pass->point, 0};
+    args.strips =
+        (int32_t)gpubox_ceil_div((int64_t)target->width * target->channels, GPUBOX_POINT_THREADS);
+    GpuboxKernel kernel;
+    return gpubox_kernel_get(lane, &kernel, GPUBOX_POINT_THREADS, error, "point") &&
+           gpubox_kernel_launch(lane, &kernel,
+                                args.strips * gpubox_ceil_div(target->height, GPUBOX_POINT_ROWS),
+                                &args, error);
+}
+
+gboolean gpubox_launch_fir(GpuboxLane *lane, const GpuboxWork *work, GError **error)
+{
+    const GpuboxTarget *target = &work->target;
+    const int channels = target->channels;
+    GpuboxFirArgs args = {.source = work->source,
+                          .target = *target,
+                          .x = work->pass->fir[GPUBOX_X],
+                          .y = work->pass->fir[GPUBOX_Y],
+                          .channel_inverse = (int32_t)gpubox_ceil_div(1 << 16, channels)};
+    GpuboxKernel kernel;
+    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_FIR_THREADS, error, "fir_%d_%d", args.y.step,
+                           args.y.taps))
+        return FALSE;
+
+    /* Every fourth pixel starts a quad, and with four channels every pixel does. */
+    const int32_t first = target->x * args.x.step + args.x.first - work->source.x.origin;
+    args.lead = channels == 4 ? 0 : gpubox_modulo(first, 4);
+    const int32_t loaded = 4 * GPUBOX_FIR_THREADS / channels - args.lead;
+    args.strip_width = ((loaded - args.x.taps - 1) / args.x.step + 1) / 4 * 4;
+    args.strips = (int32_t)gpubox_ceil_div(target->width, args.strip_width);
+    args.block_rows = gpubox_kernel_block_rows(&kernel, args.strips, target->height,
+                                               GPUBOX_FIR_BATCH, GPUBOX_FIR_MAX_ROWS / args.y.step);
+    return gpubox_kernel_launch(lane, &kernel,
+                                args.strips * gpubox_ceil_div(target->height, args.block_rows),
+                                &args, error);
+}
+
+gboolean gpubox_launch_grow(GpuboxLane *lane, const GpuboxWork *work, GError **error)
+{
+    enum { MIN_ROWS = 16, MAX_ROWS = 256 };
+    const GpuboxTarget *target = &work->target;
+    GpuboxGrowArgs args = {.source = work->source,
+                           .target = *target,
+                           .x = work->pass->grow[GPUBOX_X],
+                           .y = work->pass->grow[GPUBOX_Y]};
+    GpuboxKernel kernel;
+    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_GROW_THREADS, error, "grow_%d", target->channels))
+        return FALSE;
+    args.strips = (int32_t)gpubox_ceil_div((int64_t)target->width * target->channels,
+                                           4L * GPUBOX_GROW_THREADS);
+    args.block_rows =
+        gpubox_kernel_block_rows(&kernel, args.strips, target->height, MIN_ROWS, MAX_ROWS);
+    return gpubox_kernel_launch(lane, &kernel,
+                                args.strips * gpubox_ceil_div(target->height, args.block_rows),
+                                &args, error);
+}
+
+gboolean gpubox_launch_mean(GpuboxLane *lane, const GpuboxWork *work, GError **error)
+{
+    const GpuboxTarget *target = &work->target;
+    const GpuboxMean *mean = &work->pass->mean;
+    const int32_t n = 2 * mean->radius + 1;
+    const int32_t begin = mean->vertical ? target->y : target->x;
+    const int32_t end = begin + (mean->vertical ? target->height : target->width);
+    const int64_t lines =
+        (int64_t)(mean->vertical ? target->width : target->height) * target->channels;
+    GpuboxMeanArgs args = {.source = work->source,
+                           .target = *target,
+                           .mean = *mean,
+                           .first_group = begin / n,
+                           .groups = (end - 1) / n - begin / n + 1,
+                           .inverse = 1.0 / n};
+    GpuboxKernel kernel;
+    return gpubox_kernel_get(lane, &kernel, GPUBOX_MEAN_THREADS, error, "mean_line") &&
+           gpubox_kernel_launch(lane, &kernel,
+                                gpubox_ceil_div(lines * args.groups, GPUBOX_MEAN_THREADS), &args,
+                                error);
+}

@@ -1,0 +1,106 @@
+/* Moving pixels over the bus. The caller's memory is pageable, which the driver copies at a fifth
+ * of the bus's speed, and pinning it costs as much again. So several threads copy it through small
+ * pinned stages, and their copying overlaps the bus's. */
+#include "cuda/lane.h"
+#include "engine/pool.h"
+
+#include <stdatomic.h>
+
+/* Large enough to hide the cost of a call, and small enough to stay in the cache and pin quickly.
+ */
+#define STAGE_BYTES ((size_t)(g_getenv("TUNE_STAGE") ? atoi(g_getenv("TUNE_STAGE")) : 1024) << 10)
+
+typedef struct {
+    GpuboxLane *lane;
+    const GpuboxTransfer *transfer;
+    int64_t chunks;
+    atomic_int_fast64_t taken;
+} Shipment;
+
+static gboolean take_chunk(Shipment *shipment, GpuboxChunk *chunk)
+{
+    const int64_t index = atomic_fetch_add(&shipment->taken, 1);
+    if (index >= shipment->chunks)
+        return FALSE;
+    *chunk = gpubox_transfer_chunk(shipment->transfer, index);
+    return TRUE;
+}
+
+static CuPointer address_of(const Shipment *shipment, const GpuboxChunk *chunk)
+{
+    return (uintptr_t)shipment->transfer->buffer + chunk->offset;
+}
+
+/* Makes the stage on first use, and waits until the bus is done with it. */
+static gboolean claim_stage(GpuboxStage *stage, GError **error)
+{
+    return (stage->done ||
+            GPUBOX_CUDA(error, cuEventCreate, &stage->done, CU_EVENT_DISABLE_TIMING)) &&
+           (stage->memory ||
+            GPUBOX_CUDA(error, cuMemHostAlloc, (void **)&stage->memory, STAGE_BYTES, 0)) &&
+           GPUBOX_CUDA(error, cuEventSynchronize, stage->done);
+}
+
+static gboolean upload(Shipment *shipment, GpuboxStage stages[2], GError **error)
+{
+    CuStream *stream = shipment->lane->stream;
+    GpuboxChunk chunk;
+    for (int turn = 0; take_chunk(shipment, &chunk); turn ^= 1) {
+        GpuboxStage *stage = &stages[turn];
+        if (!claim_stage(stage, error) ||
+            !gpubox_transfer_move(shipment->transfer, &chunk, stage->memory, error) ||
+            !GPUBOX_CUDA(error, cuMemcpyHtoDAsync, address_of(shipment, &chunk), stage->memory,
+                         chunk.bytes, stream) ||
+            !GPUBOX_CUDA(error, cuEventRecord, stage->done, stream))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Asks for the next chunk before it delivers the last. */
+static gboolean download(Shipment *shipment, GpuboxStage stages[2], GError **error)
+{
+    CuStream *stream = shipment->lane->stream;
+    GpuboxChunk chunks[2];
+    gboolean asked[2] = {FALSE, FALSE};
+    for (int turn = 0;; turn ^= 1) {
+        GpuboxStage *stage = &stages[turn], *other = &stages[!turn];
+        asked[turn] = take_chunk(shipment, &chunks[turn]);
+        if (asked[turn] &&
+            (!claim_stage(stage, error) ||
+             !GPUBOX_CUDA(error, cuMemcpyDtoHAsync, stage->memory,
+                          address_of(shipment, &chunks[turn]), chunks[turn].bytes, stream) ||
+             !GPUBOX_CUDA(error, cuEventRecord, stage->done, stream)))
+            return FALSE;
+        if (asked[!turn] &&
+            (!claim_stage(other, error) ||
+             !gpubox_transfer_move(shipment->transfer, &chunks[!turn], other->memory, error)))
+            return FALSE;
+        if (!asked[turn])
+            return TRUE;
+    }
+}
+
+static gboolean copy_chunks(void *data, int64_t copier, int worker G_GNUC_UNUSED,
+                            void *scratch G_GNUC_UNUSED, GError **error)
+{
+    Shipment *shipment = data;
+    GpuboxStage *stages = shipment->lane->stages[copier];
+    const gboolean reading = shipment->transfer->direction == GPUBOX_READ;
+    const gboolean ok =
+        gpubox_device_enter(shipment->lane->device, error) &&
+        gpubox_device_leave((reading ? upload : download)(shipment, stages, error), error);
+    if (!ok)
+        atomic_store(&shipment->taken, shipment->chunks);
+    return ok;
+}
+
+gboolean gpubox_lane_transfer(GpuboxLane *lane, GpuboxTransfer *transfer, int threads,
+                              GError **error)
+{
+    Shipment shipment = {lane, transfer, gpubox_transfer_divide(transfer, STAGE_BYTES), 0};
+    const int copiers = (int)MIN(
+        gpubox_transfer_threads(transfer, MIN(threads, GPUBOX_LANE_COPIERS)), shipment.chunks);
+    return gpubox_pool_run(copiers, copiers, 0, copy_chunks, &shipment, error) &&
+           GPUBOX_CUDA(error, cuStreamSynchronize, lane->stream);
+}

@@ -1,0 +1,42 @@
+/* What the executor needs of a back end. A back end knows passes, and no filters or tiles. Its
+ * pointers are device addresses unless `host_memory` is set. */
+#pragma once
+
+#include "engine/image.h"
+#include "engine/settings.h"
+
+/* One pass on one rectangle. */
+typedef struct {
+    const GpuboxPass *pass;
+    GpuboxSource source;
+    GpuboxTarget target;
+    uint8_t *scratch;
+    size_t scratch_bytes;
+} GpuboxWork;
+
+typedef struct GpuboxBackend GpuboxBackend;
+
+struct GpuboxBackend {
+    const char *name;
+    char *device;
+    gboolean host_memory; /* passes can work on the caller's own pixels */
+    int threads;
+
+    /* Lowers *bytes to what reserve() can give. NULL if that is not known. */
+    gboolean (*capacity)(GpuboxBackend *self, size_t *bytes, GError **error);
+    /* The scratch that any work up to these pixel counts needs. NULL if none ever does. */
+    size_t (*scratch)(const GpuboxWork *largest);
+    /* One block for all of a tile's buffers, valid until the next call. */
+    uint8_t *(*reserve)(GpuboxBackend *self, size_t bytes, GError **error);
+
+    /* These take effect in the order of the calls. A write is complete when it returns. */
+    gboolean (*transfer)(GpuboxBackend *self, GpuboxTransfer *transfer, GError **error);
+    gboolean (*run)(GpuboxBackend *self, const GpuboxWork *work, GError **error);
+    /* Waits for the passes since the last call, and adds the time that they took. */
+    gboolean (*finish)(GpuboxBackend *self, double *seconds, GError **error);
+
+    void (*close)(GpuboxBackend *self);
+};
+
+/* Rows of the executor's buffers start at multiples of this many bytes. */
+enum { GPUBOX_ROW_ALIGN = 32 };

@@ -1,0 +1,28 @@
+/* What a filter is: a description, and a function that adds passes to a plan. */
+#pragma once
+
+#include "engine/plan.h"
+
+enum { GPUBOX_MAX_PARAMS = 16 };
+
+typedef struct GpuboxStep GpuboxStep;
+
+typedef struct {
+    GpuboxFilter about; /* first, so that the public pointer leads back here */
+    /* Reads plane plan->current and leaves the result there; adds nothing for an identity. */
+    gboolean (*emit)(GpuboxPlan *plan, const GpuboxStep *step, GError **error);
+} GpuboxFilterClass;
+
+/* One filter of a chain, with the values that the text gave it. */
+struct GpuboxStep {
+    const GpuboxFilterClass *filter;
+    double values[GPUBOX_MAX_PARAMS];
+    gboolean given[GPUBOX_MAX_PARAMS];
+};
+
+/* The value that is given, followed or the default. `param` must be one of the filter's. */
+double gpubox_step_get(const GpuboxStep *step, const GpuboxParam *param);
+
+struct GpuboxChain {
+    GArray *steps; /* of GpuboxStep */
+};

@@ -1,0 +1,73 @@
+#include "engine/plan.h"
+
+#include "engine/filter.h"
+
+G_STATIC_ASSERT((int)GPUBOX_SAMPLE_U8 == GPUBOX_U8 && (int)GPUBOX_SAMPLE_U16 == GPUBOX_U16 &&
+                (int)GPUBOX_SAMPLE_F32 == GPUBOX_F32);
+
+GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format, GError **error)
+{
+    g_autoptr(GpuboxPlan) plan = g_new0(GpuboxPlan, 1);
+    plan->format = *format;
+    plan->planes = g_array_new(FALSE, FALSE, sizeof(GpuboxPlane));
+    plan->passes = g_array_new(FALSE, FALSE, sizeof(GpuboxPass));
+    const GpuboxPlane input = {
+        {(int32_t)format->width, (int32_t)format->height}, format->sample, format->channels};
+    g_array_append_val(plan->planes, input);
+
+    for (guint i = 0; i < chain->steps->len; i++) {
+        const GpuboxStep *step = &g_array_index(chain->steps, GpuboxStep, i);
+        plan->is_last = i + 1 == chain->steps->len;
+        if (!step->filter->emit(plan, step, error))
+            return NULL;
+    }
+
+    /* Every other kind of pass can store the picture's own type as it goes. */
+    const int length = gpubox_plan_length(plan);
+    if (length == 0 ||
+        (gpubox_plan_pass(plan, length - 1)->kind == GPUBOX_PASS_MEAN && input.type != GPUBOX_F32))
+        gpubox_plan_add(plan, gpubox_plan_point(plan));
+    gpubox_plan_plane(plan, plan->current)->type = input.type;
+    return g_steal_pointer(&plan);
+}
+
+void gpubox_plan_free(GpuboxPlan *plan)
+{
+    if (plan) {
+        g_array_unref(plan->planes);
+        g_array_unref(plan->passes);
+    }
+    g_free(plan);
+}
+
+GpuboxPlane *gpubox_plan_add(GpuboxPlan *plan, GpuboxPass pass)
+{
+    pass.source = plan->current;
+    for (int axis = 0; axis < GPUBOX_AXES; axis++) {
+        if (pass.reach[axis].count == 0)
+            pass.reach[axis] = gpubox_reach_window(0, GPUBOX_EDGE_CLAMP);
+    }
+    GpuboxPlane target = *gpubox_plan_plane(plan, pass.source);
+    target.type = GPUBOX_F32;
+    g_array_append_val(plan->passes, pass);
+    g_array_append_val(plan->planes, target);
+    plan->current = gpubox_plan_length(plan);
+    return gpubox_plan_plane(plan, plan->current);
+}
+
+GpuboxPass gpubox_plan_point(const GpuboxPlan *plan)
+{
+    return (GpuboxPass){
+        .kind = GPUBOX_PASS_POINT,
+        .cpu_cost = 0.4,
+        .gpu_cost = 0.004,
+        .point = {.colours = plan->format.channels - (plan->format.alpha ? 1 : 0)},
+    };
+}
+
+float gpubox_plan_range(const GpuboxPlan *plan)
+{
+    if (plan->format.sample != GPUBOX_SAMPLE_F32)
+        return gpubox_type_max(plan->format.sample);
+    return plan->format.range != 0.0f ? plan->format.range : 1.0f;
+}

@@ -1,0 +1,96 @@
+/* A plan: the passes that a chain needs for one format of picture, and the planes between them.
+ * It says nothing of tiles, memory or back ends. */
+#pragma once
+
+#include "engine/internal.h"
+#include "passes.h"
+
+enum { GPUBOX_X, GPUBOX_Y, GPUBOX_AXES };
+enum { GPUBOX_LIGHT_ENCODED, GPUBOX_LIGHT_LINEAR };
+
+typedef struct {
+    int32_t size[GPUBOX_AXES];
+    int32_t type, channels;
+} GpuboxPlane;
+
+/* Along one axis, target pixel j reads `count` source pixels from j * shrink / grow + first on.
+ * This is all that tiling needs to know about a pass. */
+typedef struct {
+    int32_t shrink, grow, first, count;
+    int32_t edge;
+} GpuboxReach;
+
+typedef enum {
+    GPUBOX_PASS_POINT,
+    GPUBOX_PASS_FIR,
+    GPUBOX_PASS_GROW,
+    GPUBOX_PASS_BOX,
+    GPUBOX_PASS_MEAN,
+    GPUBOX_PASS_KINDS,
+} GpuboxPassKind;
+
+/* Pass i writes plane i + 1; plane 0 is the input, and the last is the output. */
+typedef struct {
+    GpuboxPassKind kind;
+    int source;
+    GpuboxReach reach[GPUBOX_AXES];
+    float fill[GPUBOX_PASS_CHANNELS];
+    GpuboxWeighting weigh, unweigh; /* on loading, and on storing */
+    /* Nanoseconds for each sample of the larger plane, on one core and on a GPU. Rough figures
+     * do: they choose the back end and the tile size, and cannot change the result. */
+    double cpu_cost, gpu_cost;
+    union {
+        GpuboxPoint point;
+        GpuboxFir fir[GPUBOX_AXES];
+        GpuboxGrow grow[GPUBOX_AXES];
+        GpuboxBox box;
+        GpuboxMean mean;
+    };
+} GpuboxPass;
+
+typedef struct {
+    GpuboxFormat format; /* of the input, with at most GPUBOX_PASS_CHANNELS channels */
+    GArray *planes, *passes;
+    /* While filters add their passes: */
+    int current;      /* the plane that holds the picture so far */
+    gboolean is_last; /* no filter follows, so the result is rounded to the picture's type */
+} GpuboxPlan;
+
+GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format, GError **error);
+void gpubox_plan_free(GpuboxPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxPlan, gpubox_plan_free)
+
+static inline GpuboxPlane *gpubox_plan_plane(const GpuboxPlan *plan, int index)
+{
+    return &g_array_index(plan->planes, GpuboxPlane, index);
+}
+
+static inline GpuboxPass *gpubox_plan_pass(const GpuboxPlan *plan, int index)
+{
+    return &g_array_index(plan->passes, GpuboxPass, index);
+}
+
+/* The number of passes, which is also the index of the output plane. */
+static inline int gpubox_plan_length(const GpuboxPlan *plan)
+{
+    return (int)plan->passes->len;
+}
+
+/* ---- For filters ---- */
+
+/* Adds a pass that reads the current plane, and makes its target the current one. The target is
+ * float, which keeps full precision for the next filter, and has the source's size; a filter may
+ * change either through the result, until it adds another pass. A reach left zero is one pixel. */
+GpuboxPlane *gpubox_plan_add(GpuboxPlan *plan, GpuboxPass pass);
+
+/* A point pass that changes nothing yet. */
+GpuboxPass gpubox_plan_point(const GpuboxPlan *plan);
+
+/* The value of white and of opaque. Float planes keep the scale of the picture's own samples. */
+float gpubox_plan_range(const GpuboxPlan *plan);
+
+/* The reach of a window of 2 * radius + 1 pixels. */
+static inline GpuboxReach gpubox_reach_window(int32_t radius, int32_t edge)
+{
+    return (GpuboxReach){1, 1, -radius, 2 * radius + 1, edge};
+}

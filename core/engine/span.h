@@ -1,0 +1,16 @@
+/* Spans: the part of each plane, along one axis, that a part of the output depends on. The two
+ * axes never affect each other, so a tile is simply a span of each. */
+#pragma once
+
+#include "engine/plan.h"
+
+/* `length` pixels from `start`, which is inside the plane. Past its end they go on at 0. */
+typedef struct {
+    int32_t start, length;
+} GpuboxSpan;
+
+/* Cuts a span where it wraps round, and returns the number of pieces. */
+int gpubox_span_split(GpuboxSpan span, int32_t size, GpuboxSpan pieces[2]);
+
+/* Fills in a span for each plane, given the output's. */
+void gpubox_span_trace(const GpuboxPlan *plan, int axis, GpuboxSpan output, GpuboxSpan *spans);

@@ -1,0 +1,170 @@
+#include "engine/tiling.h"
+
+enum {
+    MIN_SIDE = 16,
+    /* Keeps a buffer's rows below 4 GiB, and its launches within the grid's limits. */
+    MAX_SIDE = 1 << 22,
+    BUFFER_ALIGN = 256,
+    /* On the CPU, buffers this small are reused from the cache and cost few page faults. */
+    CACHED_BYTES = 32 << 20,
+};
+
+/* On the CPU a tile should take about this long, so that progress and cancelling feel live. */
+static const double TILE_SECONDS = 0.05;
+/* Repeated work on halos that is worth accepting for the two aims above, and for staying within
+ * two copies of the picture. A budget that the user or the device sets is kept at any price. */
+static const double COMFORT_OVERHEAD = 1.15, MEMORY_OVERHEAD = 3.0;
+
+/* One plane along one axis, over all tiles. */
+typedef struct {
+    int32_t largest;
+    double total;
+} Extent;
+
+static Extent *measure_axis(const GpuboxTilingRequest *request, int axis, int32_t side)
+{
+    const int planes = gpubox_plan_length(request->plan) + 1;
+    const GpuboxSpan region = request->region[axis];
+    Extent *extents = g_new0(Extent, planes);
+    g_autofree GpuboxSpan *spans = g_new(GpuboxSpan, planes);
+    for (int32_t done = 0; done < region.length; done += side) {
+        const GpuboxSpan tile = {region.start + done, MIN(side, region.length - done)};
+        gpubox_span_trace(request->plan, axis, tile, spans);
+        for (int i = 0; i < planes; i++) {
+            extents[i].largest = MAX(extents[i].largest, spans[i].length);
+            extents[i].total += spans[i].length;
+        }
+    }
+    return extents;
+}
+
+/* Gives each plane the lowest slot whose last occupant is no longer read, and returns the bytes. */
+static size_t place_planes(const GpuboxPlan *plan, const size_t *sizes, GpuboxBuffer *buffers)
+{
+    const int planes = gpubox_plan_length(plan) + 1;
+    g_autofree int *last_use = g_new0(int, planes);
+    for (int i = 1; i < planes; i++)
+        last_use[i] = last_use[gpubox_plan_pass(plan, i - 1)->source] = i;
+
+    g_autofree int *slot_of = g_new0(int, planes);
+    g_autofree int *busy_until = g_new0(int, planes);
+    g_autofree size_t *ends = g_new0(size_t, planes + 1);
+    for (int i = 0; i < planes; i++) {
+        int slot = 0;
+        while (slot < i && busy_until[slot] >= i)
+            slot++;
+        slot_of[i] = slot;
+        busy_until[slot] = last_use[i];
+        ends[slot + 1] = MAX(ends[slot + 1], sizes[i]);
+    }
+    for (int slot = 0; slot < planes; slot++)
+        ends[slot + 1] += ends[slot];
+    for (int i = 0; i < planes; i++)
+        buffers[i].offset = ends[slot_of[i]];
+    return ends[planes];
+}
+
+static GpuboxTiling evaluate(const GpuboxTilingRequest *request, int32_t width, int32_t height)
+{
+    const GpuboxPlan *plan = request->plan;
+    const int length = gpubox_plan_length(plan);
+    g_autofree Extent *xs = measure_axis(request, GPUBOX_X, width);
+    g_autofree Extent *ys = measure_axis(request, GPUBOX_Y, height);
+    GpuboxTiling tiling = {.tile = {width, height}, .buffers = g_new0(GpuboxBuffer, length + 1)};
+
+    g_autofree size_t *sizes = g_new0(size_t, length + 1);
+    for (int i = request->direct_input; i <= length - request->direct_output; i++) {
+        const GpuboxPlane *plane = gpubox_plan_plane(plan, i);
+        tiling.buffers[i].stride = gpubox_round_up(
+            (int64_t)xs[i].largest * plane->channels << plane->type, GPUBOX_ROW_ALIGN);
+        sizes[i] = gpubox_round_up(tiling.buffers[i].stride * ys[i].largest, BUFFER_ALIGN);
+    }
+
+    for (int i = 1; i <= length; i++) {
+        const GpuboxPass *pass = gpubox_plan_pass(plan, i - 1);
+        const int from = pass->source;
+        const GpuboxPlane *source = gpubox_plan_plane(plan, from);
+        tiling.work += 1e-9 * pass->cpu_cost * source->channels *
+                       MAX(xs[from].total * ys[from].total, xs[i].total * ys[i].total);
+        if (!request->backend->scratch)
+            continue;
+        const GpuboxWork largest = {
+            .pass = pass,
+            .source = {.x.extent = xs[from].largest,
+                       .y.extent = ys[from].largest,
+                       .type = source->type,
+                       .channels = source->channels,
+                       .weighting = pass->weigh},
+            .target = {.width = xs[i].largest, .height = ys[i].largest},
+        };
+        tiling.scratch_bytes = MAX(tiling.scratch_bytes, request->backend->scratch(&largest));
+    }
+    tiling.scratch_offset = place_planes(plan, sizes, tiling.buffers);
+    tiling.bytes = tiling.scratch_offset + tiling.scratch_bytes;
+    return tiling;
+}
+
+void gpubox_tiling_clear(GpuboxTiling *tiling)
+{
+    g_clear_pointer(&tiling->buffers, g_free);
+}
+
+static int32_t halve(int32_t side)
+{
+    return (int32_t)gpubox_round_up((side + 1) / 2, MIN_SIDE);
+}
+
+/* Halves the side that adds less work. Whole rows suit hosts and caches, so they get a bonus. */
+static GpuboxTiling split(const GpuboxTilingRequest *request, const GpuboxTiling *tiling)
+{
+    const int32_t width = tiling->tile[GPUBOX_X], height = tiling->tile[GPUBOX_Y];
+    if (height <= MIN_SIDE)
+        return evaluate(request, halve(width), height);
+    GpuboxTiling shorter = evaluate(request, width, halve(height));
+    if (width <= MIN_SIDE || shorter.work <= 1.05 * tiling->work)
+        return shorter;
+    GpuboxTiling narrower = evaluate(request, halve(width), height);
+    const gboolean narrow = 1.05 * narrower.work < shorter.work;
+    gpubox_tiling_clear(narrow ? &shorter : &narrower);
+    return narrow ? narrower : shorter;
+}
+
+/* The most work that the next split may lead to, as a multiple of the untiled work. */
+static double affordable(const GpuboxTilingRequest *request, const GpuboxTiling *tiling,
+                         size_t budget)
+{
+    if (budget && tiling->bytes > budget)
+        return INFINITY;
+    if (!request->backend->host_memory)
+        return 0;
+
+    const GpuboxFormat *format = &request->plan->format;
+    const double picture = (double)format->width * (double)format->height *
+                           (double)gpubox_format_get_pixel_size(format);
+    if ((double)tiling->bytes > MAX(2 * picture, CACHED_BYTES))
+        return MEMORY_OVERHEAD;
+    double seconds = tiling->work / request->backend->threads;
+    for (int axis = 0; axis < GPUBOX_AXES; axis++)
+        seconds *= (double)tiling->tile[axis] / request->region[axis].length;
+    return tiling->bytes > CACHED_BYTES || seconds > TILE_SECONDS ? COMFORT_OVERHEAD : 0;
+}
+
+GpuboxTiling gpubox_tiling_choose(const GpuboxTilingRequest *request, size_t budget)
+{
+    GpuboxTiling tiling = evaluate(request, MIN(request->region[GPUBOX_X].length, MAX_SIDE),
+                                   MIN(request->region[GPUBOX_Y].length, MAX_SIDE));
+    const double least_work = tiling.work;
+    while (MAX(tiling.tile[GPUBOX_X], tiling.tile[GPUBOX_Y]) > MIN_SIDE) {
+        const double overhead = affordable(request, &tiling, budget);
+        if (overhead == 0)
+            break;
+        GpuboxTiling smaller = split(request, &tiling);
+        if (smaller.work > overhead * least_work) {
+            gpubox_tiling_clear(&smaller);
+            break;
+        }
+        gpubox_tiling_clear(&tiling);
+        tiling = smaller;
+    }
+    return tiling;
+}

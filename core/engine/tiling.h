@@ -1,0 +1,32 @@
+/* Choosing the tile size, and where each plane of a tile lies in one block of memory. */
+#pragma once
+
+#include "engine/backend.h"
+
+typedef struct {
+    const GpuboxPlan *plan;
+    const GpuboxBackend *backend;
+    GpuboxSpan region[GPUBOX_AXES];
+    /* The passes use the caller's pixels, so these planes need no buffer. */
+    gboolean direct_input, direct_output;
+} GpuboxTilingRequest;
+
+typedef struct {
+    size_t offset;
+    int64_t stride;
+} GpuboxBuffer;
+
+typedef struct {
+    int32_t tile[GPUBOX_AXES];
+    GpuboxBuffer *buffers; /* one for each plane */
+    size_t scratch_offset, scratch_bytes;
+    size_t bytes;
+    double work; /* seconds on one core, halos included */
+} GpuboxTiling;
+
+void gpubox_tiling_clear(GpuboxTiling *tiling);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GpuboxTiling, gpubox_tiling_clear)
+
+/* The best tiling within `budget` bytes, where 0 leaves the budget to us. If there is none, gives
+ * the smallest, so the caller must compare. */
+GpuboxTiling gpubox_tiling_choose(const GpuboxTilingRequest *request, size_t budget);

@@ -1,0 +1,104 @@
+#include "filters/window.h"
+
+enum { MAX_RADIUS = 10000 };
+
+static const GpuboxParam radius = {
+    .name = "radius",
+    .label = N_("Radius"),
+    .help = N_("How far the window reaches to each side: radius 2 is 5 by 5 pixels."),
+    .type = GPUBOX_PARAM_INT,
+    .unit = GPUBOX_UNIT_PIXELS,
+    .max = MAX_RADIUS,
+    .slider_max = 100,
+    .initial = 2,
+};
+
+static const GpuboxParam radius_y = {
+    .name = "radius-y",
+    .label = N_("Vertical radius"),
+    .help = N_("How far the window reaches up and down."),
+    .type = GPUBOX_PARAM_INT,
+    .unit = GPUBOX_UNIT_PIXELS,
+    .max = MAX_RADIUS,
+    .slider_max = 100,
+    .initial = 2,
+    .follows = "radius",
+};
+
+static void add_exact(GpuboxPlan *plan, const GpuboxStep *step, const int32_t radii[GPUBOX_AXES])
+{
+    GpuboxPass pass = gpubox_window_pass(plan, step, GPUBOX_PASS_BOX);
+    pass.box = (GpuboxBox){radii[GPUBOX_X], radii[GPUBOX_Y]};
+    for (int axis = 0; axis < GPUBOX_AXES; axis++)
+        pass.reach[axis] = gpubox_reach_window(radii[axis], gpubox_window_edge(step));
+    pass.weigh = gpubox_window_weighting(plan);
+    pass.cpu_cost = 0.8;
+    pass.gpu_cost = 0.003;
+    gpubox_plan_add(plan, pass);
+}
+
+/* Padding a window with zero weights would spread a NaN, so the radii must be supported as they
+ * are. Along rows, any up to the largest is. */
+static gboolean suits_fir(const int32_t radii[GPUBOX_AXES])
+{
+    return MAX(radii[GPUBOX_X], radii[GPUBOX_Y]) <= GPUBOX_FIR_MAX_RADIUS &&
+           gpubox_fir_radius(radii[GPUBOX_Y]) == radii[GPUBOX_Y];
+}
+
+static void add_fir(GpuboxPlan *plan, const GpuboxStep *step, const int32_t radii[GPUBOX_AXES])
+{
+    double ones[2 * GPUBOX_FIR_MAX_RADIUS + 1];
+    for (size_t i = 0; i < G_N_ELEMENTS(ones); i++)
+        ones[i] = 1;
+    GpuboxFir fir[GPUBOX_AXES];
+    for (int axis = 0; axis < GPUBOX_AXES; axis++) {
+        fir[axis] = (GpuboxFir){.step = 1, .first = -radii[axis], .taps = 2 * radii[axis]};
+        gpubox_weights_by_parts(ones, fir[axis].taps + 1, radii[axis], fir[axis].weights);
+    }
+    const int32_t edge = gpubox_window_edge(step);
+    gpubox_window_add_fir(plan, step, fir, (int32_t[]){edge, edge});
+}
+
+static void add_means(GpuboxPlan *plan, const GpuboxStep *step, const int32_t radii[GPUBOX_AXES])
+{
+    for (int axis = GPUBOX_Y; axis >= GPUBOX_X; axis--) {
+        if (radii[axis] == 0)
+            continue;
+        GpuboxPass pass = gpubox_window_pass(plan, step, GPUBOX_PASS_MEAN);
+        pass.mean = (GpuboxMean){axis == GPUBOX_Y, radii[axis]};
+        pass.reach[axis] = gpubox_reach_window(radii[axis], gpubox_window_edge(step));
+        pass.cpu_cost = 1.5;
+        pass.gpu_cost = 0.02;
+        gpubox_plan_add(plan, pass);
+    }
+}
+
+static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
+{
+    const int32_t radii[] = {(int32_t)gpubox_step_get(step, &radius),
+                             (int32_t)gpubox_step_get(step, &radius_y)};
+    if (radii[GPUBOX_X] == 0 && radii[GPUBOX_Y] == 0)
+        return TRUE;
+    if (gpubox_plan_plane(plan, plan->current)->type != GPUBOX_F32 &&
+        !gpubox_window_decodes(plan, step)) {
+        add_exact(plan, step, radii);
+        return TRUE;
+    }
+    const int first = gpubox_average_begin(plan, step);
+    (suits_fir(radii) ? add_fir : add_means)(plan, step, radii);
+    gpubox_average_end(plan, step, first);
+    return TRUE;
+}
+
+const GpuboxFilterClass gpubox_filter_box = {
+    .about = {.name = "box",
+              .label = N_("Box Blur"),
+              .summary = N_("Blur with the plain mean of a rectangle"),
+              .help =
+                  N_("Replaces each pixel with the mean of the rectangle around it, with colour "
+                     "weighted by alpha. On 8-bit and 16-bit pictures the mean is exact, and "
+                     "rounds half up. The time hardly depends on the radius."),
+              .params = (const GpuboxParam *const[]){&radius, &radius_y, &gpubox_param_edge,
+                                                     &gpubox_param_light, NULL}},
+    .emit = emit,
+};

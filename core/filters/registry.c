@@ -1,0 +1,31 @@
+/* The one list of filters. Help, dialogs, procedures and the reference page all come from it. */
+#include "engine/filter.h"
+#include "engine/text.h"
+
+#define FILTERS(X) X(box) X(gaussian) X(add)
+
+#define DECLARE(name) extern const GpuboxFilterClass gpubox_filter_##name;
+#define ADDRESS(name) &gpubox_filter_##name,
+
+FILTERS(DECLARE)
+
+static const GpuboxFilterClass *const filters[] = {FILTERS(ADDRESS)};
+
+const GpuboxFilter *gpubox_filter_get(size_t index)
+{
+    return index < G_N_ELEMENTS(filters) ? &filters[index]->about : NULL;
+}
+
+const GpuboxFilter *gpubox_filter_find(const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
+        if (gpubox_name_equal(name, filters[i]->about.name))
+            return &filters[i]->about;
+        g_ptr_array_add(names, (void *)filters[i]->about.name);
+    }
+    g_autofree char *typed = gpubox_text_excerpt(name);
+    g_autofree char *hint = gpubox_text_suggest(name, names);
+    gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("unknown filter '%s'; %s"), typed, hint);
+    return NULL;
+}

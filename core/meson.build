@@ -1,0 +1,98 @@
+public_include = include_directories('include')
+core_include = [include_directories('.'), public_include, kernel_include]
+
+# The CPU's passes, once for each instruction set. They are always optimised, since vectors that
+# are not inlined make a debug build too slow to test.
+cpu_pass_sources = files(
+  'cpu/box.c',
+  'cpu/fir.c',
+  'cpu/grow.c',
+  'cpu/mean.c',
+  'cpu/point.c',
+  'cpu/rows.c',
+)
+isas = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  isas += {
+    'avx2': ['-mavx2', '-mfma'],
+    'avx512': ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mfma'],
+  }
+endif
+cpu_passes = []
+foreach isa, flags : isas
+  cpu_passes += static_library(
+    'passes-' + isa,
+    cpu_pass_sources,
+    c_args: flags + ['-DGPUBOX_ISA=' + isa, '-fno-trapping-math'],
+    override_options: ['optimization=3'],
+    include_directories: core_include,
+    dependencies: glib,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  )
+endforeach
+
+core_sources = files(
+  'cpu/backend.c',
+  'cpu/isa.c',
+  'cuda/backend.c',
+  'cuda/device.c',
+  'cuda/driver.c',
+  'cuda/lane.c',
+  'cuda/launch.c',
+  'cuda/launch_box.c',
+  'cuda/launch_float.c',
+  'cuda/transfer.c',
+  'engine/chain.c',
+  'engine/choice.c',
+  'engine/executor.c',
+  'engine/groups.c',
+  'engine/help.c',
+  'engine/image.c',
+  'engine/job.c',
+  'engine/library.c',
+  'engine/param.c',
+  'engine/plan.c',
+  'engine/pool.c',
+  'engine/settings.c',
+  'engine/span.c',
+  'engine/text.c',
+  'engine/tiling.c',
+  'filters/add.c',
+  'filters/blur.c',
+  'filters/box.c',
+  'filters/gaussian.c',
+  'filters/registry.c',
+  'filters/window.c',
+)
+
+gpubox_lib = shared_library(
+  'gpubox',
+  core_sources,
+  fatbin_table,
+  c_args: [
+    '-DGPUBOX_VERSION="@0@"'.format(meson.project_version()),
+    '-DGPUBOX_LOCALE_DIR="@0@"'.format(get_option('prefix') / get_option('localedir')),
+  ],
+  # Hosts unload their modules, but our threads and the GPU's state must outlive that.
+  link_args: '-Wl,-z,nodelete',
+  link_with: cpu_passes,
+  include_directories: core_include,
+  dependencies: [glib, libm, dependency('threads'), cc.find_library('dl', required: false)],
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+
+gpubox_dep = declare_dependency(
+  link_with: gpubox_lib,
+  include_directories: public_include,
+  dependencies: glib,
+)
+
+install_headers('include/gpubox/gpubox.h', subdir: 'gpubox')
+import('pkgconfig').generate(
+  gpubox_lib,
+  description: 'Image filters that give the same bytes on a GPU and on the CPU',
+  requires: glib,
+)

@@ -1,0 +1,336 @@
+/* The exact box mean of integers, at a cost that does not depend on the radius.
+ *
+ * A block marches down a strip of up to 2,048 pixels. Each thread keeps the column sums of a few
+ * pixels in registers, adding the row that enters the window and taking off the one that leaves.
+ * For every row the block scans those sums into shared memory, where a window is the difference
+ * of two entries. The scan may wrap around, since only the difference has to fit.
+ *
+ * A block starts by summing a whole window of rows. For tall windows a first launch sums groups
+ * of rows once for all blocks. Windows too wide for a strip are finished by box_rows. */
+#include "pixels.cuh"
+
+namespace
+{
+
+constexpr int THREADS = GPUBOX_BOX_THREADS;
+
+/* One pixel's sums, aligned so that shared memory moves them in as few accesses as it can. */
+template <class Sum, int CHANNELS>
+struct alignas(CHANNELS * sizeof(Sum) % 16 == 0 ? 16
+               : CHANNELS % 2 == 0              ? 8
+                                                : sizeof(Sum)) Sums {
+    Sum v[CHANNELS];
+
+    __device__ __forceinline__ void operator+=(const Sums &other)
+    {
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++)
+            v[c] += other.v[c];
+    }
+
+    __device__ __forceinline__ void operator-=(const Sums &other)
+    {
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++)
+            v[c] -= other.v[c];
+    }
+};
+
+/* The sum of `own` over the threads before this one. Holds a barrier, and needs another before
+ * the next call. */
+template <class Sum, int CHANNELS>
+GPUBOX_DEVICE Sums<Sum, CHANNELS> scan_block(const Sums<Sum, CHANNELS> &own,
+                                             Sums<Sum, CHANNELS> *warp_totals)
+{
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    Sums<Sum, CHANNELS> sums = own;
+#pragma unroll
+    for (int distance = 1; distance < WARP; distance *= 2) {
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++) {
+            const Sum other = __shfl_up_sync(ALL_LANES, sums.v[c], distance);
+            if (lane >= distance)
+                sums.v[c] += other;
+        }
+    }
+    if (lane == WARP - 1)
+        warp_totals[warp] = sums;
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < THREADS / WARP - 1; i++) {
+        if (i < warp)
+            sums += warp_totals[i];
+    }
+    sums -= own;
+    return sums;
+}
+
+GPUBOX_DEVICE uint32_t rounded_mean(uint32_t sum, uint32_t count, float inverse)
+{
+    return gpubox_mean32(sum, count, inverse);
+}
+
+GPUBOX_DEVICE uint32_t rounded_mean(uint64_t sum, uint64_t count, float inverse)
+{
+    return gpubox_mean64(sum, count, inverse);
+}
+
+template <class T, int CHANNELS, class Sum, bool WEIGHTED>
+struct Strip {
+    static constexpr int PIXELS = GPUBOX_BOX_PIXELS * 4 / sizeof(Sum);
+    static constexpr int ALPHA = CHANNELS - 1;
+    using Run = Pixels<T, CHANNELS, PIXELS>;
+    using Pixel = Sums<Sum, CHANNELS>;
+
+    Pixel columns[PIXELS] = {};
+
+    template <int SIGN>
+    __device__ __forceinline__ void add(const Run &run)
+    {
+#pragma unroll
+        for (int i = 0; i < PIXELS; i++) {
+            const uint32_t alpha = run.get(i * CHANNELS + ALPHA);
+#pragma unroll
+            for (int c = 0; c < CHANNELS; c++) {
+                const Sum value = run.get(i * CHANNELS + c) * (WEIGHTED && c != ALPHA ? alpha : 1);
+                columns[i].v[c] += SIGN > 0 ? value : 0 - value;
+            }
+        }
+    }
+
+    /* Where this thread's sums of a group of rows are; they lie blockDim.x apart. */
+    GPUBOX_DEVICE Pixel *group_at(const GpuboxBoxArgs &a, int group)
+    {
+        const size_t block = blockIdx.x + (size_t)group * a.strips;
+        return (Pixel *)a.groups + block * PIXELS * blockDim.x + threadIdx.x;
+    }
+
+    /* What channel c of a window is divided by. */
+    GPUBOX_DEVICE Sum count_of(const Pixel &window, int c, Sum area)
+    {
+        if (WEIGHTED && c != ALPHA)
+            return window.v[ALPHA] > 0 ? window.v[ALPHA] : 1;
+        return area;
+    }
+
+    GPUBOX_DEVICE Pixel window_at(const GpuboxBoxArgs &a, const Pixel *prefix, int i)
+    {
+        Pixel window = prefix[a.ahead[i]];
+        window -= prefix[a.behind[i]];
+        return window;
+    }
+
+    /* Stores the thread's first `count` pixels. */
+    GPUBOX_DEVICE void store(const GpuboxBoxArgs &a, const Pixel *prefix, int x, int y, int count)
+    {
+        const Sum area = (Sum)gpubox_box_area(&a.box);
+        if (a.target.type == GPUBOX_F32) {
+            float *to = (float *)row_at(a.target, y) + x * CHANNELS;
+#pragma unroll 1
+            for (int i = 0; i < min(count, PIXELS); i++) {
+                const Pixel window = window_at(a, prefix, i);
+#pragma unroll
+                for (int c = 0; c < CHANNELS; c++)
+                    *to++ = (float)window.v[c] / (float)count_of(window, c, area);
+            }
+            return;
+        }
+
+        Run run;
+#pragma unroll
+        for (int i = 0; i < PIXELS; i++) {
+            const Pixel window = window_at(a, prefix, i);
+            const float inverse = __fdividef(1.0f, (float)count_of(window, 0, area));
+#pragma unroll
+            for (int c = 0; c < CHANNELS; c++)
+                run.put(i * CHANNELS + c,
+                        rounded_mean(window.v[c], count_of(window, c, area),
+                                     WEIGHTED && c != ALPHA ? inverse : a.inverse_area));
+        }
+        T *to = (T *)row_at(a.target, y) + x * CHANNELS;
+        if (count >= PIXELS && is_aligned(to, Run::ALIGN)) {
+            run.store(to);
+            return;
+        }
+#pragma unroll
+        for (int i = 0; i < Run::SAMPLES; i++) {
+            if (i / CHANNELS < count)
+                to[i] = (T)run.get(i);
+        }
+    }
+
+    __device__ __forceinline__ void march(const GpuboxBoxArgs &a)
+    {
+        /* Pixel i of thread t is at [i * THREADS + t], which keeps a warp off each other's banks.
+         */
+        __shared__ Pixel prefix[PIXELS * THREADS];
+        __shared__ Pixel warp_totals[THREADS / WARP];
+
+        const int left = (int)(blockIdx.x % a.strips) * a.strip_width;
+        const int top = (int)(blockIdx.x / a.strips) * a.block_rows;
+        const int x = left - a.lead + (int)threadIdx.x * PIXELS;
+        const int count = x < left ? 0 : min(left + a.strip_width, a.target.width) - x;
+        const PixelReader<T, CHANNELS, PIXELS> reader(a.source, a.target.x + x);
+
+        /* The first window, less its last row. */
+        int leaving = a.target.y + top - a.box.radius_y, entering = leaving;
+        const bool grouping = a.mode == GPUBOX_BOX_GROUPS;
+        const int end = leaving + (grouping ? a.block_rows : 2 * a.box.radius_y);
+        if (a.groups && !grouping) {
+            for (int group = 0; entering + a.block_rows <= end; group++, entering += a.block_rows) {
+#pragma unroll
+                for (int i = 0; i < PIXELS; i++)
+                    columns[i] += Pixel(group_at(a, group)[i * blockDim.x]);
+            }
+        }
+        Run next = reader.read(a.source, entering);
+#pragma unroll 1
+        while (entering < end) {
+            const Run run = next;
+            next = reader.read(a.source, ++entering);
+            add<1>(run);
+        }
+        if (grouping) {
+#pragma unroll
+            for (int i = 0; i < PIXELS; i++)
+                group_at(a, 0)[i * blockDim.x] = columns[i];
+            return;
+        }
+
+        const int bottom = min(top + a.block_rows, a.target.height);
+#pragma unroll 1
+        for (int y = top; y < bottom; y++) {
+            add<1>(next);
+            /* Both loads have the scan to hide behind. */
+            next = reader.read(a.source, ++entering);
+            const Run old = reader.read(a.source, leaving++);
+
+            if (sizeof(Sum) == 8 && a.mode == GPUBOX_BOX_COLUMNS) {
+                Pixel *to = (Pixel *)a.columns + (size_t)y * a.target.width + x;
+#pragma unroll
+                for (int i = 0; i < PIXELS; i++) {
+                    if (i < count)
+                        to[i] = columns[i];
+                }
+            } else {
+                Pixel total = {};
+#pragma unroll
+                for (int i = 0; i < PIXELS; i++)
+                    total += columns[i];
+                total = scan_block(total, warp_totals);
+#pragma unroll
+                for (int i = 0; i < PIXELS; i++) {
+                    total += columns[i];
+                    prefix[i * THREADS + threadIdx.x] = total;
+                }
+                __syncthreads();
+                if (count > 0)
+                    store(a, &prefix[threadIdx.x], x, y, count);
+            }
+            add<-1>(old);
+        }
+    }
+};
+
+using WidePixel = Sums<uint64_t, GPUBOX_PASS_CHANNELS>;
+
+GPUBOX_DEVICE WidePixel column_sums_at(const GpuboxBoxArgs &a, int x, int y)
+{
+    const GpuboxSource &source = a.source;
+    const int column = gpubox_axis_index(&source.x, x), alpha = source.channels - 1;
+    WidePixel sums = {};
+#pragma unroll
+    for (int c = 0; c < GPUBOX_PASS_CHANNELS; c++) {
+        if (c > alpha)
+            break;
+        if (column >= 0) {
+            sums.v[c] = a.columns[((size_t)y * source.x.extent + column) * source.channels + c];
+        } else {
+            const bool weighted = source.weighting.opaque != 0.0f && c != alpha;
+            sums.v[c] = (uint64_t)source.fill[c] * (weighted ? (uint64_t)source.fill[alpha] : 1) *
+                        (2 * a.box.radius_y + 1);
+        }
+    }
+    return sums;
+}
+
+GPUBOX_DEVICE void store_wide(const GpuboxBoxArgs &a, const WidePixel &window, int x, int y)
+{
+    const int alpha = a.source.channels - 1;
+    uint64_t weight = 1;
+#pragma unroll
+    for (int c = 0; c < GPUBOX_PASS_CHANNELS; c++)
+        weight = c == alpha && window.v[c] > 0 ? window.v[c] : weight;
+#pragma unroll
+    for (int c = 0; c < GPUBOX_PASS_CHANNELS; c++) {
+        if (c > alpha)
+            break;
+        const bool weighted = a.source.weighting.opaque != 0.0f && c != alpha;
+        const uint64_t count = weighted ? weight : gpubox_box_area(&a.box);
+        const float mean = a.target.type == GPUBOX_F32
+                               ? (float)window.v[c] / (float)count
+                               : (float)gpubox_mean64(window.v[c], count, 1.0f / (float)count);
+        gpubox_sample_store(row_at(a.target, y), a.target.type, x * (alpha + 1) + c, mean);
+    }
+}
+
+} // namespace
+
+/* A block owns a row of column sums. From one window to the next, one column enters and one
+ * leaves, so the windows are a scan of those differences. */
+GPUBOX_KERNEL(box_rows, GpuboxBoxArgs, GPUBOX_BOX_THREADS, 2)
+{
+    __shared__ WidePixel warp_totals[THREADS / WARP];
+    __shared__ WidePixel carried;
+    const int thread = threadIdx.x, y = blockIdx.x, radius = a.box.radius_x;
+
+    /* The window before the first, in shares. */
+    WidePixel own = {};
+    for (int i = thread; i <= 2 * radius; i += THREADS)
+        own += column_sums_at(a, a.target.x - 1 - radius + i, y);
+
+    for (int x = thread - THREADS; x - thread < a.target.width; x += THREADS) {
+        if (x >= 0) {
+            own = column_sums_at(a, a.target.x + x + radius, y);
+            own -= column_sums_at(a, a.target.x + x - radius - 1, y);
+            if (thread == 0)
+                own += carried;
+        }
+        WidePixel window = scan_block(own, warp_totals);
+        window += own;
+        if (thread == THREADS - 1)
+            carried = window;
+        __syncthreads();
+        if (x >= 0 && x < a.target.width)
+            store_wide(a, window, x, y);
+    }
+}
+
+/* box_SAMPLEBITS_SUMBITS_CHANNELS, with an `a` where colour is weighted by alpha. */
+#define BOX_KERNEL(bits, sum_bits, channels, suffix, weighted)                                     \
+    GPUBOX_KERNEL(box_##bits##_##sum_bits##_##channels##suffix, GpuboxBoxArgs, GPUBOX_BOX_THREADS, \
+                  2)                                                                               \
+    {                                                                                              \
+        Strip<uint##bits##_t, channels, uint##sum_bits##_t, weighted>().march(a);                  \
+    }
+
+#define PLAIN_KERNELS(bits, sum_bits)                                                              \
+    BOX_KERNEL(bits, sum_bits, 1, , false)                                                         \
+    BOX_KERNEL(bits, sum_bits, 2, , false)                                                         \
+    BOX_KERNEL(bits, sum_bits, 3, , false)                                                         \
+    BOX_KERNEL(bits, sum_bits, 4, , false)                                                         \
+    BOX_KERNEL(bits, sum_bits, 5, , false)
+
+#define WEIGHTED_KERNELS(bits, sum_bits)                                                           \
+    BOX_KERNEL(bits, sum_bits, 2, a, true)                                                         \
+    BOX_KERNEL(bits, sum_bits, 3, a, true)                                                         \
+    BOX_KERNEL(bits, sum_bits, 4, a, true)                                                         \
+    BOX_KERNEL(bits, sum_bits, 5, a, true)
+
+PLAIN_KERNELS(8, 32)
+PLAIN_KERNELS(8, 64)
+PLAIN_KERNELS(16, 32)
+PLAIN_KERNELS(16, 64)
+WEIGHTED_KERNELS(8, 32)
+WEIGHTED_KERNELS(8, 64)
+WEIGHTED_KERNELS(16, 64)

@@ -1,0 +1,33 @@
+/* What every kernel file starts with. The tests' stand-in driver compiles the same files as host
+ * C++, and brings its own GPUBOX_KERNEL and intrinsics. */
+#pragma once
+
+#include "passes.h"
+
+#ifndef GPUBOX_KERNEL
+#define GPUBOX_KERNEL(name, Args, max_threads, min_blocks)                                         \
+    extern "C" __global__ void __launch_bounds__(max_threads, min_blocks)                          \
+        name(const __grid_constant__ Args a)
+#endif
+
+#define GPUBOX_DEVICE static __device__ __forceinline__
+
+constexpr int WARP = 32;
+constexpr unsigned ALL_LANES = 0xffffffffu;
+
+/* The executor keeps a tile's rows below 4 GiB, which saves a 64-bit multiplication. */
+template <class Plane>
+GPUBOX_DEVICE auto row_at(const Plane &plane, int row)
+{
+    return plane.pixels + (uint64_t)(uint32_t)row * (uint32_t)plane.stride;
+}
+
+GPUBOX_DEVICE bool is_aligned(const void *pointer, unsigned bytes)
+{
+    return ((uintptr_t)pointer & (bytes - 1)) == 0;
+}
+
+GPUBOX_DEVICE bool has_fill(const GpuboxSource &source)
+{
+    return source.x.edge == GPUBOX_EDGE_FILL || source.y.edge == GPUBOX_EDGE_FILL;
+}

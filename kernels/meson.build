@@ -1,0 +1,54 @@
+# Each file is a module of its own, which the driver loads only when a chain needs it.
+kernel_names = ['box', 'fir', 'grow', 'mean', 'point']
+
+kernel_include = include_directories('.')
+kernel_sources = []
+foreach name : kernel_names
+  kernel_sources += files(name + '.cu')
+endforeach
+
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+gpu_archs = []
+fatbins = []
+if nvcc.found()
+  gpu_archs = get_option('gpu_archs')
+  if gpu_archs.length() == 0
+    # Machine code also runs on the later minor versions of its generation, so the first of each
+    # is enough. Kernel arguments are __grid_constant__, which needs 7.0.
+    generations = []
+    foreach code : run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+      arch = code.substring(3).to_int()
+      if arch >= 70 and (arch / 10) not in generations
+        generations += arch / 10
+        gpu_archs += arch.to_string()
+      endif
+    endforeach
+  endif
+
+  nvcc_args = ['-fatbin', '-std=c++17', '--fmad=false', '-Xfatbin=-compress-all']
+  if get_option('werror')
+    nvcc_args += ['-Werror', 'all-warnings']
+  endif
+  newest = 0
+  foreach arch : gpu_archs
+    nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+    newest = arch.to_int() > newest ? arch.to_int() : newest
+  endforeach
+  nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(newest)
+
+  foreach name : kernel_names
+    fatbins += custom_target(
+      input: name + '.cu',
+      output: name + '.fatbin',
+      depfile: name + '.d',
+      command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'],
+    )
+  endforeach
+endif
+
+fatbin_table = custom_target(
+  output: 'fatbins.c',
+  command: [find_program('embed.py'), '@OUTPUT@', fatbins],
+)
+
+summary('CUDA kernels', nvcc.found() ? 'for ' + ', '.join(gpu_archs) : 'none: CPU only, since nvcc is missing or disabled')
