@@ -24,7 +24,7 @@ def _serve(pipe: Connection) -> None:
             return
         try:
             pipe.send((function(*arguments, **keywords), None))
-        except Exception as error:  # noqa: BLE001 - the caller reports whatever a peer raises
+        except Exception as error:  # The caller reports whatever a peer raises.
             pipe.send((None, f"{type(error).__name__}: {' '.join(str(error).split())}"))
 
 
