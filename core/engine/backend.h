@@ -9,6 +9,7 @@
 typedef struct {
     const GpuboxPass *pass;
     GpuboxSource source;
+    GpuboxSource side; /* if the pass has one; never weighted */
     GpuboxTarget target;
     uint8_t *scratch;
     size_t scratch_bytes;

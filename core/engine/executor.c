@@ -100,6 +100,10 @@ static gboolean run_pass(Execution *e, int index, GError **error)
                        .source = source_of(e, pass, pass->source),
                        .scratch = e->memory + e->tiling.scratch_offset,
                        .scratch_bytes = e->tiling.scratch_bytes};
+    if (pass->has_side) {
+        work.side = source_of(e, pass, pass->side);
+        work.side.weighting = (GpuboxWeighting){0};
+    }
 
     GpuboxSpan xs[2], ys[2];
     const int columns = gpubox_span_split(e->spans[GPUBOX_X][index + 1], plane->size[GPUBOX_X], xs);

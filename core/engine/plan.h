@@ -33,6 +33,8 @@ typedef enum {
 typedef struct {
     GpuboxPassKind kind;
     int source;
+    gboolean has_side; /* it also reads plane `side`, which has the target's size, pixel by pixel */
+    int side;
     GpuboxReach reach[GPUBOX_AXES];
     float fill[GPUBOX_PASS_CHANNELS];
     GpuboxWeighting weigh, unweigh; /* on loading, and on storing */

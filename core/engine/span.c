@@ -79,5 +79,7 @@ void gpubox_span_trace(const GpuboxPlan *plan, int axis, GpuboxSpan output, Gpub
         const int32_t size = gpubox_plan_plane(plan, pass->source)->size[axis];
         require(&spans[pass->source],
                 source_span(&pass->reach[axis], spans[i + 1], target_size, size), size, axis);
+        if (pass->has_side)
+            require(&spans[pass->side], spans[i + 1], target_size, axis);
     }
 }

@@ -43,8 +43,12 @@ static size_t place_planes(const GpuboxPlan *plan, const size_t *sizes, GpuboxBu
 {
     const int planes = gpubox_plan_length(plan) + 1;
     g_autofree int *last_use = g_new0(int, planes);
-    for (int i = 1; i < planes; i++)
-        last_use[i] = last_use[gpubox_plan_pass(plan, i - 1)->source] = i;
+    for (int i = 1; i < planes; i++) {
+        const GpuboxPass *pass = gpubox_plan_pass(plan, i - 1);
+        last_use[i] = last_use[pass->source] = i;
+        if (pass->has_side)
+            last_use[pass->side] = i;
+    }
 
     g_autofree int *slot_of = g_new0(int, planes);
     g_autofree int *busy_until = g_new0(int, planes);
