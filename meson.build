@@ -24,6 +24,7 @@ libm = cc.find_library('m', required: false)
 
 subdir('kernels')
 subdir('core')
+subdir('magick-module')
 
 if get_option('tests')
   subdir('tests')

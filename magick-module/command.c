@@ -1,0 +1,136 @@
+#include "command.h"
+
+#include <string.h>
+
+/* One `-process gpubox` on the command line. */
+typedef struct {
+    char *key;
+    GpuboxCommand command;
+    const char *lost_mask; /* the option that removes a mask before mogrify calls us, or NULL */
+} Call;
+
+/* What is left of a text whichever way ImageMagick splits and unquotes it. */
+static char *make_key(const char *text)
+{
+    GString *key = g_string_new(NULL);
+    for (; *text; text++) {
+        if (g_ascii_isalnum(*text))
+            g_string_append_c(key, g_ascii_tolower(*text));
+    }
+    return g_string_free(key, FALSE);
+}
+
+/* The process's arguments, which are never freed. Empty if the system does not show them. */
+static GPtrArray *read_arguments(void)
+{
+    GPtrArray *arguments = g_ptr_array_new();
+    char *text = NULL;
+    gsize length = 0;
+    if (g_file_get_contents("/proc/self/cmdline", &text, &length, NULL)) {
+        for (gsize at = 0; at < length; at += strlen(text + at) + 1)
+            g_ptr_array_add(arguments, text + at);
+    }
+    return arguments;
+}
+
+static gboolean is_option(const char *word, const char *name)
+{
+    return (word[0] == '-' || word[0] == '+') && g_ascii_strcasecmp(word + 1, name) == 0;
+}
+
+static gboolean is_mask_option(const char *word)
+{
+    return is_option(word, "mask") || is_option(word, "write-mask") ||
+           is_option(word, "clip-mask") || is_option(word, "clip") || is_option(word, "clip-path");
+}
+
+/* Version 6's convert ends a region at a file name, a parenthesis or an operator on the list. */
+static gboolean ends_region(const char *word)
+{
+    if (!IsCommandOption(word))
+        return TRUE;
+    ssize_t flags = GetCommandOptionFlags(MagickCommandOptions, MagickFalse, word);
+    return flags > 0 && (flags & FireOptionFlag);
+}
+
+static GArray *list_calls(gboolean mogrify)
+{
+    g_autoptr(GPtrArray) arguments = read_arguments();
+    g_autoptr(GArray) outer = g_array_new(FALSE, FALSE, sizeof(ChannelType));
+    GArray *calls = g_array_new(FALSE, FALSE, sizeof(Call));
+    GpuboxCommand now = {.known = TRUE, .channels = DefaultChannels};
+    gboolean scoped = FALSE, masked = FALSE;
+    guint first_masked = 0; /* the first call under the present mask */
+
+    for (guint i = 1; i < arguments->len; i++) {
+        const char *word = arguments->pdata[i];
+        ssize_t count =
+            IsCommandOption(word) ? ParseCommandOption(MagickCommandOptions, MagickFalse, word) : 0;
+        const char *value = count > 0 && i + 1 < arguments->len ? arguments->pdata[i + 1] : NULL;
+        i += (guint)MAX(count, 0);
+
+        if (is_option(word, "process") && value) {
+            Call call = {.key = make_key(value), .command = now};
+            g_array_append_val(calls, call);
+        } else if (is_option(word, "channel")) {
+            now.channels = value ? (ChannelType)ParseChannelOption(value) : DefaultChannels;
+        } else if (is_option(word, "region")) {
+            now.region = value;
+        } else if (mogrify && is_mask_option(word)) {
+            for (guint n = first_masked; masked && n < calls->len; n++)
+                g_array_index(calls, Call, n).lost_mask = word;
+            masked = word[0] == '-' || value || is_option(word, "clip");
+            first_masked = calls->len;
+        } else if (g_str_has_prefix(word + !!*word, "respect-parenthes")) {
+            scoped = word[0] == '-';
+        } else if (g_str_equal(word, "(")) {
+            g_array_append_val(outer, now.channels);
+        } else if (g_str_equal(word, ")") && outer->len > 0) {
+            if (scoped)
+                now.channels = g_array_index(outer, ChannelType, outer->len - 1);
+            g_array_set_size(outer, outer->len - 1);
+        }
+        if (!mogrify && ends_region(word))
+            now.region = NULL;
+    }
+    return calls;
+}
+
+gboolean gpubox_command_read(const char *text, GpuboxCommand *command, GError **error)
+{
+    static GMutex lock;
+    static GArray *calls;
+    static guint next;
+
+    *command = (GpuboxCommand){0};
+    gboolean mogrify = gpubox_host_is_tool("mogrify");
+    if (!mogrify && !(GPUBOX_MAGICK == 6 && gpubox_host_is_tool("convert")))
+        return TRUE;
+
+    g_autofree char *option = g_strconcat("gpubox", text, NULL);
+    g_autofree char *key = make_key(option);
+    const Call *found = NULL;
+
+    /* Calls come in the order of the command line, which mogrify repeats for each file. */
+    g_mutex_lock(&lock);
+    if (!calls)
+        calls = list_calls(mogrify);
+    for (guint tried = 0; !found && tried < calls->len; tried++) {
+        const Call *call = &g_array_index(calls, Call, next);
+        next = (next + 1) % calls->len;
+        if (g_str_equal(call->key, key))
+            found = call;
+    }
+    g_mutex_unlock(&lock);
+
+    if (found && found->lost_mask) {
+        g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_SETTING,
+                    "mogrify applies %s before -process, so the mask would not protect anything; "
+                    "leave it out, or filter one file at a time without mogrify",
+                    found->lost_mask);
+        return FALSE;
+    }
+    if (found)
+        *command = found->command;
+    return TRUE;
+}

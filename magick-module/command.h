@@ -1,0 +1,21 @@
+/* Options that ImageMagick's older commands keep from filter modules.
+ *
+ * Version 6 never shows a module `-channel` or `-region`. Mogrify, in both versions, runs every
+ * other option before `-process`, so that in `-channel R -process gpubox +channel` the choice is
+ * gone before we are called. Ignoring these options would filter pixels that the user meant to
+ * protect, so we find them on the process's own command line. */
+#ifndef GPUBOX_MAGICK_COMMAND_H
+#define GPUBOX_MAGICK_COMMAND_H
+
+#include "host.h"
+
+typedef struct {
+    gboolean known; /* otherwise the images tell the whole truth, and the rest is unset */
+    ChannelType channels;
+    const char *region; /* a geometry that lives as long as the process, or NULL */
+} GpuboxCommand;
+
+/* Finds the options in force at the `-process` that is now running with the chain `text`. */
+gboolean gpubox_command_read(const char *text, GpuboxCommand *command, GError **error);
+
+#endif

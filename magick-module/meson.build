@@ -1,0 +1,66 @@
+# One module for each variant of ImageMagick that pkg-config knows, such as 7.Q16HDRI.
+#
+# A host looks for gpubox.la in its filter folder, and loads the library that it names. In the
+# build tree that folder is magick-module/VARIANT.
+
+magick_sources = files('command.c', 'host.c', 'module.c', 'picture.c', 'run.c', 'settings.c')
+magick_modules = {}
+openmp = dependency('openmp', required: false)
+
+foreach major : ['6', '7']
+  feature = get_option('magick' + major)
+  found = false
+  foreach quantum : feature.disabled() ? [] : ['Q8', 'Q8HDRI', 'Q16', 'Q16HDRI']
+    variant = major + '.' + quantum
+    magick = dependency('MagickCore-' + variant, method: 'pkg-config', required: false,
+                        include_type: 'system')
+    if not magick.found()
+      continue
+    endif
+    found = true
+
+    if get_option('magick_dir') != ''
+      filter_dir = get_option('magick_dir') / variant
+    else
+      filter_dir = (magick.get_variable('libdir') / 'ImageMagick-' + magick.version() /
+                    'modules-' + quantum / 'filters')
+    endif
+
+    name = 'gpubox-' + variant
+    module = shared_module(
+      name,
+      magick_sources + files('pixels' + major + '.c'),
+      name_prefix: '',
+      c_args: '-DGPUBOX_MAGICK=' + major,
+      # The host unloads a filter after each call, which would start CUDA again for every file.
+      link_args: '-Wl,-z,nodelete',
+      dependencies: [gpubox_dep, magick, openmp, libm],
+      gnu_symbol_visibility: 'hidden',
+      install: true,
+      install_dir: filter_dir,
+      install_rpath: get_option('prefix') / get_option('libdir'),
+    )
+    install_data(
+      configure_file(input: 'gpubox.la.in', output: name + '.la',
+                     configuration: {'library': name + '.so'}),
+      rename: 'gpubox.la',
+      install_dir: filter_dir,
+    )
+    folder = custom_target(
+      variant,
+      input: 'gpubox.la.in',
+      output: variant,
+      command: ['sh', '-c', 'mkdir -p "$2" && sed "s|@library@|$3|" "$1" >"$2/gpubox.la"', '-',
+                '@INPUT@', '@OUTPUT@', '../' + name + '.so'],
+      depends: module,
+      build_by_default: true,
+    )
+    magick_modules += {variant: folder}
+    summary('ImageMagick ' + variant, filter_dir, section: 'Hosts')
+  endforeach
+
+  if feature.enabled() and not found
+    error('pkg-config finds no Q8 or Q16 MagickCore of ImageMagick ' + major +
+          '; install its development package, such as libmagickcore-dev')
+  endif
+endforeach

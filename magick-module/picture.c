@@ -1,0 +1,396 @@
+/* A result takes one of two ways.
+ *
+ * Usually it is written to a new image, which then replaces the old one. When a second image would
+ * pass ImageMagick's memory limit, and so be sent to disk, it goes to a scratch buffer instead and
+ * the commit copies it over the old pixels.
+ *
+ * The job reads and writes a cache directly when that holds nothing but samples. Otherwise it calls
+ * load() and store(), from many threads if the caches are in memory. */
+#include "picture.h"
+
+#include "pixels.h"
+
+#include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    /* Pixels are merged in pieces of this many samples, which fit the stack and the L1 cache. */
+    PIECE_SAMPLES = 2048,
+    /* Smaller buffers gain nothing from huge pages or from more threads. */
+    LARGE_BYTES = 4 << 20,
+};
+
+/* An image with, if it is in memory, the address of its pixels. */
+typedef struct {
+    Image *image;
+    GpuboxRun all;
+} Cache;
+
+struct GpuboxPicture {
+    GpuboxFormat format; /* the source's */
+    Cache source;
+    Cache target; /* a new image that we own; or, if `in_place`, the source again */
+    gboolean in_place, resized;
+    Quantum *scratch;
+    ExceptionInfo *exception;
+
+    /* What the user protects from the filter. */
+    uint64_t kept;
+    GpuboxMask mask;
+    GpuboxRect region;
+};
+
+static gboolean protects_pixels(const GpuboxPicture *picture)
+{
+    return picture->kept || picture->mask != GPUBOX_MASK_NONE ||
+           picture->region.width != picture->format.width ||
+           picture->region.height != picture->format.height;
+}
+
+static size_t count_bytes(const GpuboxFormat *format)
+{
+    return (size_t)format->width * (size_t)format->height * gpubox_format_get_pixel_size(format);
+}
+
+/* ---- Moving pixels ---- */
+
+static GpuboxRun seek(const Cache *cache, int64_t x, int64_t y)
+{
+    return gpubox_pixels_skip(cache->image, cache->all,
+                              (size_t)y * cache->image->columns + (size_t)x);
+}
+
+static GpuboxRun read_source(const GpuboxPicture *picture, int64_t x, int64_t y, size_t count)
+{
+    if (picture->source.all.pixels)
+        return seek(&picture->source, x, y);
+    return gpubox_pixels_fetch(picture->source.image, x, y, count, picture->exception);
+}
+
+static gboolean load(void *data, const GpuboxRect *rect, void *pixels, ptrdiff_t stride,
+                     GError **error)
+{
+    const GpuboxPicture *picture = data;
+    for (int64_t row = 0; row < rect->height; row++) {
+        GpuboxRun run = read_source(picture, rect->x, rect->y + row, (size_t)rect->width);
+        if (!run.pixels)
+            return gpubox_host_fail("read the image", picture->exception, error);
+        gpubox_pixels_unpack(picture->source.image, &picture->format, run,
+                             (Quantum *)((char *)pixels + row * stride), (size_t)rect->width);
+    }
+    return TRUE;
+}
+
+static Quantum mix(Quantum old, Quantum fresh, float weight)
+{
+    if (weight <= 0)
+        return old;
+    if (weight >= 1)
+        return fresh;
+    return ClampToQuantum((double)old + weight * ((double)fresh - old));
+}
+
+/* Moves the channels of `pixel` that are not kept towards `fresh`, by `weight`. */
+static void merge_pixel(const GpuboxPicture *picture, Quantum *pixel, const Quantum *fresh,
+                        float weight)
+{
+    int colours = picture->format.channels - picture->format.alpha;
+    float colour_weight = weight;
+    if (picture->format.alpha && !(picture->kept >> colours & 1)) {
+        /* Colour counts by its alpha, so that none seeps out of a transparent pixel. */
+        if (weight > 0 && weight < 1) {
+            float share = weight * (float)fresh[colours];
+            float total = share + (1 - weight) * (float)pixel[colours];
+            colour_weight = total > 0 ? share / total : weight;
+        }
+        pixel[colours] = mix(pixel[colours], fresh[colours], weight);
+    }
+    for (int c = 0; c < colours; c++) {
+        if (!(picture->kept >> c & 1))
+            pixel[c] = mix(pixel[c], fresh[c], colour_weight);
+    }
+}
+
+/* Writes a run of `samples`, but for what is protected in `from`, which may be `to`. */
+static gboolean merge_run(const GpuboxPicture *picture, int64_t x, int64_t y, GpuboxRun from,
+                          const Quantum *samples, GpuboxRun to, size_t count)
+{
+    const Image *source = picture->source.image, *target = picture->target.image;
+    const GpuboxRect *region = &picture->region;
+    size_t channels = (size_t)picture->format.channels;
+    gboolean row_inside = y >= region->y && y < region->y + region->height;
+    Quantum merged[PIECE_SAMPLES];
+    float weights[PIECE_SAMPLES];
+
+    for (size_t done = 0, length; done < count; done += length) {
+        length = MIN(count - done, PIECE_SAMPLES / channels);
+        int64_t left = x + (int64_t)done;
+        GpuboxRun old = gpubox_pixels_skip(source, from, done);
+        for (size_t i = 0; i < length; i++) {
+            int64_t column = left + (int64_t)i - region->x;
+            weights[i] = row_inside && column >= 0 && column < region->width ? 1 : 0;
+        }
+        if (!gpubox_pixels_weigh(source, old, left, y, weights, length, picture->exception))
+            return FALSE;
+        gpubox_pixels_unpack(source, &picture->format, old, merged, length);
+        for (size_t i = 0; i < length; i++)
+            merge_pixel(picture, merged + i * channels, samples + (done + i) * channels,
+                        weights[i]);
+        gpubox_pixels_pack(target, &picture->format, merged, gpubox_pixels_skip(target, to, done),
+                           length);
+    }
+    return TRUE;
+}
+
+static gboolean store_run(const GpuboxPicture *picture, int64_t x, int64_t y,
+                          const Quantum *samples, size_t count)
+{
+    Image *target = picture->target.image;
+    gboolean direct = picture->target.all.pixels != NULL;
+    gboolean merges = protects_pixels(picture);
+    gboolean carries = !picture->in_place && !gpubox_pixels_are_samples(target, &picture->format);
+
+    GpuboxRun from = {0};
+    if (!picture->resized && (merges || carries)) {
+        from = read_source(picture, x, y, count);
+        if (!from.pixels)
+            return FALSE;
+    }
+    GpuboxRun to = direct ? seek(&picture->target, x, y)
+                          : gpubox_pixels_queue(target, x, y, count, picture->exception);
+    if (!to.pixels)
+        return FALSE;
+
+    if (carries)
+        gpubox_pixels_carry(picture->source.image, from, target, to, count);
+    if (!merges)
+        gpubox_pixels_pack(target, &picture->format, samples, to, count);
+    else if (!merge_run(picture, x, y, from, samples, to, count))
+        return FALSE;
+    return direct || SyncAuthenticPixels(target, picture->exception);
+}
+
+static gboolean store(void *data, const GpuboxRect *rect, void *pixels, ptrdiff_t stride,
+                      GError **error)
+{
+    const GpuboxPicture *picture = data;
+    for (int64_t row = 0; row < rect->height; row++) {
+        const Quantum *samples = (const Quantum *)((const char *)pixels + row * stride);
+        if (!store_run(picture, rect->x, rect->y + row, samples, (size_t)rect->width))
+            return gpubox_host_fail("write the result", picture->exception, error);
+    }
+    return TRUE;
+}
+
+/* ---- Opening ---- */
+
+static GpuboxFormat describe(const Image *image)
+{
+    ColorspaceType space = image->colorspace;
+    GpuboxFormat format = {
+        .width = (int64_t)image->columns,
+        .height = (int64_t)image->rows,
+        .sample = GPUBOX_HOST_SAMPLE,
+        .linear = space == RGBColorspace || space == scRGBColorspace ||
+                  space == LinearGRAYColorspace || space == XYZColorspace,
+        .range = MAGICKCORE_HDRI_ENABLE ? (float)QuantumRange : 0,
+    };
+    gpubox_pixels_describe(image, &format);
+    return format;
+}
+
+/* The part of the image that `geometry` covers: all of it if that is NULL. */
+static GpuboxRect find_region(const Image *image, const char *geometry, ExceptionInfo *exception)
+{
+    int64_t width = (int64_t)image->columns, height = (int64_t)image->rows;
+    if (!geometry)
+        return (GpuboxRect){0, 0, width, height};
+    RectangleInfo area = {0};
+    ParseGravityGeometry(image, geometry, &area, exception);
+    /* In double, since a geometry may hold any number. */
+    int64_t left = CLAMP(area.x, 0, width), top = CLAMP(area.y, 0, height);
+    int64_t right = (int64_t)fmin(fmax((double)area.x + (double)area.width, 0), (double)width);
+    int64_t bottom = (int64_t)fmin(fmax((double)area.y + (double)area.height, 0), (double)height);
+    return (GpuboxRect){left, top, right - left, bottom - top};
+}
+
+/* Decides the result's way, and charges a new image to `spare`. */
+static gboolean should_work_in_place(const GpuboxPicture *picture, MagickSizeType *spare)
+{
+    Image *image = picture->source.image;
+    MagickSizeType length = 0;
+    gboolean in_memory = GetPixelCachePixels(image, &length, picture->exception) != NULL;
+    if (length <= *spare) {
+        *spare -= length;
+        return FALSE;
+    }
+    /* A palette index inside the pixels changes their layout when it goes, and a mask in another
+     * image may fail to be read. */
+    return in_memory && !gpubox_pixels_hold_index(image) && picture->mask != GPUBOX_MASK_OUTSIDE &&
+           count_bytes(&picture->format) <= GetMagickResourceLimit(MemoryResource);
+}
+
+GpuboxPicture *gpubox_picture_open(Image *image, const GpuboxCommand *command, gboolean may_resize,
+                                   MagickSizeType *spare, GpuboxImage *input,
+                                   ExceptionInfo *exception, GError **error)
+{
+    GpuboxFormat format = describe(image);
+    GpuboxPicture picture = {
+        .format = format,
+        .source.image = image,
+        .exception = exception,
+        .kept = gpubox_pixels_get_kept(image, &format, command->known ? &command->channels : NULL),
+        .mask = gpubox_pixels_get_mask(image),
+        .region = find_region(image, command->region, exception),
+    };
+    gboolean in_place = should_work_in_place(&picture, spare) && !may_resize;
+
+    /* Asking for a pixel to write parts the cache from its clones. Asking for one to read brings
+     * it back from an OpenCL device. */
+    if (in_place ? !GetAuthenticPixels(image, 0, 0, 1, 1, exception)
+                 : !GetVirtualPixels(image, 0, 0, 1, 1, exception)) {
+        gpubox_host_fail("read the image", exception, error);
+        return NULL;
+    }
+    picture.source.all = gpubox_pixels_locate(image, exception);
+    picture.in_place = in_place && picture.source.all.pixels;
+
+    GpuboxPicture *opened = g_memdup2(&picture, sizeof picture);
+    *input = (GpuboxImage){.format = format};
+    if (picture.source.all.pixels && gpubox_pixels_are_samples(image, &format)) {
+        input->pixels = picture.source.all.pixels;
+    } else {
+        input->transfer = load;
+        input->data = opened;
+        input->concurrent = picture.source.all.pixels != NULL;
+    }
+    return opened;
+}
+
+/* ---- Preparing ---- */
+
+/* Faulting in a fresh buffer by small pages takes longer than most filters do. */
+static void ask_for_huge_pages(void *buffer, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t lead = (page - (uintptr_t)buffer % page) % page;
+    if (size >= LARGE_BYTES)
+        madvise((char *)buffer + lead, (size - lead) / page * page, MADV_HUGEPAGE);
+#endif
+}
+
+/* An image like `image`, with a DirectClass cache that nothing has been written to. */
+static Image *make_result(const Image *image, const GpuboxFormat *format, gboolean resized,
+                          ExceptionInfo *exception)
+{
+    /* Changing the class of the result itself would allocate and copy its cache once more. */
+    Image *model = CloneImage(image, 0, 0, MagickTrue, exception);
+    if (!model)
+        return NULL;
+    model->storage_class = DirectClass;
+    gpubox_pixels_lift_masks(model, resized);
+    Image *result =
+        CloneImage(model, (size_t)format->width, (size_t)format->height, MagickTrue, exception);
+    DestroyImage(model);
+    return result;
+}
+
+gboolean gpubox_picture_prepare(GpuboxPicture *picture, const GpuboxFormat *format,
+                                GpuboxImage *output, GError **error)
+{
+    *output = (GpuboxImage){.format = *format};
+    picture->resized =
+        format->width != picture->format.width || format->height != picture->format.height;
+    if (picture->resized && protects_pixels(picture)) {
+        g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
+                            "this chain changes the image's size, so it cannot keep to -channel, "
+                            "-region or a mask");
+        return FALSE;
+    }
+
+    /* If there is no memory for scratch, ImageMagick may still find room on disk. */
+    picture->scratch = picture->in_place ? g_try_malloc(count_bytes(format)) : NULL;
+    picture->in_place = picture->scratch != NULL;
+    if (picture->in_place) {
+        ask_for_huge_pages(picture->scratch, count_bytes(format));
+        picture->target = picture->source;
+        output->pixels = picture->scratch;
+        return TRUE;
+    }
+
+    Image *result =
+        make_result(picture->source.image, format, picture->resized, picture->exception);
+    if (!result)
+        return gpubox_host_fail("make room for the result", picture->exception, error);
+    picture->target = (Cache){result, gpubox_pixels_locate(result, picture->exception)};
+    void *pixels = picture->target.all.pixels;
+    if (GetImagePixelCacheType(result) == MemoryCache) {
+        MagickSizeType length = 0;
+        void *start = GetPixelCachePixels(result, &length, picture->exception);
+        ask_for_huge_pages(start, (size_t)length);
+    }
+
+    if (pixels && gpubox_pixels_are_samples(result, format) && !protects_pixels(picture)) {
+        output->pixels = pixels;
+    } else {
+        output->transfer = store;
+        output->data = picture;
+        output->concurrent =
+            pixels && picture->source.all.pixels && picture->mask != GPUBOX_MASK_OUTSIDE;
+    }
+    return TRUE;
+}
+
+/* ---- Committing ---- */
+
+/* Cannot fail, since all that it touches is in memory. */
+static void copy_scratch_back(const GpuboxPicture *picture)
+{
+    const GpuboxFormat *format = &picture->format;
+    size_t width = (size_t)format->width, step = width * (size_t)format->channels;
+#ifdef _OPENMP
+    MagickSizeType limit = MIN(GetMagickResourceLimit(ThreadResource), g_get_num_processors());
+    int threads = (int)MAX(MIN(limit, count_bytes(format) / LARGE_BYTES), 1);
+#pragma omp parallel for num_threads(threads)
+#endif
+    for (int64_t y = 0; y < format->height; y++)
+        store_run(picture, 0, y, picture->scratch + (size_t)y * step, width);
+}
+
+/* A filter makes levels that the old palette, depth and type cannot hold, and coders trust them. */
+static void forget_old_levels(Image *image)
+{
+    image->storage_class = DirectClass;
+    image->colormap = RelinquishMagickMemory(image->colormap);
+    image->colors = 0;
+    image->type = UndefinedType;
+    image->depth = MAX(image->depth, 8);
+    if (image->compression == FaxCompression || image->compression == Group4Compression ||
+        image->compression == JBIG1Compression || image->compression == JBIG2Compression)
+        image->compression = LZWCompression;
+}
+
+Image *gpubox_picture_commit(GpuboxPicture *picture)
+{
+    Image *image = picture->source.image;
+    if (picture->in_place) {
+        copy_scratch_back(picture);
+    } else {
+        Image *result = g_steal_pointer(&picture->target.image);
+        gpubox_pixels_pass_masks(image, result);
+        ReplaceImageInList(&image, result);
+    }
+    forget_old_levels(image);
+    image->taint = MagickTrue;
+    return image;
+}
+
+void gpubox_picture_free(GpuboxPicture *picture)
+{
+    if (!picture->in_place && picture->target.image)
+        DestroyImage(picture->target.image);
+    g_free(picture->scratch);
+    g_free(picture);
+}

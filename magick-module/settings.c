@@ -1,0 +1,143 @@
+#include "settings.h"
+
+#include <string.h>
+
+/* Outcomes are artifacts, because coders save properties in files.
+ *
+ * BACKEND is both a setting and an outcome, and one run's outcome must not become the next one's
+ * demand. So RAN repeats the outcome, which lets us recognise it, and ASKED keeps the setting that
+ * it replaced. */
+#define PREFIX "gpubox:"
+#define BACKEND PREFIX "backend"
+#define RESULT PREFIX "result"
+#define RAN PREFIX "ran"
+#define ASKED PREFIX "asked"
+
+static gboolean is_key(const char *key, const char *name)
+{
+    return g_ascii_strcasecmp(key, name) == 0;
+}
+
+static gboolean backend_is_outcome(const Image *image)
+{
+    const char *ran = GetImageArtifact(image, RAN);
+    return ran && g_strcmp0(ran, GetImageArtifact(image, BACKEND)) == 0;
+}
+
+static gboolean apply_define(GpuboxSettings *settings, const char *key, const char *value,
+                             GError **error)
+{
+    if (!value || g_ascii_strncasecmp(key, PREFIX, strlen(PREFIX)) != 0)
+        return TRUE;
+    if (is_key(key, RESULT) || is_key(key, RAN) || is_key(key, ASKED))
+        return TRUE;
+    return gpubox_settings_set(settings, key + strlen(PREFIX), value, error);
+}
+
+GpuboxSettings *gpubox_settings_read(const Image *image, GError **error)
+{
+    g_autoptr(GpuboxSettings) settings = gpubox_settings_new();
+    const char *key;
+
+    /* Without OpenMP the limit is always 1, which says nothing about the user's wishes. */
+    if (gpubox_host_has_feature("OpenMP"))
+        gpubox_settings_limit_threads(settings,
+                                      (int)MIN(GetMagickResourceLimit(ThreadResource), G_MAXINT));
+
+    ResetImageArtifactIterator(image);
+    while ((key = GetNextImageArtifact(image))) {
+        gboolean replaced = is_key(key, BACKEND) && backend_is_outcome(image);
+        if (!apply_define(settings, key, GetImageArtifact(image, replaced ? ASKED : key), error))
+            return NULL;
+    }
+#if GPUBOX_MAGICK == 7
+    /* Version 6 copies the command's defines over the artifacts. Version 7 keeps them apart. */
+    if (image->image_info) {
+        ResetImageOptionIterator(image->image_info);
+        while ((key = GetNextImageOption(image->image_info))) {
+            if (!apply_define(settings, key, GetImageOption(image->image_info, key), error))
+                return NULL;
+        }
+    }
+#endif
+    return g_steal_pointer(&settings);
+}
+
+void gpubox_settings_publish(Image *image, const char *backend, const char *result)
+{
+    if (!backend_is_outcome(image)) {
+        /* Only a setting on the image itself is lost. Version 7 still has the command's. */
+        char *asked = RemoveImageArtifact(image, BACKEND);
+        DeleteImageArtifact(image, ASKED);
+        if (asked) {
+            SetImageArtifact(image, ASKED, asked);
+            DestroyString(asked);
+        }
+    }
+    SetImageArtifact(image, BACKEND, backend);
+    SetImageArtifact(image, RAN, backend);
+    if (result)
+        SetImageArtifact(image, RESULT, result);
+    else
+        DeleteImageArtifact(image, RESULT);
+}
+
+/* The `edge` that equals the background colour, or NULL. */
+static const char *name_background(const Image *image)
+{
+    double red = image->background_color.red;
+#if GPUBOX_MAGICK == 7
+    double alpha = image->background_color.alpha;
+#else
+    double alpha = QuantumRange - image->background_color.opacity;
+#endif
+    if (alpha == 0)
+        return "transparent";
+    if (alpha != QuantumRange || red != image->background_color.green ||
+        red != image->background_color.blue)
+        return NULL;
+    return red == 0 ? "black" : red == QuantumRange ? "white" : NULL;
+}
+
+/* The `edge` that equals a virtual pixel method, or NULL. */
+static const char *name_edge(const Image *image, VirtualPixelMethod method)
+{
+    switch (method) {
+    case UndefinedVirtualPixelMethod:
+    case EdgeVirtualPixelMethod:
+        return "clamp";
+    case MirrorVirtualPixelMethod:
+        return "mirror";
+    case TileVirtualPixelMethod:
+        return "wrap";
+    case BlackVirtualPixelMethod:
+        return "black";
+    case WhiteVirtualPixelMethod:
+        return "white";
+    case TransparentVirtualPixelMethod:
+        return "transparent";
+    case BackgroundVirtualPixelMethod:
+        return name_background(image);
+    default:
+        return NULL;
+    }
+}
+
+gboolean gpubox_settings_apply_defaults(const Image *image, GpuboxChain *chain, GError **error)
+{
+    if (!gpubox_chain_set_default(chain, "light", "encoded", error))
+        return FALSE;
+    if (!gpubox_chain_lacks(chain, "edge"))
+        return TRUE;
+
+    VirtualPixelMethod method = GetImageVirtualPixelMethod(image);
+    const char *edge = name_edge(image, method);
+    if (edge)
+        return gpubox_chain_set_default(chain, "edge", edge, error);
+    g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_SETTING,
+                "-virtual-pixel %s is not supported%s; use edge, mirror, tile, black, white or "
+                "transparent, or give the filter its own edge=",
+                CommandOptionToMnemonic(MagickVirtualPixelOptions, method),
+                method == BackgroundVirtualPixelMethod ? " with this background colour" : "");
+    return FALSE;
+}

@@ -1,0 +1,16 @@
+/* ImageMagick's settings on their way to gpubox, and a run's outcome on its way back. */
+#ifndef GPUBOX_MAGICK_SETTINGS_H
+#define GPUBOX_MAGICK_SETTINGS_H
+
+#include "host.h"
+
+/* From `-define gpubox:KEY=VALUE` and `-limit thread`. */
+GpuboxSettings *gpubox_settings_read(const Image *image, GError **error);
+
+/* Makes the chain treat edges and light as the built-in blurs would, where it does not say. */
+gboolean gpubox_settings_apply_defaults(const Image *image, GpuboxChain *chain, GError **error);
+
+/* Sets %[gpubox:backend] and %[gpubox:result]; `result` may be NULL. */
+void gpubox_settings_publish(Image *image, const char *backend, const char *result);
+
+#endif
