@@ -96,3 +96,5 @@ import('pkgconfig').generate(
   description: 'Image filters that give the same bytes on a GPU and on the CPU',
   requires: glib,
 )
+
+subdir('cli')

@@ -1,0 +1,261 @@
+/* `gpubox check`: runs each filter on both back ends and compares the bytes.
+ *
+ * The cases come from the descriptors: the defaults in every format, then each parameter at a few
+ * values, with the formats taking turns. */
+#include "commands.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Odd sides span several blocks of every kernel and end inside one. Two pictures make a volume,
+ * or a pair to align. */
+enum { WIDTH = 301, HEIGHT = 139, PICTURES = 2 };
+
+static const struct {
+    GpuboxSample sample;
+    const char *name;
+} samples[] = {{GPUBOX_SAMPLE_U8, "u8"}, {GPUBOX_SAMPLE_U16, "u16"}, {GPUBOX_SAMPLE_F32, "f32"}};
+
+static const struct {
+    GpuboxModel model;
+    int channels;
+    gboolean alpha;
+    const char *name;
+} layouts[] = {
+    {GPUBOX_MODEL_RGB, 3, FALSE, "RGB"},   {GPUBOX_MODEL_RGB, 4, TRUE, "RGBA"},
+    {GPUBOX_MODEL_GRAY, 1, FALSE, "gray"}, {GPUBOX_MODEL_GRAY, 2, TRUE, "gray and alpha"},
+    {GPUBOX_MODEL_CMYK, 4, FALSE, "CMYK"}, {GPUBOX_MODEL_CMYK, 5, TRUE, "CMYKA"},
+};
+
+#define FORMATS (G_N_ELEMENTS(samples) * G_N_ELEMENTS(layouts))
+
+/* Where to try a number, as fractions of its slider. Filters change method as a radius grows. */
+static const double slider_stops[] = {0.01, 0.08, 0.4};
+
+typedef struct {
+    GpuboxImage images[PICTURES];
+} Pictures;
+
+static void clear_pictures(Pictures *pictures)
+{
+    for (int i = 0; i < PICTURES; i++)
+        g_free(pictures->images[i].pixels);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pictures, clear_pictures)
+
+typedef struct {
+    size_t turn; /* chooses the next case's format */
+    int compared, different;
+} Tally;
+
+static size_t count_bytes(const GpuboxFormat *format)
+{
+    return (size_t)format->width * (size_t)format->height * gpubox_format_get_pixel_size(format);
+}
+
+/* A disc and a slanted line on noisy ramps, so that filters which look for shapes find some. */
+static double shade(int x, int y, int channel, GRand *noise)
+{
+    gboolean disc = hypot(x - WIDTH / 3.0, y - HEIGHT / 2.0) < HEIGHT / 4.0;
+    gboolean line = fabs(y - 0.1 * x - HEIGHT / 8.0) < 1.5;
+    double ramp = channel % 2 ? (double)x / WIDTH : (double)y / HEIGHT;
+    return (disc || line ? 0.9 : 0.4 * ramp) + g_rand_double_range(noise, 0, 0.1);
+}
+
+static void *paint(const GpuboxFormat *format, int shift)
+{
+    g_autoptr(GRand) noise = g_rand_new_with_seed((guint32)shift);
+    void *pixels = g_malloc(count_bytes(format));
+    for (int i = 0; i < WIDTH * HEIGHT * format->channels; i++) {
+        int channel = i % format->channels, pixel = i / format->channels;
+        double value = shade(pixel % WIDTH + shift, pixel / WIDTH, channel, noise);
+        /* Alpha reaches both ends of its range. */
+        if (format->alpha && channel == format->channels - 1)
+            value = CLAMP(3 * value - 0.3, 0, 1);
+        if (format->sample == GPUBOX_SAMPLE_U8)
+            ((uint8_t *)pixels)[i] = (uint8_t)lround(value * UINT8_MAX);
+        else if (format->sample == GPUBOX_SAMPLE_U16)
+            ((uint16_t *)pixels)[i] = (uint16_t)lround(value * UINT16_MAX);
+        else
+            ((float *)pixels)[i] = (float)value;
+    }
+    return pixels;
+}
+
+static GpuboxJob *run(const GpuboxChain *chain, const char *backend, const Pictures *inputs,
+                      Pictures *outputs, GError **error)
+{
+    g_autoptr(GpuboxSettings) settings = gpubox_settings_new();
+    if (!gpubox_settings_set(settings, "backend", backend, error))
+        return NULL;
+    g_autoptr(GpuboxJob) job = gpubox_job_new(chain, settings, inputs->images, PICTURES, error);
+    if (!job)
+        return NULL;
+    for (size_t i = 0; i < PICTURES; i++) {
+        GpuboxImage *output = &outputs->images[i];
+        output->format = *gpubox_job_get_output_format(job, i);
+        output->pixels = g_try_malloc0(count_bytes(&output->format));
+        if (!output->pixels) {
+            g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY, "out of memory");
+            return NULL;
+        }
+    }
+    return gpubox_job_run(job, outputs->images, PICTURES, error) ? g_steal_pointer(&job) : NULL;
+}
+
+/* Says where two outputs first differ, or returns NULL. */
+static char *find_difference(const GpuboxImage *cpu, const GpuboxImage *gpu)
+{
+    const uint8_t *expected = cpu->pixels, *actual = gpu->pixels;
+    size_t size = count_bytes(&cpu->format), width = (size_t)cpu->format.width;
+    for (size_t at = 0; at < size; at++) {
+        if (expected[at] != actual[at]) {
+            size_t pixel = at / gpubox_format_get_pixel_size(&cpu->format);
+            return g_strdup_printf("pixels differ, first at %zu,%zu", pixel % width, pixel / width);
+        }
+    }
+    return NULL;
+}
+
+static gboolean check_case(const char *text, Tally *tally, GError **error)
+{
+    size_t sample = tally->turn % G_N_ELEMENTS(samples);
+    size_t layout = tally->turn++ / G_N_ELEMENTS(samples) % G_N_ELEMENTS(layouts);
+    GpuboxFormat format = {
+        .width = WIDTH,
+        .height = HEIGHT,
+        .sample = samples[sample].sample,
+        .model = layouts[layout].model,
+        .channels = layouts[layout].channels,
+        .alpha = layouts[layout].alpha,
+    };
+    g_auto(Pictures) inputs = {0};
+    g_auto(Pictures) expected = {0};
+    g_auto(Pictures) actual = {0};
+    for (int i = 0; i < PICTURES; i++)
+        inputs.images[i] = (GpuboxImage){.format = format, .pixels = paint(&format, 2 * i)};
+
+    g_autoptr(GError) refusal = NULL;
+    g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, &refusal);
+    g_autoptr(GpuboxJob) cpu = chain ? run(chain, "cpu", &inputs, &expected, &refusal) : NULL;
+    if (!cpu) {
+        /* A value may clash with the other parameters' defaults, or with the format. */
+        if (g_error_matches(refusal, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN) ||
+            g_error_matches(refusal, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE))
+            return TRUE;
+        g_propagate_prefixed_error(error, g_steal_pointer(&refusal), "%s: ", text);
+        return FALSE;
+    }
+    g_autoptr(GpuboxJob) gpu = run(chain, "cuda", &inputs, &actual, error);
+    if (!gpu) {
+        g_prefix_error(error, "%s: ", text);
+        return FALSE;
+    }
+
+    g_autofree char *difference = NULL;
+    for (size_t i = 0; !difference && i < PICTURES; i++) {
+        difference = find_difference(&expected.images[i], &actual.images[i]);
+        if (!difference && g_strcmp0(gpubox_job_get_result(cpu, i), gpubox_job_get_result(gpu, i)))
+            difference = g_strdup("results differ");
+    }
+    tally->compared++;
+    if (difference) {
+        tally->different++;
+        printf("  %s, on %s %s: %s\n", text, layouts[layout].name, samples[sample].name,
+               difference);
+    }
+    return TRUE;
+}
+
+/* The values at which to try a parameter. */
+static GPtrArray *list_values(const GpuboxParam *param)
+{
+    GPtrArray *values = g_ptr_array_new_with_free_func(g_free);
+    if (param->type == GPUBOX_PARAM_CHOICE) {
+        for (const GpuboxChoice *choice = param->choices; choice->name; choice++)
+            g_ptr_array_add(values, g_strdup(choice->name));
+    } else if (param->type == GPUBOX_PARAM_BOOL) {
+        g_ptr_array_add(values, g_strdup(param->initial != 0 ? "false" : "true"));
+    } else {
+        for (size_t i = 0; i < G_N_ELEMENTS(slider_stops); i++) {
+            double value =
+                param->slider_min + slider_stops[i] * (param->slider_max - param->slider_min);
+            g_ptr_array_add(
+                values,
+                g_strdup_printf("%.10g", param->type == GPUBOX_PARAM_INT ? ceil(value) : value));
+        }
+    }
+    return values;
+}
+
+static gboolean check_filter(const GpuboxFilter *filter, Tally *tally, GError **error)
+{
+    for (size_t i = 0; i < FORMATS; i++) {
+        if (!check_case(filter->name, tally, error))
+            return FALSE;
+    }
+    for (const GpuboxParam *const *param = filter->params; *param; param++) {
+        g_autoptr(GPtrArray) values = list_values(*param);
+        for (guint i = 0; i < values->len; i++) {
+            g_autofree char *text = g_strdup_printf("%s %s=%s", filter->name, (*param)->name,
+                                                    (const char *)values->pdata[i]);
+            if (!check_case(text, tally, error))
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+/* The filters that `words` name, or all of them. */
+static GPtrArray *choose_filters(char **words, GError **error)
+{
+    g_autoptr(GPtrArray) filters = g_ptr_array_new();
+    const GpuboxFilter *filter;
+    for (size_t i = 0; !words[0] && (filter = gpubox_filter_get(i)); i++)
+        g_ptr_array_add(filters, (void *)filter);
+    for (; *words; words++) {
+        filter = gpubox_filter_find(*words, error);
+        if (!filter)
+            return NULL;
+        g_ptr_array_add(filters, (void *)filter);
+    }
+    return g_steal_pointer(&filters);
+}
+
+gboolean gpubox_cli_check(char **words, GError **error)
+{
+    g_autoptr(GPtrArray) filters = choose_filters(words, error);
+    if (!filters)
+        return FALSE;
+    g_autofree char *gpus = gpubox_describe_cuda(error);
+    if (!gpus) {
+        g_prefix_error(error, "there is no GPU to check: ");
+        return FALSE;
+    }
+    g_autofree char *cpu = gpubox_describe_cpu();
+    printf("%s\nCPU: %s\n\n", g_strchomp(gpus), cpu);
+
+    int failed = 0;
+    for (guint i = 0; i < filters->len; i++) {
+        const GpuboxFilter *filter = filters->pdata[i];
+        Tally tally = {0};
+        if (!check_filter(filter, &tally, error))
+            return FALSE;
+        if (tally.different > 0)
+            printf("%s: DIFFERENT in %d of %d cases\n", filter->name, tally.different,
+                   tally.compared);
+        else if (tally.compared == 0)
+            printf("%s: NOT CHECKED, since it refuses every case\n", filter->name);
+        else
+            printf("%s: the same bytes in %d cases\n", filter->name, tally.compared);
+        fflush(stdout);
+        failed += tally.different > 0 || tally.compared == 0;
+    }
+    if (failed > 0)
+        g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_DEVICE,
+                    "%d of %u filters failed the check; set GPUBOX_BACKEND=cpu, and please report "
+                    "this output",
+                    failed, filters->len);
+    return failed == 0;
+}

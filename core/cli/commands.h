@@ -1,0 +1,12 @@
+/* The subcommands of `gpubox`. Each takes the words after its name, which end with NULL, and
+ * prints to standard output. */
+#ifndef GPUBOX_CLI_COMMANDS_H
+#define GPUBOX_CLI_COMMANDS_H
+
+#include <gpubox/gpubox.h>
+
+gboolean gpubox_cli_info(char **words, GError **error);
+gboolean gpubox_cli_check(char **words, GError **error);
+gboolean gpubox_cli_reference(char **words, GError **error);
+
+#endif
