@@ -1,2 +1,5 @@
 # Defines `standin_lib`, and `standin_dir` to put on LD_LIBRARY_PATH.
 subdir('standin')
+subdir('python')
+subdir('magick')
+subdir('cli')

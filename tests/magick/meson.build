@@ -1,0 +1,38 @@
+# The same suite runs against each variant of ImageMagick that has a module.
+
+magick_programs = {}
+foreach variant, folder : magick_modules
+  major = variant.split('.')[0]
+  quantum = variant.split('.')[1]
+  tool = major == '7' ? 'magick' : 'convert'
+  program = find_program('@0@-im@1@.@2@'.format(tool, major, quantum.to_lower()), tool,
+                         required: false)
+  banner = program.found() ? run_command(program, '-version', check: false).stdout() : ''
+  if not (banner.contains('ImageMagick ' + major) and
+          banner.contains(' ' + quantum.replace('HDRI', '')) and
+          banner.contains('HDRI') == quantum.endswith('HDRI'))
+    warning('No program on the PATH is ImageMagick ' + variant + ', so its module goes untested')
+    continue
+  endif
+  magick_programs += {variant: program}
+
+  env = pytest_env + {
+    'GPUBOX_TEST_MAGICK': program.full_path(),
+    'GPUBOX_TEST_MODULE': folder.full_path(),
+    'GPUBOX_TEST_MAGICK_DIR': get_option('magick_dir'),
+  }
+  twin = variant.endswith('HDRI') ? variant.replace('HDRI', '') : variant + 'HDRI'
+  if twin in magick_modules
+    env += {'GPUBOX_TEST_OTHER_MODULE': magick_modules[twin].full_path()}
+  endif
+
+  test(
+    'magick-' + variant,
+    pytest_python,
+    args: pytest_args + meson.current_source_dir(),
+    env: env,
+    protocol: 'tap',
+    suite: 'magick',
+    timeout: 600,
+  )
+endforeach
