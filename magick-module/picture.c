@@ -345,15 +345,19 @@ gboolean gpubox_picture_prepare(GpuboxPicture *picture, const GpuboxFormat *form
 
 /* ---- Committing ---- */
 
+G_GNUC_UNUSED static int count_threads(const GpuboxFormat *format)
+{
+    MagickSizeType limit = MIN(GetMagickResourceLimit(ThreadResource), g_get_num_processors());
+    return (int)MAX(MIN(limit, count_bytes(format) / LARGE_BYTES), 1);
+}
+
 /* Cannot fail, since all that it touches is in memory. */
 static void copy_scratch_back(const GpuboxPicture *picture)
 {
     const GpuboxFormat *format = &picture->format;
     size_t width = (size_t)format->width, step = width * (size_t)format->channels;
 #ifdef _OPENMP
-    MagickSizeType limit = MIN(GetMagickResourceLimit(ThreadResource), g_get_num_processors());
-    int threads = (int)MAX(MIN(limit, count_bytes(format) / LARGE_BYTES), 1);
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(count_threads(format))
 #endif
     for (int64_t y = 0; y < format->height; y++)
         store_run(picture, 0, y, picture->scratch + (size_t)y * step, width);

@@ -82,9 +82,10 @@ gboolean gpubox_run_chain(const char *text, Image **images, char **warning, GErr
         g_ptr_array_new_with_free_func((GDestroyNotify)gpubox_picture_free);
     gboolean may_resize = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_RESIZES) != 0;
     MagickSizeType spare = get_spare_memory();
-    for (Image *image = first; image; image = GetNextImageInList(image)) {
-        GpuboxPicture *picture = gpubox_picture_open(image, &command, may_resize, &spare,
-                                                     &inputs[pictures->len], exception, error);
+    Image *image = first;
+    for (size_t i = 0; i < count; i++, image = GetNextImageInList(image)) {
+        GpuboxPicture *picture =
+            gpubox_picture_open(image, &command, may_resize, &spare, &inputs[i], exception, error);
         if (!picture)
             return FALSE;
         g_ptr_array_add(pictures, picture);

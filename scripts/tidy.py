@@ -30,7 +30,7 @@ def tidy(file: Path, build: Path, flags: list[str]) -> bool:
     command = ["clang-tidy", "--quiet", str(file), "--", *flags]
     done = subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
     if done.returncode != 0:
-        print(done.stdout + done.stderr, flush=True)
+        print(done.stdout or done.stderr, flush=True)
     return done.returncode == 0
 
 
