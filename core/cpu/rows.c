@@ -147,6 +147,7 @@ GPUBOX_INLINE void narrow(uint8_t *to, int type, const float *from, int64_t samp
         const Floats v = floats_load(from + i);
         if (type == GPUBOX_F32)
             words_store(to + (i << type),
+                        /* NOLINTNEXTLINE(misc-redundant-expression): false for a NaN */
                         words_select(v == v, (Words)v, words_splat(GPUBOX_NAN_BITS)));
         else
             words_narrow(to + (i << type), type,

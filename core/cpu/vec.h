@@ -28,6 +28,7 @@ typedef uint32_t Words __attribute__((vector_size(VEC_BYTES)));
 GPUBOX_INLINE Floats floats_load(const void *from)
 {
     Floats v;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): it imagines a ring with no rows */
     memcpy(&v, from, sizeof v);
     return v;
 }

@@ -101,9 +101,10 @@ gboolean gpubox_launch_box(GpuboxLane *lane, const GpuboxWork *work, GError **er
                           .box = *box,
                           .lead = lead_for(box),
                           .inverse_area = 1.0f / (float)gpubox_box_area(box)};
-    if (widest_strip(work) > 0)
-        return march(lane, args, gpubox_box_is_wide(box, &work->source), widest_strip(work),
-                     work->scratch, work->scratch_bytes, error);
+    const int32_t widest = widest_strip(work);
+    if (widest > 0)
+        return march(lane, args, gpubox_box_is_wide(box, &work->source), widest, work->scratch,
+                     work->scratch_bytes, error);
 
     /* Sum down every column that the buffer holds, as if it were the whole plane. */
     args.columns = (uint64_t *)work->scratch;

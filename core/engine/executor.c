@@ -237,6 +237,7 @@ static void use_backend(GpuboxRun *run, GpuboxBackend *backend, const char *reas
 static gboolean fall_back(GpuboxRun *run, GError *cause, GError **error)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
+    g_assert(cause);
     const gboolean fault = g_error_matches(cause, GPUBOX_ERROR, GPUBOX_ERROR_DEVICE);
     if (run->config.backend != GPUBOX_BACKEND_AUTO || (run->backend && run->backend->host_memory) ||
         !(fault || g_error_matches(cause, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY))) {
