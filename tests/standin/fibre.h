@@ -36,7 +36,7 @@ class Fibre
     Entry entry_ = nullptr;
     char *mapping_ = nullptr;
     const void *stack_ = nullptr;
-    size_t stack_size_ = 0;
+    [[maybe_unused]] size_t stack_size_ = 0;
     [[maybe_unused]] void *sanitizer_state_ = nullptr;
 #if STANDIN_FAST_FIBRES
     void *stack_pointer_ = nullptr;
