@@ -1,5 +1,6 @@
 # Defines `standin_lib`, and `standin_dir` to put on LD_LIBRARY_PATH.
 subdir('standin')
+subdir('core')
 subdir('python')
 subdir('magick')
 subdir('cli')

@@ -1,0 +1,52 @@
+#include "random.h"
+
+#include <math.h>
+
+static GRand *generator;
+
+static double get_setting(const char *name)
+{
+    const char *text = g_getenv(name);
+    if (!text)
+        return 1;
+    char *end = NULL;
+    const double value = g_ascii_strtod(text, &end);
+    if (*end || !(value > 0 && value <= G_MAXUINT32))
+        g_error("%s must be a positive number, not \"%s\"", name, text);
+    return value;
+}
+
+gboolean random_start_case(int index, int count)
+{
+    const guint32 seed[] = {(guint32)get_setting("GPUBOX_TEST_SEED"), g_str_hash(g_test_get_path()),
+                            index};
+    if (!generator)
+        generator = g_rand_new();
+    g_rand_set_seed_array(generator, seed, G_N_ELEMENTS(seed));
+    return index < count * get_setting("GPUBOX_TEST_SCALE");
+}
+
+void random_start(void)
+{
+    random_start_case(0, 1);
+}
+
+int random_int(int low, int high)
+{
+    return g_rand_int_range(generator, low, high + 1);
+}
+
+double random_real(double low, double high)
+{
+    return g_rand_double_range(generator, low, high);
+}
+
+double random_scale(double low, double high)
+{
+    return exp(random_real(log(low), log(high)));
+}
+
+gboolean random_one_in(int n)
+{
+    return random_int(1, n) == 1;
+}

@@ -1,0 +1,52 @@
+harness_deps = [gpubox_dep, glib, libm, cc.find_library('dl', required: false)]
+harness_include = include_directories('../standin')
+
+harness = static_library(
+  'harness',
+  'harness/averaging.c',
+  'harness/check.c',
+  'harness/machine.c',
+  'harness/picture.c',
+  'harness/random.c',
+  'harness/reference.c',
+  'harness/run.c',
+  'harness/steps.c',
+  include_directories: harness_include,
+  dependencies: harness_deps,
+)
+
+core_test_env = environment()
+core_test_env.prepend('LD_LIBRARY_PATH', standin_dir)
+if get_option('b_sanitize') != 'none'
+  core_test_env.set('GPUBOX_TEST_SCALE', '0.2')
+  core_test_env.set('UBSAN_OPTIONS', 'halt_on_error=1:print_stacktrace=1')
+endif
+
+foreach name : [
+  'add',
+  'box',
+  'chains',
+  'driver',
+  'gaussian',
+  'job',
+  'large',
+  'parser',
+  'same-bytes',
+  'settings',
+]
+  test(
+    name,
+    executable(
+      name + '-test',
+      name + '.c',
+      include_directories: harness_include,
+      link_with: harness,
+      dependencies: harness_deps,
+    ),
+    env: core_test_env,
+    depends: standin_lib,
+    protocol: 'tap',
+    suite: 'core',
+    timeout: 1200,
+  )
+endforeach

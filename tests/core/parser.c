@@ -1,0 +1,237 @@
+/* The chain's text, and the table of filters that it is read against. */
+#include "harness/check.h"
+
+#include <locale.h>
+#include <string.h>
+
+static GpuboxChain *parse(const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    GpuboxChain *chain = gpubox_chain_parse(text, &error);
+    if (!chain)
+        g_error("\"%s\": %s", text, error->message);
+    return chain;
+}
+
+static char *spell_out(const char *text)
+{
+    g_autoptr(GpuboxChain) chain = parse(text);
+    return gpubox_chain_to_string(chain);
+}
+
+static void assert_means(const GpuboxChain *chain, const char *text)
+{
+    g_autofree char *actual = gpubox_chain_to_string(chain);
+    g_autofree char *expected = spell_out(text);
+    g_assert_cmpstr(actual, ==, expected);
+}
+
+static void assert_refused(const char *text, const char *clue)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, &error);
+    if (chain)
+        g_error("\"%s\" is read as \"%s\"", text, gpubox_chain_to_string(chain));
+    g_assert_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN);
+    g_assert_true(g_utf8_validate(error->message, -1, NULL));
+    if (!strstr(error->message, clue))
+        g_error("\"%s\" gives \"%s\", which lacks \"%s\"", text, error->message, clue);
+}
+
+static void test_spellings(void)
+{
+    static const char *const same[][2] = {
+        {"", "box radius=2 radius-y=2 edge=clamp light=encoded"},
+        {" \t\n", "box"},
+        {"5", "box radius=5"},
+        {"radius=3 edge=wrap gaussian 1", "box radius=3 edge=wrap gaussian sigma=1"},
+        {"box 7", "box radius=7 radius-y=7"},
+        {"box radius-y=1 4", "box radius=4 radius-y=1"},
+        {"GAUSSIAN Sigma=1.5 EDGE=Mirror", "gaussian sigma=1.5 sigma-y=1.5 edge=mirror"},
+        {"  box   1\tgaussian\n2 ", "box 1 gaussian 2"},
+        {"gaussian .5", "gaussian 5e-1"},
+        {"add -15", "add value=-15"},
+        {"add +15", "add 15"},
+        {"add 20%", "add 51"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(same); i++) {
+        g_autoptr(GpuboxChain) chain = parse(same[i][0]);
+        assert_means(chain, same[i][1]);
+    }
+}
+
+static void test_round_trip(void)
+{
+    static const char *const chains[] = {
+        "box",
+        "box box",
+        "box 2000 radius-y=0 edge=transparent light=linear",
+        "gaussian 0.1",
+        "gaussian 0.10000000000000002",
+        "add 33.3% gaussian 3 sigma-y=0.25 add -1e-7",
+    };
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(chains); i++) {
+        g_autofree char *once = spell_out(chains[i]);
+        char *twice = spell_out(once);
+        g_assert_cmpstr(once, ==, twice);
+        g_assert_true(g_hash_table_add(seen, twice));
+    }
+}
+
+static void test_refusals(void)
+{
+    static const char *const refused[][2] = {
+        {"gausian 2", "gaussian"},
+        {"zzzzzz", "zzzzzz"},
+        {"box raduis=2", "radius"},
+        {"box sigma=2", "sigma"},
+        {"add 1 edge=wrap", "edge"},
+        {"box edge=mirorr", "mirror"},
+        {"box edge=1", "edge"},
+        {"box -1", "radius"},
+        {"box 1.5", "radius"},
+        {"box 1e30", "radius"},
+        {"box 99999999999999999999", "radius"},
+        {"box 10%", "radius"},
+        {"box radius=", "radius"},
+        {"box radius=two", "two"},
+        {"box radius=2=3", "radius"},
+        {"box =2", ""},
+        {"box 1 2", "radius"},
+        {"gaussian -0.1", "sigma"},
+        {"gaussian sigma=nan", "sigma"},
+        {"gaussian sigma=inf", "sigma"},
+        {"gaussian 1e999", "sigma"},
+        {"gaussian 1.5.2", "1.5.2"},
+        {"gaussian 0x3", "0x3"},
+        {"gaussian 3px", "3px"},
+        {"add 10%%", "10%%"},
+        {"%s%n", "%s%n"},
+        {"box \xff\xfe", ""},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
+        assert_refused(refused[i][0], refused[i][1]);
+}
+
+/* Whatever is accepted can be written down and read back. */
+static void test_random_text(void)
+{
+    static const char *const pieces[] = {"box", "gaussian", "add",  "radius", "sigma", "-y", "edge",
+                                         "=",   "=",        "wrap", " ",      " ",     " ",  " ",
+                                         "1",   "25",       ".",    "-",      "%",     "e",  ","};
+    FOR_RANDOM_CASES (5000) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        for (int count = random_int(1, 8); count > 0; count--)
+            g_string_append(text, RANDOM_PICK(pieces));
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text->str, &error);
+        if (!chain) {
+            g_assert_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN);
+            continue;
+        }
+        g_autofree char *spelled = gpubox_chain_to_string(chain);
+        assert_means(chain, spelled);
+    }
+}
+
+static void test_decimal_comma_locale(void)
+{
+    g_autofree char *expected = spell_out("gaussian 1.5");
+    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8")) {
+        g_test_skip("the de_DE.UTF-8 locale is not installed");
+        return;
+    }
+    g_autofree char *actual = spell_out("gaussian 1.5");
+    g_assert_nonnull(setlocale(LC_NUMERIC, "C"));
+    g_assert_cmpstr(actual, ==, expected);
+}
+
+static void test_host_defaults(void)
+{
+    g_autoptr(GpuboxChain) chain = parse("box edge=clamp add 1 gaussian 2");
+    g_assert_true(gpubox_chain_lacks(chain, "edge"));
+    g_assert_true(gpubox_chain_set_default(chain, "edge", "wrap", NULL));
+    assert_means(chain, "box edge=clamp add 1 gaussian 2 edge=wrap");
+
+    g_autoptr(GpuboxChain) explicit = parse("box edge=clamp add 1");
+    g_assert_false(gpubox_chain_lacks(explicit, "edge"));
+
+    g_autoptr(GError) error = NULL;
+    g_assert_false(gpubox_chain_set_default(explicit, "light", "dim", &error));
+    g_assert_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN);
+}
+
+static void test_is_linear(void)
+{
+    g_autoptr(GpuboxChain) chain = parse("box light=linear gaussian 2");
+    g_assert_false(gpubox_chain_is_linear(chain));
+    g_assert_true(gpubox_chain_set_default(chain, "light", "linear", NULL));
+    g_assert_true(gpubox_chain_is_linear(chain));
+}
+
+static char *format_setting(const GpuboxFilter *filter, const GpuboxParam *param, double value)
+{
+    return g_strdup_printf("%s %s=%.17g", filter->name, param->name, value);
+}
+
+static void check_number(const GpuboxFilter *filter, const GpuboxParam *param)
+{
+    g_assert_true(param->min <= param->slider_min && param->slider_max <= param->max);
+    g_assert_true(param->min <= param->initial && param->initial <= param->max);
+    for (int side = -1; side <= 1; side += 2) {
+        const double limit = side < 0 ? param->min : param->max;
+        g_autofree char *inside = format_setting(filter, param, limit);
+        g_autofree char *outside = format_setting(filter, param, limit + side);
+        gpubox_chain_free(parse(inside));
+        assert_refused(outside, param->name);
+    }
+}
+
+static void check_choices(const GpuboxFilter *filter, const GpuboxParam *param)
+{
+    for (const GpuboxChoice *choice = param->choices; choice->name; choice++) {
+        g_autofree char *text =
+            g_strdup_printf("%s %s=%s", filter->name, param->name, choice->name);
+        g_autofree char *spelled = spell_out(text);
+        g_assert_nonnull(strstr(spelled, strchr(text, ' ')));
+    }
+}
+
+/* Covers each new filter without a change here. */
+static void test_descriptors(void)
+{
+    g_autofree char *list = gpubox_filter_format_help(NULL);
+    g_assert_nonnull(gpubox_filter_get(0));
+    const GpuboxFilter *filter;
+    for (size_t i = 0; (filter = gpubox_filter_get(i)); i++) {
+        g_autofree char *upper = g_ascii_strup(filter->name, -1);
+        g_autofree char *help = gpubox_filter_format_help(filter);
+        g_assert_true(gpubox_filter_find(upper, NULL) == filter);
+        g_assert_true(*filter->label && *filter->summary && *filter->help);
+        g_assert_nonnull(strstr(list, filter->name));
+        for (const GpuboxParam *const *rest = filter->params; *rest; rest++) {
+            const GpuboxParam *param = *rest;
+            g_assert_true(*param->label && *param->help);
+            g_assert_nonnull(strstr(help, param->name));
+            if (param->type == GPUBOX_PARAM_CHOICE)
+                check_choices(filter, param);
+            else if (param->type != GPUBOX_PARAM_BOOL)
+                check_number(filter, param);
+        }
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/parser/spellings", test_spellings);
+    g_test_add_func("/parser/round-trip", test_round_trip);
+    g_test_add_func("/parser/refusals", test_refusals);
+    g_test_add_func("/parser/random-text", test_random_text);
+    g_test_add_func("/parser/decimal-comma-locale", test_decimal_comma_locale);
+    g_test_add_func("/parser/host-defaults", test_host_defaults);
+    g_test_add_func("/parser/is-linear", test_is_linear);
+    g_test_add_func("/parser/descriptors", test_descriptors);
+    return g_test_run();
+}
