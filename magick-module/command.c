@@ -125,8 +125,8 @@ gboolean gpubox_command_read(const char *text, GpuboxCommand *command, GError **
 
     if (found && found->lost_mask) {
         g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_SETTING,
-                    "mogrify applies %s before -process, so the mask would not protect anything; "
-                    "leave it out, or filter one file at a time without mogrify",
+                    _("mogrify applies %s before -process, so the mask would not protect anything; "
+                      "leave it out, or filter one file at a time without mogrify"),
                     found->lost_mask);
         return FALSE;
     }

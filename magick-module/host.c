@@ -34,9 +34,9 @@ gboolean gpubox_host_check(GError **error)
     if (started && g_str_equal(running, built))
         return TRUE;
     g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
-                "this module was built for %s, but is loaded in %s; install that one's "
-                "development package and build gpubox again",
-                built, started ? running : "another ImageMagick");
+                _("this module was built for %s, but is loaded in %s; install that one's "
+                  "development package and build gpubox again"),
+                built, started ? running : _("another ImageMagick"));
     return FALSE;
 }
 
@@ -54,9 +54,9 @@ gboolean gpubox_host_is_tool(const char *tool)
            (name[length] == '\0' || g_str_has_prefix(name + length, "-im"));
 }
 
-gboolean gpubox_host_fail(const char *action, const ExceptionInfo *exception, GError **error)
+gboolean gpubox_host_fail(const char *failure, const ExceptionInfo *exception, GError **error)
 {
-    g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY, "cannot %s: %s", action,
-                exception->reason ? exception->reason : "ImageMagick gives no reason");
+    g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY, "%s: %s", failure,
+                exception->reason ? exception->reason : _("ImageMagick gives no reason"));
     return FALSE;
 }

@@ -11,6 +11,8 @@
 #include <magick/MagickCore.h>
 #endif
 
+#define _(text) gpubox_translate(text) /* NOLINT(bugprone-reserved-identifier) */
+
 #if MAGICKCORE_QUANTUM_DEPTH != 8 && MAGICKCORE_QUANTUM_DEPTH != 16
 #error "gpubox needs a Q8 or Q16 build of ImageMagick"
 #elif MAGICKCORE_HDRI_ENABLE
@@ -33,7 +35,7 @@ gboolean gpubox_host_has_feature(const char *feature);
 /* Whether we run inside ImageMagick's own command `tool`, such as "mogrify". */
 gboolean gpubox_host_is_tool(const char *tool);
 
-/* Sets `error` to "cannot `action`", with ImageMagick's reason. Returns FALSE. */
-gboolean gpubox_host_fail(const char *action, const ExceptionInfo *exception, GError **error);
+/* Sets `error` to `failure`, followed by ImageMagick's reason. Returns FALSE. */
+gboolean gpubox_host_fail(const char *failure, const ExceptionInfo *exception, GError **error);
 
 #endif

@@ -75,7 +75,7 @@ static gboolean load(void *data, const GpuboxRect *rect, void *pixels, ptrdiff_t
     for (int64_t row = 0; row < rect->height; row++) {
         GpuboxRun run = read_source(picture, rect->x, rect->y + row, (size_t)rect->width);
         if (!run.pixels)
-            return gpubox_host_fail("read the image", picture->exception, error);
+            return gpubox_host_fail(_("cannot read the image"), picture->exception, error);
         gpubox_pixels_unpack(picture->source.image, &picture->format, run,
                              (Quantum *)((char *)pixels + row * stride), (size_t)rect->width);
     }
@@ -178,7 +178,7 @@ static gboolean store(void *data, const GpuboxRect *rect, void *pixels, ptrdiff_
     for (int64_t row = 0; row < rect->height; row++) {
         const Quantum *samples = (const Quantum *)((const char *)pixels + row * stride);
         if (!store_run(picture, rect->x, rect->y + row, samples, (size_t)rect->width))
-            return gpubox_host_fail("write the result", picture->exception, error);
+            return gpubox_host_fail(_("cannot write the result"), picture->exception, error);
     }
     return TRUE;
 }
@@ -250,7 +250,7 @@ GpuboxPicture *gpubox_picture_open(Image *image, const GpuboxCommand *command, g
      * it back from an OpenCL device. */
     if (in_place ? !GetAuthenticPixels(image, 0, 0, 1, 1, exception)
                  : !GetVirtualPixels(image, 0, 0, 1, 1, exception)) {
-        gpubox_host_fail("read the image", exception, error);
+        gpubox_host_fail(_("cannot read the image"), exception, error);
         return NULL;
     }
     picture.source.all = gpubox_pixels_locate(image, exception);
@@ -305,8 +305,8 @@ gboolean gpubox_picture_prepare(GpuboxPicture *picture, const GpuboxFormat *form
         format->width != picture->format.width || format->height != picture->format.height;
     if (picture->resized && protects_pixels(picture)) {
         g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
-                            "this chain changes the image's size, so it cannot keep to -channel, "
-                            "-region or a mask");
+                            _("this chain changes the image's size, so it cannot keep to -channel, "
+                              "-region or a mask"));
         return FALSE;
     }
 
@@ -323,7 +323,7 @@ gboolean gpubox_picture_prepare(GpuboxPicture *picture, const GpuboxFormat *form
     Image *result =
         make_result(picture->source.image, format, picture->resized, picture->exception);
     if (!result)
-        return gpubox_host_fail("make room for the result", picture->exception, error);
+        return gpubox_host_fail(_("cannot make room for the result"), picture->exception, error);
     picture->target = (Cache){result, gpubox_pixels_locate(result, picture->exception)};
     void *pixels = picture->target.all.pixels;
     if (GetImagePixelCacheType(result) == MemoryCache) {

@@ -71,8 +71,8 @@ gboolean gpubox_run_chain(const char *text, Image **images, char **warning, GErr
     g_autofree GpuboxImage *inputs = g_try_new(GpuboxImage, count);
     g_autofree GpuboxImage *outputs = g_try_new(GpuboxImage, count);
     if (!inputs || !outputs) {
-        g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY, "no memory for a list of %zu images",
-                    count);
+        g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY,
+                    _("no memory for a list of %zu images"), count);
         return FALSE;
     }
 

@@ -135,9 +135,9 @@ gboolean gpubox_settings_apply_defaults(const Image *image, GpuboxChain *chain, 
     if (edge)
         return gpubox_chain_set_default(chain, "edge", edge, error);
     g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_SETTING,
-                "-virtual-pixel %s is not supported%s; use edge, mirror, tile, black, white or "
-                "transparent, or give the filter its own edge=",
+                _("-virtual-pixel %s is not supported%s; use edge, mirror, tile, black, white or "
+                  "transparent, or give the filter its own edge="),
                 CommandOptionToMnemonic(MagickVirtualPixelOptions, method),
-                method == BackgroundVirtualPixelMethod ? " with this background colour" : "");
+                method == BackgroundVirtualPixelMethod ? _(" with this background colour") : "");
     return FALSE;
 }

@@ -97,7 +97,7 @@ static GpuboxJob *run(const GpuboxChain *chain, const char *backend, const Pictu
         output->format = *gpubox_job_get_output_format(job, i);
         output->pixels = g_try_malloc0(count_bytes(&output->format));
         if (!output->pixels) {
-            g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY, "out of memory");
+            g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY, _("out of memory"));
             return NULL;
         }
     }
@@ -112,7 +112,8 @@ static char *find_difference(const GpuboxImage *cpu, const GpuboxImage *gpu)
     for (size_t at = 0; at < size; at++) {
         if (expected[at] != actual[at]) {
             size_t pixel = at / gpubox_format_get_pixel_size(&cpu->format);
-            return g_strdup_printf("pixels differ, first at %zu,%zu", pixel % width, pixel / width);
+            return g_strdup_printf(_("pixels differ, first at %zu,%zu"), pixel % width,
+                                   pixel / width);
         }
     }
     return NULL;
@@ -157,7 +158,7 @@ static gboolean check_case(const char *text, Tally *tally, GError **error)
     for (size_t i = 0; !difference && i < PICTURES; i++) {
         difference = find_difference(&expected.images[i], &actual.images[i]);
         if (!difference && g_strcmp0(gpubox_job_get_result(cpu, i), gpubox_job_get_result(gpu, i)))
-            difference = g_strdup("results differ");
+            difference = g_strdup(_("results differ"));
     }
     tally->compared++;
     if (difference) {
@@ -230,7 +231,7 @@ gboolean gpubox_cli_check(char **words, GError **error)
         return FALSE;
     g_autofree char *gpus = gpubox_describe_cuda(error);
     if (!gpus) {
-        g_prefix_error(error, "there is no GPU to check: ");
+        g_prefix_error(error, _("there is no GPU to check: "));
         return FALSE;
     }
     g_autofree char *cpu = gpubox_describe_cpu();
@@ -243,19 +244,20 @@ gboolean gpubox_cli_check(char **words, GError **error)
         if (!check_filter(filter, &tally, error))
             return FALSE;
         if (tally.different > 0)
-            printf("%s: DIFFERENT in %d of %d cases\n", filter->name, tally.different,
+            printf(_("%s: DIFFERENT in %d of %d cases\n"), filter->name, tally.different,
                    tally.compared);
         else if (tally.compared == 0)
-            printf("%s: NOT CHECKED, since it refuses every case\n", filter->name);
+            printf(_("%s: NOT CHECKED, since it refuses every case\n"), filter->name);
         else
-            printf("%s: the same bytes in %d cases\n", filter->name, tally.compared);
+            printf(_("%s: the same bytes in %d cases\n"), filter->name, tally.compared);
         fflush(stdout);
         failed += tally.different > 0 || tally.compared == 0;
     }
     if (failed > 0)
-        g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_DEVICE,
-                    "%d of %u filters failed the check; set GPUBOX_BACKEND=cpu, and please report "
-                    "this output",
-                    failed, filters->len);
+        g_set_error(
+            error, GPUBOX_ERROR, GPUBOX_ERROR_DEVICE,
+            _("%d of %u filters failed the check; set GPUBOX_BACKEND=cpu, and please report "
+              "this output"),
+            failed, filters->len);
     return failed == 0;
 }

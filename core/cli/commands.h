@@ -5,6 +5,9 @@
 
 #include <gpubox/gpubox.h>
 
+#define _(text) gpubox_translate(text) /* NOLINT(bugprone-reserved-identifier) */
+#define N_(text) text
+
 gboolean gpubox_cli_info(char **words, GError **error);
 gboolean gpubox_cli_check(char **words, GError **error);
 gboolean gpubox_cli_reference(char **words, GError **error);

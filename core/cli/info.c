@@ -42,13 +42,13 @@ static char *extract(const char *pattern, const char *text)
 
 static void print_verdict(const char *name, const char *program, gboolean ready)
 {
-    printf("  %s (%s): %s\n", name, program, ready ? "ready" : "NOT READY");
+    printf("  %s (%s): %s\n", name, program, ready ? _("ready") : _("NOT READY"));
 }
 
 static void advise_install(const char *package)
 {
-    printf("    Install its development package (on Debian, %s), then build gpubox again:\n"
-           "    meson setup --reconfigure build && sudo meson install -C build\n",
+    printf(_("    Install its development package (on Debian, %s), then build gpubox again:\n"
+             "    meson setup --reconfigure build && sudo meson install -C build\n"),
            package);
 }
 
@@ -58,25 +58,25 @@ static void advise_magick(const char *program, const char *banner, const char *a
 {
     g_autofree char *complaint = extract("^\\S+: (.*?)(?: @ \\w+/.*)?$", answer);
     if (complaint)
-        printf("    It says: %s\n", complaint);
+        printf(_("    It says: %s\n"), complaint);
 
     if (!strstr(banner, "Modules")) {
-        puts("    It cannot load filters. Use an ImageMagick configured --with-modules.");
+        puts(_("    It cannot load filters. Use an ImageMagick configured --with-modules."));
         return;
     }
     if (strstr(answer, "security policy")) {
-        puts("    Allow the \"filter\" domain in its policy.xml, which -list policy names.");
+        puts(_("    Allow the \"filter\" domain in its policy.xml, which -list policy names."));
         return;
     }
     g_autofree char *configuration = ASK(program, "-list", "configure");
     g_autofree char *folder = extract("^FILTER_PATH\\s+(.*)$", configuration);
     if (folder)
-        printf("    It looks for gpubox.la in %s\n", folder);
+        printf(_("    It looks for gpubox.la in %s\n"), folder);
     static const char *const variables[] = {"MAGICK_CODER_FILTER_PATH",
                                             "MAGICK_FILTER_MODULE_PATH"};
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
         if (g_getenv(variables[i]))
-            printf("    %s may send it to %s instead\n", variables[i], g_getenv(variables[i]));
+            printf(_("    %s may send it to %s instead\n"), variables[i], g_getenv(variables[i]));
     }
     g_autofree char *major = extract("ImageMagick (\\d+)", banner);
     g_autofree char *depth = extract(" Q(\\d+)", banner);
@@ -118,7 +118,7 @@ static void judge_list(const char *name, const char *program, const char *answer
     }
     print_verdict(name, program, missing->len == 0);
     if (missing->len > 0) {
-        printf("    It lacks:%s\n", missing->str);
+        printf(_("    It lacks:%s\n"), missing->str);
         advise_install(package);
     }
 }
@@ -185,14 +185,14 @@ static void print_hosts(void)
                 found |= hosts[i].probe(program);
         }
         if (!found)
-            printf("  %s: not on the PATH\n", hosts[i].name);
+            printf(_("  %s: not on the PATH\n"), hosts[i].name);
     }
 }
 
 gboolean gpubox_cli_info(G_GNUC_UNUSED char **words, G_GNUC_UNUSED GError **error)
 {
     const GpuboxFilter *filter;
-    printf("gpubox %s\nFilters:", gpubox_version());
+    printf(_("gpubox %s\nFilters:"), gpubox_version());
     for (size_t i = 0; (filter = gpubox_filter_get(i)); i++)
         printf(" %s", filter->name);
 
@@ -207,7 +207,7 @@ gboolean gpubox_cli_info(G_GNUC_UNUSED char **words, G_GNUC_UNUSED GError **erro
         for (char **line = lines; *line; line++)
             printf("  %s\n", *line);
     } else {
-        printf("GPU: none, so filters run on the CPU: %s\n", absence->message);
+        printf(_("GPU: none, so filters run on the CPU: %s\n"), absence->message);
     }
     print_hosts();
     return TRUE;

@@ -2,6 +2,7 @@
 #include "commands.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -44,22 +45,25 @@ static gboolean run_version(G_GNUC_UNUSED char **words, G_GNUC_UNUSED GError **e
 }
 
 static const Command commands[] = {
-    {"list", "", "list the filters", 0, run_list},
-    {"help", "[FILTER]", "describe a filter and its parameters", 1, run_help},
-    {"info", "", "show the CPU, the GPUs, and which programs can use gpubox", 0, gpubox_cli_info},
-    {"check", "[FILTER...]", "compare the GPU's bytes with the CPU's", G_MAXUINT, gpubox_cli_check},
-    {"reference", "", "print the reference of all filters, in Markdown", 0, gpubox_cli_reference},
-    {"version", "", "print the version", 0, run_version},
+    {"list", "", N_("list the filters"), 0, run_list},
+    {"help", "[FILTER]", N_("describe a filter and its parameters"), 1, run_help},
+    {"info", "", N_("show the CPU, the GPUs, and which programs can use gpubox"), 0,
+     gpubox_cli_info},
+    {"check", "[FILTER...]", N_("compare the GPU's bytes with the CPU's"), G_MAXUINT,
+     gpubox_cli_check},
+    {"reference", "", N_("print the reference of all filters, in Markdown"), 0,
+     gpubox_cli_reference},
+    {"version", "", N_("print the version"), 0, run_version},
 };
 
 static void print_usage(FILE *stream)
 {
-    fputs("Usage: gpubox COMMAND\n\n", stream);
+    fputs(_("Usage: gpubox COMMAND\n\n"), stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         g_autofree char *form = g_strjoin(" ", commands[i].name, commands[i].arguments, NULL);
-        fprintf(stream, "  %-19s%s\n", form, commands[i].summary);
+        fprintf(stream, "  %-19s%s\n", form, _(commands[i].summary));
     }
-    fputs("\nTo filter a picture: magick in.png -process 'gpubox gaussian sigma=3' out.png\n",
+    fputs(_("\nTo filter a picture: magick in.png -process 'gpubox gaussian sigma=3' out.png\n"),
           stream);
 }
 
@@ -78,12 +82,15 @@ static const Command *find_command(const char *name)
 
 int main(int argc, char **argv)
 {
+    /* Only the language: numbers keep the decimal point that a chain needs. */
+    (void)setlocale(LC_MESSAGES, "");
+
     const Command *command = argc > 1 ? find_command(argv[1]) : NULL;
     if (!command || g_strv_length(argv + 2) > command->max_words) {
         if (command)
-            fprintf(stderr, "gpubox: too many arguments for %s\n\n", command->name);
+            fprintf(stderr, _("gpubox: too many arguments for %s\n\n"), command->name);
         else if (argc > 1)
-            fprintf(stderr, "gpubox: unknown command \"%s\"\n\n", argv[1]);
+            fprintf(stderr, _("gpubox: unknown command \"%s\"\n\n"), argv[1]);
         print_usage(stderr);
         return EXIT_USAGE;
     }
@@ -91,7 +98,7 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     gboolean succeeded = command->run(argv + 2, &error);
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        fprintf(stderr, "gpubox: cannot write the output: %s\n", g_strerror(errno));
+        fprintf(stderr, _("gpubox: cannot write the output: %s\n"), g_strerror(errno));
         return EXIT_FAILURE;
     }
     if (!succeeded)

@@ -105,7 +105,7 @@ GPUBOX_API const GpuboxFilter *gpubox_filter_find(const char *name, GError **err
 /* Plain text that describes one filter, or lists them all when `filter` is NULL. */
 GPUBOX_API char *gpubox_filter_format_help(const GpuboxFilter *filter);
 /* Looks `text` up in the "gpubox" gettext domain. The result is UTF-8. */
-GPUBOX_API const char *gpubox_translate(const char *text);
+GPUBOX_API const char *gpubox_translate(const char *text) G_GNUC_FORMAT(1);
 
 /* ---- Chains ---- */
 
