@@ -25,6 +25,8 @@ libm = cc.find_library('m', required: false)
 subdir('kernels')
 subdir('core')
 subdir('magick-module')
+subdir('gimp-plugin')
+subdir('po')
 
 if get_option('tests')
   subdir('tests')

@@ -12,14 +12,16 @@ magick_test_packages=(
   libmagickcore-7.q16hdri-dev\|libmagickcore-6.q16hdri-dev
 )
 
-gimp_packages=(gimp gegl libgegl-dev libgimp-3.0-dev\|libgimp2.0-dev)
+gimp_packages=(gettext gimp gegl libgegl-dev libgimp-3.0-dev\|libgimp2.0-dev)
+
+gimp_test_packages=(locales xdotool xvfb)
 
 test_packages=(python3-numpy python3-pytest)
 
 # All that scripts/test needs.
 suite_packages=(
   "${build_packages[@]}" "${magick_packages[@]}" "${magick_test_packages[@]}"
-  "${gimp_packages[@]}" "${test_packages[@]}"
+  "${gimp_packages[@]}" "${gimp_test_packages[@]}" "${test_packages[@]}"
 )
 
 lint_packages=(clang-format clang-tidy git python3-venv shellcheck)

@@ -1,0 +1,33 @@
+/* Ports: GEGL buffers as the core's pictures. Pixels go straight between GEGL's tiles and the
+ * core's staging memory, and babl converts them on the way, on the core's threads. */
+#ifndef GPUBOX_GIMP_PORT_H
+#define GPUBOX_GIMP_PORT_H
+
+#include <gegl.h>
+#include <gpubox/gpubox.h>
+
+typedef struct {
+    GeglBuffer *buffer;  /* not owned; needed only while a job runs */
+    int x, y;            /* where the picture's top left pixel is in the buffer */
+    const Babl *samples; /* what the core sees */
+    GpuboxFormat format; /* the same, in the core's terms */
+    GRWLock *lock;       /* if set, each transfer holds it for reading */
+} GpuboxPort;
+
+/* Chooses the narrowest samples that lose nothing of `stored` and suit the chain: in the picture's
+ * own colour space, linear if the chain is and the curve is not sRGB's, and encoded otherwise.
+ * `coverage` is for masks and channels, whose numbers are not light and so are never converted. */
+GpuboxPort gpubox_port_make(const Babl *stored, const GeglRectangle *extent,
+                            const GpuboxChain *chain, gboolean coverage);
+
+/* The port must outlive the job that these are given to. */
+GpuboxImage gpubox_port_as_input(GpuboxPort *port);
+GpuboxImage gpubox_port_as_output(GpuboxPort *port);
+
+GpuboxRect gpubox_port_from_buffer(const GpuboxPort *port, const GeglRectangle *rect);
+GeglRectangle gpubox_port_to_buffer(const GpuboxPort *port, const GpuboxRect *rect);
+
+/* Logs how the job's last run went, for G_MESSAGES_DEBUG=gpubox. */
+void gpubox_port_log_run(const GpuboxPort *port, const GpuboxJob *job, const GeglRectangle *region);
+
+#endif

@@ -1,0 +1,51 @@
+/* The GEGL operations. Each command that suits one gets a type of its own at run time, and all of
+ * those types share these structures and functions. */
+#ifndef GPUBOX_GIMP_OPERATION_H
+#define GPUBOX_GIMP_OPERATION_H
+
+#include <gegl-plugin.h>
+
+#include "common/call.h"
+
+/* Two properties are not settings: they show the state of the operation in its dialog. */
+typedef enum { GPUBOX_STATUS_DEVICE, GPUBOX_STATUS_ERROR, GPUBOX_STATUS_COUNT } GpuboxStatusLine;
+
+typedef struct {
+    char *shown[GPUBOX_STATUS_COUNT];  /* the properties' values */
+    char *latest[GPUBOX_STATUS_COUNT]; /* what they become once the main loop is idle */
+    int64_t largest_area;              /* of the run that `latest` names the device of */
+    GSList *unannounced;               /* names of properties that have changed */
+    guint idle;
+} GpuboxStatus;
+
+typedef struct {
+    GeglOperationAreaFilter parent;
+    GMutex mutex; /* guards the rest, since a graph may be rendered on any thread */
+    GpuboxCall *call;
+    GpuboxStatus status;
+} GpuboxOperation;
+
+typedef struct {
+    GeglOperationAreaFilterClass parent;
+    const GpuboxFilter *command;
+} GpuboxOperationClass;
+
+/* properties.c */
+void gpubox_operation_install_properties(GpuboxOperationClass *class);
+
+/* render.c */
+void gpubox_operation_install_rendering(GpuboxOperationClass *class);
+
+/* status.c */
+extern const char *const gpubox_status_properties[GPUBOX_STATUS_COUNT];
+/* Forgets what was reported about the previous settings. */
+void gpubox_status_reset(GpuboxOperation *self);
+/* Tells an open dialog of a changed property, once the main loop is idle. */
+void gpubox_status_notify_later(GpuboxOperation *self, const char *property);
+void gpubox_status_report_device(GpuboxOperation *self, const char *device, int64_t area);
+/* Tells the user once for each change of settings: in the dialog if one is open. */
+void gpubox_status_report_error(GpuboxOperation *self, const char *message);
+void gpubox_status_show_message(GpuboxOperation *self, const char *message);
+void gpubox_status_clear(GpuboxStatus *status);
+
+#endif

@@ -1,0 +1,238 @@
+/* An operation's properties, from which GIMP builds its dialog.
+ *
+ * An optional number comes with a switch, `auto-NAME`, which hides its slider. The switch stores
+ * nothing: it is on whenever the number is left out, so scripts never need it. It comes first, so
+ * that copying the properties in their order keeps the number. */
+#include <float.h>
+#include <math.h>
+
+#include "common/i18n.h"
+#include "operation.h"
+
+#define FLAGS G_PARAM_READWRITE
+/* GIMP 3.0 shows the box for an error even when it is empty, unless a switch hides it. */
+#define HAS_ERROR "has-error"
+
+/* GObject lists properties by rising id. */
+enum {
+    PROP_TEXT = 1,
+    PROP_FIRST_PARAM, /* two ids for each parameter: its switch, then its value */
+    PROP_HAS_ERROR = 1000,
+    PROP_FIRST_STATUS,
+};
+
+/* An XCF file holds numbers as floats. Taking the shortest decimal that gives the same float makes
+ * a filter the same before and after saving, and keeps 1.1 equal to a chain's "1.1". */
+static double round_as_saved(double value)
+{
+    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
+        char format[8];
+        char text[G_ASCII_DTOSTR_BUF_SIZE];
+        double rounded;
+
+        g_snprintf(format, sizeof format, "%%.%dg", digits);
+        rounded = g_ascii_strtod(g_ascii_formatd(text, sizeof text, format, (float)value), NULL);
+        if ((float)rounded == (float)value)
+            return rounded;
+    }
+    return value;
+}
+
+static double get_number(const GValue *value)
+{
+    if (G_VALUE_HOLDS_DOUBLE(value))
+        return round_as_saved(g_value_get_double(value));
+    if (G_VALUE_HOLDS_INT(value))
+        return g_value_get_int(value);
+    return G_VALUE_HOLDS_ENUM(value) ? g_value_get_enum(value) : g_value_get_boolean(value);
+}
+
+static void set_number(GValue *value, double number)
+{
+    if (G_VALUE_HOLDS_DOUBLE(value))
+        g_value_set_double(value, number);
+    else if (G_VALUE_HOLDS_INT(value))
+        g_value_set_int(value, (int)number);
+    else if (G_VALUE_HOLDS_ENUM(value))
+        g_value_set_enum(value, (int)number);
+    else
+        g_value_set_boolean(value, number != 0);
+}
+
+static size_t get_param_index(guint id)
+{
+    return (id - PROP_FIRST_PARAM) / 2;
+}
+
+static gboolean is_switch(guint id)
+{
+    return (id - PROP_FIRST_PARAM) % 2 == 0;
+}
+
+/* Returns the name of the parameter if its value changes, and NULL otherwise. */
+static const char *set_switch(GpuboxCall *call, size_t index, gboolean on)
+{
+    const GpuboxParam *param = call->command->params[index];
+
+    if (on == gpubox_call_is_left_out(call, index))
+        return NULL;
+    call->values[index] =
+        on ? gpubox_param_get_left_out(param) : gpubox_call_get_shown(call, index);
+    return param->name;
+}
+
+static void set_property(GObject *object, guint id, const GValue *value,
+                         G_GNUC_UNUSED GParamSpec *pspec)
+{
+    GpuboxOperation *self = (GpuboxOperation *)object;
+    const char *also_changed = NULL;
+
+    if (id == PROP_HAS_ERROR)
+        return;
+    g_mutex_lock(&self->mutex);
+    if (id >= PROP_FIRST_STATUS) {
+        g_free(self->status.shown[id - PROP_FIRST_STATUS]);
+        self->status.shown[id - PROP_FIRST_STATUS] = g_value_dup_string(value);
+    } else if (id == PROP_TEXT) {
+        gpubox_call_set_text(self->call, g_value_get_string(value));
+    } else if (is_switch(id)) {
+        also_changed = set_switch(self->call, get_param_index(id), g_value_get_boolean(value));
+    } else {
+        self->call->values[get_param_index(id)] = get_number(value);
+    }
+    g_mutex_unlock(&self->mutex);
+
+    if (id >= PROP_FIRST_STATUS)
+        g_object_notify(object, HAS_ERROR);
+    else
+        gpubox_status_reset(self);
+    /* A preset sets the switch and then the number. Announcing the switch's number at once would
+     * make GIMP overwrite the preset's with it. */
+    if (also_changed)
+        gpubox_status_notify_later(self, also_changed);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *pspec)
+{
+    GpuboxOperation *self = (GpuboxOperation *)object;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+
+    if (id >= PROP_FIRST_STATUS) {
+        const char *shown = self->status.shown[id - PROP_FIRST_STATUS];
+
+        g_value_set_string(value, shown ? shown : "");
+    } else if (id == PROP_HAS_ERROR) {
+        const char *error = self->status.shown[GPUBOX_STATUS_ERROR];
+
+        g_value_set_boolean(value, error && *error);
+    } else if (id == PROP_TEXT) {
+        g_value_set_string(value, self->call->text);
+    } else if (is_switch(id)) {
+        g_value_set_boolean(value, gpubox_call_is_left_out(self->call, get_param_index(id)));
+    } else {
+        set_number(value, self->call->values[get_param_index(id)]);
+    }
+}
+
+static GType register_choices(const GpuboxFilter *command, const GpuboxParam *param)
+{
+    g_autofree char *name = g_strconcat("GpuboxChoice-", command->name, "-", param->name, NULL);
+    GArray *values = g_array_new(TRUE, TRUE, sizeof(GEnumValue));
+    const GpuboxChoice *choice;
+
+    for (int i = (int)gpubox_param_get_lowest(param); (choice = gpubox_param_get_choice(param, i));
+         i++) {
+        GEnumValue value = {i, _(choice->label), choice->name};
+
+        g_array_append_val(values, value);
+    }
+    return g_enum_register_static(name, (const GEnumValue *)(void *)g_array_free(values, FALSE));
+}
+
+static GParamSpec *describe_param(const GpuboxCall *defaults, size_t index)
+{
+    const GpuboxParam *param = defaults->command->params[index];
+    g_autofree char *label = gpubox_param_format_label(param);
+    g_autofree char *help = gpubox_param_format_help(param);
+    double lowest = gpubox_param_get_lowest(param);
+    double initial = defaults->values[index];
+    GpuboxSliderSteps steps = gpubox_param_get_steps(param);
+    GParamSpec *pspec;
+
+    switch (gpubox_param_get_argument_type(param)) {
+    case GPUBOX_PARAM_INT:
+        pspec = gegl_param_spec_int(param->name, label, help, (int)lowest, (int)param->max,
+                                    (int)initial, (int)param->slider_min, (int)param->slider_max, 1,
+                                    FLAGS);
+        gegl_param_spec_int_set_steps(GEGL_PARAM_SPEC_INT(pspec), (int)steps.step, (int)steps.page);
+        return pspec;
+    case GPUBOX_PARAM_REAL:
+        /* The range holds its own ends as an XCF file gives them back. */
+        pspec = gegl_param_spec_double(param->name, label, help, fmin(lowest, (float)lowest),
+                                       fmax(param->max, (float)param->max), initial,
+                                       param->slider_min, param->slider_max, 1, FLAGS);
+        gegl_param_spec_double_set_steps(GEGL_PARAM_SPEC_DOUBLE(pspec), steps.step, steps.page);
+        gegl_param_spec_double_set_digits(GEGL_PARAM_SPEC_DOUBLE(pspec), steps.digits);
+        return pspec;
+    case GPUBOX_PARAM_BOOL:
+        return g_param_spec_boolean(param->name, label, help, initial != 0, FLAGS);
+    case GPUBOX_PARAM_CHOICE:
+        break;
+    }
+    return gegl_param_spec_enum(param->name, label, help,
+                                register_choices(defaults->command, param), (int)initial, FLAGS);
+}
+
+static void install_param(GObjectClass *class, const GpuboxCall *defaults, size_t index)
+{
+    const GpuboxParam *param = defaults->command->params[index];
+    GParamSpec *pspec = describe_param(defaults, index);
+    guint id = PROP_FIRST_PARAM + 2 * (guint)index;
+
+    if (gpubox_param_is_optional(param) && !G_IS_PARAM_SPEC_ENUM(pspec)) {
+        g_autofree char *name = g_strconcat("auto-", param->name, NULL);
+        g_autofree char *label = gpubox_command_format_switch_label(defaults->command, index);
+        g_autofree char *visible = g_strconcat("! ", name, NULL);
+
+        g_object_class_install_property(
+            class, id, g_param_spec_boolean(name, label, _(param->help), TRUE, FLAGS));
+        gegl_param_spec_set_property_key(pspec, "visible", visible);
+    }
+    g_object_class_install_property(class, id + 1, pspec);
+}
+
+static void install_status(GObjectClass *class)
+{
+    const char *help = _("Shown in the dialog; setting it has no effect");
+    GParamSpec *has_error = g_param_spec_boolean(HAS_ERROR, _("Problem"), help, FALSE, FLAGS);
+    GParamSpec *device = g_param_spec_string(gpubox_status_properties[GPUBOX_STATUS_DEVICE],
+                                             _("Runs on"), help, "", FLAGS);
+    GParamSpec *error = g_param_spec_string(gpubox_status_properties[GPUBOX_STATUS_ERROR],
+                                            _("Problem"), help, "", FLAGS);
+
+    gegl_param_spec_set_property_key(has_error, "visible", "0");
+    gegl_param_spec_set_property_key(device, "sensitive", "0");
+    gegl_param_spec_set_property_key(error, "error", "true");
+    gegl_param_spec_set_property_key(error, "visible", HAS_ERROR);
+    g_object_class_install_property(class, PROP_HAS_ERROR, has_error);
+    g_object_class_install_property(class, PROP_FIRST_STATUS + GPUBOX_STATUS_DEVICE, device);
+    g_object_class_install_property(class, PROP_FIRST_STATUS + GPUBOX_STATUS_ERROR, error);
+}
+
+void gpubox_operation_install_properties(GpuboxOperationClass *class)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(class);
+    g_autoptr(GpuboxCall) defaults = gpubox_call_new(class->command);
+
+    object_class->set_property = set_property;
+    object_class->get_property = get_property;
+
+    if (class->command == &gpubox_chain_command)
+        g_object_class_install_property(
+            object_class, PROP_TEXT,
+            g_param_spec_string(GPUBOX_CHAIN_ARGUMENT, gpubox_chain_argument_get_label(),
+                                gpubox_chain_argument_get_help(), defaults->text, FLAGS));
+    for (size_t i = 0; class->command->params[i]; i++)
+        install_param(object_class, defaults, i);
+    install_status(object_class);
+}

@@ -1,0 +1,72 @@
+# The GEGL operations, and the procedure plug-in for each version of GIMP. Both hosts search only
+# their own folders, so these parts go there whatever the prefix is.
+
+gimp_common = files('common/call.c', 'common/command.c', 'common/port.c')
+gimp_rpath = get_option('prefix') / get_option('libdir')
+# Defines `gegl_module` if GEGL is found, and `gimp_plugins`, a program for each major version.
+gimp_plugins = {}
+
+if get_option('gimp_user')
+  user_dirs = run_command(
+    'sh', '-c',
+    'echo "${XDG_CONFIG_HOME:-$HOME/.config}"; echo "${XDG_DATA_HOME:-$HOME/.local/share}"',
+    check: true,
+  ).stdout().split('\n')
+endif
+
+gegl = dependency('gegl-0.4', version: '>= 0.4.26', required: get_option('gegl'),
+                  include_type: 'system')
+if gegl.found()
+  gegl_dir = (get_option('gimp_user') ? user_dirs[1] / 'gegl-0.4/plug-ins'
+                                      : gegl.get_variable('pluginsdir'))
+  gegl_module = shared_module(
+    'gpubox-gegl',
+    gimp_common + files('gegl/module.c', 'gegl/properties.c', 'gegl/render.c', 'gegl/status.c'),
+    name_prefix: '',
+    # GEGL unloads a module after registering it, but the types and a warm GPU must stay.
+    link_args: '-Wl,-z,nodelete',
+    dependencies: [gpubox_dep, gegl, libm],
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: gegl_dir,
+    install_rpath: gimp_rpath,
+  )
+  summary('GEGL', gegl_dir, section: 'Hosts')
+endif
+
+foreach major, oldest : {'2': '2.10.20', '3': '3.0.0'}
+  gimpui = dependency('gimpui-@0@.0'.format(major), version: '>= ' + oldest,
+                      required: get_option('gimp' + major), include_type: 'system')
+  if not gimpui.found()
+    continue
+  endif
+
+  series = major + '.' + gimpui.version().split('.')[1]
+  # GIMP wants a plug-in in a folder of the same name.
+  name = 'gpubox-gimp' + major
+  if get_option('gimp_user')
+    plugin_dir = user_dirs[0] / 'GIMP' / series / 'plug-ins' / name
+  else
+    plugin_dir = dependency('gimp-@0@.0'.format(major)).get_variable('gimplibdir')
+    plugin_dir = plugin_dir / 'plug-ins' / name
+  endif
+
+  gimp_plugins += {
+    major: executable(
+      name,
+      gimp_common + files('plug-in/form.c', 'plug-in/procedure.c', 'plug-in/target.c',
+                          'plug-in/gimp@0@.c'.format(major)),
+      dependencies: [gpubox_dep, gimpui, libm],
+      install: true,
+      install_dir: plugin_dir,
+      install_rpath: gimp_rpath,
+    ),
+  }
+  install_subdir('../icons', install_dir: plugin_dir)
+  summary('GIMP ' + series, plugin_dir, section: 'Hosts')
+endforeach
+
+if gimp_plugins.keys().length() > 0
+  install_subdir('examples', strip_directory: true, exclude_directories: '__pycache__',
+                 install_dir: get_option('datadir') / 'doc/gpubox/examples')
+endif

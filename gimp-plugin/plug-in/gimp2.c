@@ -1,0 +1,255 @@
+/* The procedures for GIMP 2.10, whose arguments are positional and whose plug-ins keep their own
+ * last values. */
+#include <string.h>
+
+#include "common/i18n.h"
+#include "form.h"
+#include "procedure.h"
+
+#define RESPONSE_RESET 1
+
+enum { ARG_RUN_MODE, ARG_IMAGE, ARG_DRAWABLE, ARG_FIRST_PARAM };
+
+/* ---- Registration ---- */
+
+/* `strings` keeps the description. */
+static void add_argument(GArray *arguments, GPtrArray *strings, GimpPDBArgType type,
+                         const char *name, char *description)
+{
+    GimpParamDef argument = {type, (char *)name, description};
+
+    g_ptr_array_add(strings, description);
+    g_array_append_val(arguments, argument);
+}
+
+/* GIMP 2.10 knows no ranges, choices or defaults, so the description lists them. */
+static char *describe_param(const GpuboxParam *param, double initial)
+{
+    g_autofree char *help = gpubox_param_format_help(param);
+    GString *text = g_string_new(help);
+    int lowest = (int)gpubox_param_get_lowest(param);
+    const GpuboxChoice *choice;
+
+    if (gpubox_param_get_argument_type(param) == GPUBOX_PARAM_CHOICE) {
+        for (int i = lowest; (choice = gpubox_param_get_choice(param, i)); i++)
+            g_string_append_printf(text, "%s\"%s\"", i == lowest ? " { " : ", ", choice->name);
+        g_string_append_printf(text, " } [\"%s\"]",
+                               gpubox_param_get_choice(param, (int)initial)->name);
+    } else if (param->type == GPUBOX_PARAM_BOOL) {
+        g_string_append_printf(text, " { TRUE, FALSE } [%s]", initial != 0 ? "TRUE" : "FALSE");
+    } else {
+        g_string_append_printf(text, " (%g <= %s <= %g) [%g]", param->min, param->name, param->max,
+                               initial);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void install(const GpuboxFilter *command)
+{
+    static const GimpPDBArgType types[] = {
+        [GPUBOX_PARAM_INT] = GIMP_PDB_INT32,
+        [GPUBOX_PARAM_REAL] = GIMP_PDB_FLOAT,
+        [GPUBOX_PARAM_BOOL] = GIMP_PDB_INT32,
+        [GPUBOX_PARAM_CHOICE] = GIMP_PDB_STRING,
+    };
+    static const GimpParamDef standard[ARG_FIRST_PARAM] = {
+        {GIMP_PDB_INT32, "run-mode",
+         "The run mode { RUN-INTERACTIVE (0), RUN-NONINTERACTIVE (1), RUN-WITH-LAST-VALS (2) }"},
+        {GIMP_PDB_IMAGE, "image", "Input image"},
+        {GIMP_PDB_DRAWABLE, "drawable", "Input drawable"},
+    };
+    const GimpParamDef result = {GIMP_PDB_STRING, GPUBOX_RESULT,
+                                 (char *)gpubox_procedure_get_result_help()};
+    gboolean has_result = gpubox_procedure_has_result(command);
+    g_autoptr(GArray) arguments = g_array_new(FALSE, FALSE, sizeof(GimpParamDef));
+    g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GpuboxCall) defaults = gpubox_call_new(command);
+    g_autofree char *name = gpubox_procedure_format_name(command);
+    g_autofree char *label = gpubox_command_format_menu_label(command);
+    g_autofree char *icon = gpubox_procedure_find_icon(command);
+
+    g_array_append_vals(arguments, standard, G_N_ELEMENTS(standard));
+    if (command == &gpubox_chain_command)
+        add_argument(arguments, strings, GIMP_PDB_STRING, GPUBOX_CHAIN_ARGUMENT,
+                     g_strdup(gpubox_chain_argument_get_help()));
+    for (size_t i = 0; command->params[i]; i++) {
+        const GpuboxParam *param = command->params[i];
+
+        add_argument(arguments, strings, types[gpubox_param_get_argument_type(param)], param->name,
+                     describe_param(param, defaults->values[i]));
+    }
+
+    gimp_install_procedure(name, _(command->summary), _(command->help), GPUBOX_AUTHORS,
+                           GPUBOX_LICENSE, gpubox_version(), label, GPUBOX_IMAGE_TYPES, GIMP_PLUGIN,
+                           (int)arguments->len, has_result ? 1 : 0,
+                           &g_array_index(arguments, GimpParamDef, 0), has_result ? &result : NULL);
+    gimp_plugin_menu_register(name, GPUBOX_MENU_PATH);
+    if (icon)
+        gimp_plugin_icon_register(name, GIMP_ICON_TYPE_IMAGE_FILE, (const guint8 *)icon);
+}
+
+static void query(void)
+{
+    const GpuboxFilter *command;
+
+    for (size_t i = 0; (command = gpubox_command_get(i)); i++)
+        install(command);
+}
+
+/* ---- Values ---- */
+
+/* A choice given as "" keeps its default. */
+static gboolean read_arguments(GpuboxCall *call, const GimpParam *arguments, size_t count,
+                               GError **error)
+{
+    if (call->command == &gpubox_chain_command && count > 0)
+        gpubox_call_set_text(call, arguments[0].data.d_string);
+    for (size_t i = 0; i < count && call->command->params[i]; i++) {
+        const GimpParamData *data = &arguments[i].data;
+
+        switch (gpubox_param_get_argument_type(call->command->params[i])) {
+        case GPUBOX_PARAM_INT:
+            call->values[i] = data->d_int32;
+            break;
+        case GPUBOX_PARAM_REAL:
+            call->values[i] = data->d_float;
+            break;
+        case GPUBOX_PARAM_BOOL:
+            call->values[i] = data->d_int32 != 0;
+            break;
+        case GPUBOX_PARAM_CHOICE:
+            if (data->d_string && *data->d_string &&
+                !gpubox_call_set_choice(call, i, data->d_string, error))
+                return FALSE;
+            break;
+        }
+    }
+    return TRUE;
+}
+
+static size_t get_values_size(const GpuboxCall *call)
+{
+    return gpubox_command_count_params(call->command) * sizeof *call->values;
+}
+
+static void load_last_values(const char *name, GpuboxCall *call)
+{
+    size_t size = (size_t)gimp_get_data_size(name);
+
+    if (size > 0 && call->command == &gpubox_chain_command) {
+        g_autofree char *text = g_try_malloc0(size + 1);
+
+        if (text && gimp_get_data(name, text))
+            gpubox_call_set_text(call, text);
+    } else if (size > 0 && size == get_values_size(call)) {
+        gimp_get_data(name, call->values);
+    }
+}
+
+static void save_last_values(const char *name, const GpuboxCall *call)
+{
+    if (call->command == &gpubox_chain_command)
+        gimp_set_data(name, call->text, strlen(call->text) + 1);
+    else if (get_values_size(call) > 0)
+        gimp_set_data(name, call->values, get_values_size(call));
+}
+
+/* ---- Running ---- */
+
+static gboolean ask(const GpuboxTarget *target, GpuboxCall *call)
+{
+    GtkWidget *dialog;
+    GpuboxForm *form;
+    int response;
+
+    gimp_ui_init("gpubox", FALSE);
+    dialog = gimp_dialog_new(_(call->command->label), "gpubox", NULL, 0, NULL, NULL, _("_Reset"),
+                             RESPONSE_RESET, _("_Cancel"), GTK_RESPONSE_CANCEL, _("_OK"),
+                             GTK_RESPONSE_OK, NULL);
+    gimp_window_set_transient(GTK_WINDOW(dialog));
+    form = gpubox_form_new(GTK_DIALOG(dialog), target, call, NULL, NULL);
+    while ((response = gimp_dialog_run(GIMP_DIALOG(dialog))) == RESPONSE_RESET) {
+        gpubox_call_reset(call);
+        gpubox_form_refresh(form);
+    }
+    gtk_widget_destroy(dialog);
+    return response == GTK_RESPONSE_OK;
+}
+
+/* GIMP 2.10 selects one drawable. A filter that needs several takes the linked layers after it. */
+static GArray *list_drawables(gint32 image, gint32 drawable, const GpuboxCall *call)
+{
+    g_autoptr(GpuboxChain) chain = gpubox_call_make_chain(call, NULL);
+    GArray *drawables = g_array_new(FALSE, FALSE, sizeof(gint32));
+
+    g_array_append_val(drawables, drawable);
+    if (chain && gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) {
+        int count = 0;
+        g_autofree gint32 *layers = gimp_image_get_layers(image, &count);
+
+        for (int i = 0; i < count; i++) {
+            if (layers[i] != drawable && gimp_item_get_linked(layers[i]))
+                g_array_append_val(drawables, layers[i]);
+        }
+    }
+    return drawables;
+}
+
+/* `text` receives the result, and `error` the cause of an error status. */
+static GimpPDBStatusType run_call(const char *name, GpuboxCall *call, const GimpParam *arguments,
+                                  int count, char **text, GError **error)
+{
+    GimpRunMode mode = (GimpRunMode)arguments[ARG_RUN_MODE].data.d_int32;
+    GpuboxTarget target = {.image = arguments[ARG_IMAGE].data.d_image};
+    g_autoptr(GArray) drawables = NULL;
+
+    if (mode != GIMP_RUN_NONINTERACTIVE)
+        load_last_values(name, call);
+    else if (!read_arguments(call, arguments + ARG_FIRST_PARAM, count - ARG_FIRST_PARAM, error))
+        return GIMP_PDB_CALLING_ERROR;
+
+    drawables = list_drawables(target.image, arguments[ARG_DRAWABLE].data.d_drawable, call);
+    target.drawables = &g_array_index(drawables, gint32, 0);
+    target.count = gimp_item_is_valid(target.drawables[0]) ? drawables->len : 0;
+
+    if (mode == GIMP_RUN_INTERACTIVE && gpubox_target_check(&target, NULL)) {
+        if (!ask(&target, call))
+            return GIMP_PDB_CANCEL;
+        save_last_values(name, call);
+    }
+    if (!gpubox_target_apply(&target, call, text, error))
+        return GIMP_PDB_EXECUTION_ERROR;
+    if (mode != GIMP_RUN_NONINTERACTIVE)
+        gimp_displays_flush();
+    return GIMP_PDB_SUCCESS;
+}
+
+static void run(const char *name, int count, const GimpParam *arguments, int *value_count,
+                GimpParam **return_values)
+{
+    /* libgimp sends these after we return, and then ends the process. */
+    static GimpParam values[] = {{.type = GIMP_PDB_STATUS}, {.type = GIMP_PDB_STRING}};
+    const GpuboxFilter *command = gpubox_procedure_find_command(name);
+    g_autoptr(GpuboxCall) call = NULL;
+    g_autoptr(GError) error = NULL;
+
+    *return_values = values;
+    *value_count = 1;
+    values[0].data.d_status = GIMP_PDB_CALLING_ERROR;
+    if (!command || count < ARG_FIRST_PARAM)
+        return;
+
+    gegl_init(NULL, NULL);
+    gpubox_gimp_catch_errors();
+    call = gpubox_call_new(command);
+    values[0].data.d_status =
+        run_call(name, call, arguments, count, &values[1].data.d_string, &error);
+    if (error)
+        values[1].data.d_string = g_strdup(error->message);
+    if (error || (values[1].data.d_string && gpubox_procedure_has_result(command)))
+        *value_count = 2;
+}
+
+const GimpPlugInInfo PLUG_IN_INFO = {.query_proc = query, .run_proc = run};
+
+MAIN()

@@ -1,0 +1,267 @@
+/* The procedures for GIMP 3, which keeps the last values and presets in the procedure's config. */
+#include "common/i18n.h"
+#include "form.h"
+#include "procedure.h"
+
+#define FLAGS G_PARAM_READWRITE
+
+G_DECLARE_FINAL_TYPE(GpuboxPlugIn, gpubox_plug_in, GPUBOX, PLUG_IN, GimpPlugIn)
+
+struct _GpuboxPlugIn { /* NOLINT(bugprone-reserved-identifier): GObject's macros need this name */
+    GimpPlugIn parent;
+};
+
+G_DEFINE_TYPE(GpuboxPlugIn, gpubox_plug_in, GIMP_TYPE_PLUG_IN)
+
+/* ---- Arguments ---- */
+
+static void add_choice_argument(GimpProcedure *procedure, const GpuboxParam *param,
+                                const char *label, const char *help, int initial)
+{
+    GimpChoice *choices = gimp_choice_new();
+    const GpuboxChoice *choice;
+
+    for (int i = (int)gpubox_param_get_lowest(param); (choice = gpubox_param_get_choice(param, i));
+         i++)
+        gimp_choice_add(choices, choice->name, i, _(choice->label), NULL);
+    gimp_procedure_add_choice_argument(procedure, param->name, label, help, choices,
+                                       gpubox_param_get_choice(param, initial)->name, FLAGS);
+}
+
+static void add_argument(GimpProcedure *procedure, const GpuboxParam *param, double initial)
+{
+    g_autofree char *label = gpubox_param_format_label(param);
+    g_autofree char *help = gpubox_param_format_help(param);
+    double lowest = gpubox_param_get_lowest(param);
+
+    switch (gpubox_param_get_argument_type(param)) {
+    case GPUBOX_PARAM_INT:
+        gimp_procedure_add_int_argument(procedure, param->name, label, help, (int)lowest,
+                                        (int)param->max, (int)initial, FLAGS);
+        break;
+    case GPUBOX_PARAM_REAL:
+        gimp_procedure_add_double_argument(procedure, param->name, label, help, lowest, param->max,
+                                           initial, FLAGS);
+        break;
+    case GPUBOX_PARAM_BOOL:
+        gimp_procedure_add_boolean_argument(procedure, param->name, label, help, initial != 0,
+                                            FLAGS);
+        break;
+    case GPUBOX_PARAM_CHOICE:
+        add_choice_argument(procedure, param, label, help, (int)initial);
+        break;
+    }
+}
+
+static void read_config(GpuboxCall *call, GimpProcedureConfig *config)
+{
+    if (call->command == &gpubox_chain_command) {
+        g_autofree char *text = NULL;
+
+        g_object_get(config, GPUBOX_CHAIN_ARGUMENT, &text, NULL);
+        gpubox_call_set_text(call, text);
+    }
+    for (size_t i = 0; call->command->params[i]; i++) {
+        const GpuboxParam *param = call->command->params[i];
+        int whole;
+
+        switch (gpubox_param_get_argument_type(param)) {
+        case GPUBOX_PARAM_INT:
+        case GPUBOX_PARAM_BOOL:
+            g_object_get(config, param->name, &whole, NULL);
+            call->values[i] = whole;
+            break;
+        case GPUBOX_PARAM_REAL:
+            g_object_get(config, param->name, &call->values[i], NULL);
+            break;
+        case GPUBOX_PARAM_CHOICE:
+            call->values[i] = gimp_procedure_config_get_choice_id(config, param->name);
+            break;
+        }
+    }
+}
+
+static void write_config(const GpuboxCall *call, void *config)
+{
+    /* The dialog reads the config back when it changes, so it must change all at once. */
+    g_object_freeze_notify(config);
+    if (call->command == &gpubox_chain_command)
+        g_object_set(config, GPUBOX_CHAIN_ARGUMENT, call->text, NULL);
+    for (size_t i = 0; call->command->params[i]; i++) {
+        const GpuboxParam *param = call->command->params[i];
+
+        switch (gpubox_param_get_argument_type(param)) {
+        case GPUBOX_PARAM_INT:
+        case GPUBOX_PARAM_BOOL:
+            g_object_set(config, param->name, (int)call->values[i], NULL);
+            break;
+        case GPUBOX_PARAM_REAL:
+            g_object_set(config, param->name, call->values[i], NULL);
+            break;
+        case GPUBOX_PARAM_CHOICE:
+            g_object_set(config, param->name,
+                         gpubox_param_get_choice(param, (int)call->values[i])->name, NULL);
+            break;
+        }
+    }
+    g_object_thaw_notify(config);
+}
+
+/* ---- Running ---- */
+
+typedef struct {
+    GimpProcedureConfig *config;
+    GpuboxCall *call;
+    GpuboxForm *form;
+    gulong listener;
+} Dialog;
+
+/* The dialog's Reset and Load buttons change the config. */
+static void on_config_changed(Dialog *dialog)
+{
+    read_config(dialog->call, dialog->config);
+    gpubox_form_refresh(dialog->form);
+}
+
+static void on_form_changed(const GpuboxCall *call, void *data)
+{
+    Dialog *dialog = data;
+
+    g_signal_handler_block(dialog->config, dialog->listener);
+    write_config(call, dialog->config);
+    g_signal_handler_unblock(dialog->config, dialog->listener);
+}
+
+static gboolean ask(GimpProcedure *procedure, GimpProcedureConfig *config,
+                    const GpuboxTarget *target, GpuboxCall *call)
+{
+    Dialog dialog = {.config = config, .call = call};
+    GtkWidget *window;
+    gboolean accepted;
+
+    gimp_ui_init("gpubox");
+    window = gimp_procedure_dialog_new(procedure, config, _(call->command->label));
+    dialog.form = gpubox_form_new(GTK_DIALOG(window), target, call, on_form_changed, &dialog);
+    dialog.listener =
+        g_signal_connect_swapped(config, "notify", G_CALLBACK(on_config_changed), &dialog);
+    accepted = gimp_procedure_dialog_run(GIMP_PROCEDURE_DIALOG(window));
+    g_signal_handler_disconnect(config, dialog.listener);
+    gtk_widget_destroy(window);
+    return accepted;
+}
+
+static GimpValueArray *run(GimpProcedure *procedure, GimpRunMode mode, GimpImage *image,
+                           GimpDrawable **drawables, GimpProcedureConfig *config, void *command)
+{
+    GpuboxTarget target = {
+        image, drawables, drawables ? gimp_core_object_array_get_length((GObject **)drawables) : 0};
+    g_autoptr(GpuboxCall) call = gpubox_call_new(command);
+    g_autofree char *result = NULL;
+    GimpValueArray *values;
+    GError *error = NULL;
+
+    gegl_init(NULL, NULL);
+    gpubox_gimp_catch_errors();
+    read_config(call, config);
+
+    if (mode == GIMP_RUN_INTERACTIVE && gpubox_target_check(&target, NULL) &&
+        !ask(procedure, config, &target, call))
+        return gimp_procedure_new_return_values(procedure, GIMP_PDB_CANCEL, NULL);
+    if (!gpubox_target_apply(&target, call, &result, &error))
+        return gimp_procedure_new_return_values(procedure, GIMP_PDB_EXECUTION_ERROR, error);
+    if (mode != GIMP_RUN_NONINTERACTIVE)
+        gimp_displays_flush();
+
+    values = gimp_procedure_new_return_values(procedure, GIMP_PDB_SUCCESS, NULL);
+    if (gpubox_procedure_has_result(command))
+        GIMP_VALUES_SET_STRING(values, 1, result);
+    return values;
+}
+
+/* ---- Registration ---- */
+
+/* A filter is in the menu once: as its operation if it has one. Operations take a single layer, so
+ * the chain procedure is always there too. */
+static void add_to_menu(GimpProcedure *procedure, const GpuboxFilter *command)
+{
+    g_autofree char *operation = gpubox_command_format_operation_name(command);
+    g_autofree char *label = gpubox_command_format_menu_label(command);
+    gboolean is_chain = command == &gpubox_chain_command;
+
+    gegl_init(NULL, NULL);
+    if (!is_chain && gegl_has_operation(operation))
+        return;
+    gimp_procedure_set_menu_label(procedure,
+                                  is_chain ? _("Filter Chain on Selected Layers...") : label);
+    gimp_procedure_add_menu_path(procedure, GPUBOX_MENU_PATH);
+}
+
+static GimpProcedure *create_procedure(GimpPlugIn *plug_in, const char *name)
+{
+    const GpuboxFilter *command = gpubox_procedure_find_command(name);
+    g_autoptr(GpuboxCall) defaults = NULL;
+    g_autofree char *icon = NULL;
+    GimpProcedure *procedure;
+
+    if (!command)
+        return NULL;
+    procedure = gimp_image_procedure_new(plug_in, name, GIMP_PDB_PROC_TYPE_PLUGIN, run,
+                                         (void *)command, NULL);
+    gimp_procedure_set_documentation(procedure, _(command->summary), _(command->help), name);
+    gimp_procedure_set_attribution(procedure, GPUBOX_AUTHORS, GPUBOX_LICENSE, gpubox_version());
+    gimp_procedure_set_image_types(procedure, GPUBOX_IMAGE_TYPES);
+    gimp_procedure_set_sensitivity_mask(
+        procedure,
+        GIMP_PROCEDURE_SENSITIVE_DRAWABLES |
+            (command->flags & GPUBOX_FILTER_COMBINES ? 0 : GIMP_PROCEDURE_SENSITIVE_DRAWABLE));
+    add_to_menu(procedure, command);
+
+    icon = gpubox_procedure_find_icon(command);
+    if (icon) {
+        g_autoptr(GFile) file = g_file_new_for_path(icon);
+
+        gimp_procedure_set_icon_file(procedure, file);
+    }
+
+    defaults = gpubox_call_new(command);
+    if (command == &gpubox_chain_command)
+        gimp_procedure_add_string_argument(procedure, GPUBOX_CHAIN_ARGUMENT,
+                                           gpubox_chain_argument_get_label(),
+                                           gpubox_chain_argument_get_help(), defaults->text, FLAGS);
+    for (size_t i = 0; command->params[i]; i++)
+        add_argument(procedure, command->params[i], defaults->values[i]);
+    if (gpubox_procedure_has_result(command))
+        gimp_procedure_add_string_return_value(procedure, GPUBOX_RESULT, NULL,
+                                               gpubox_procedure_get_result_help(), "", FLAGS);
+    return procedure;
+}
+
+static GList *query_procedures(G_GNUC_UNUSED GimpPlugIn *plug_in)
+{
+    const GpuboxFilter *command;
+    GList *names = NULL;
+
+    for (size_t i = 0; (command = gpubox_command_get(i)); i++)
+        names = g_list_append(names, gpubox_procedure_format_name(command));
+    return names;
+}
+
+/* libgimp looks only in the plug-in's own folder. The core binds the domain that we share. */
+static gboolean set_i18n(G_GNUC_UNUSED GimpPlugIn *plug_in, G_GNUC_UNUSED const char *name,
+                         G_GNUC_UNUSED char **domain, G_GNUC_UNUSED char **folder)
+{
+    return FALSE;
+}
+
+static void gpubox_plug_in_class_init(GpuboxPlugInClass *class)
+{
+    GIMP_PLUG_IN_CLASS(class)->query_procedures = query_procedures;
+    GIMP_PLUG_IN_CLASS(class)->create_procedure = create_procedure;
+    GIMP_PLUG_IN_CLASS(class)->set_i18n = set_i18n;
+}
+
+static void gpubox_plug_in_init(G_GNUC_UNUSED GpuboxPlugIn *self)
+{
+}
+
+GIMP_MAIN(gpubox_plug_in_get_type())

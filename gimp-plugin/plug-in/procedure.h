@@ -1,0 +1,22 @@
+/* What the procedures of GIMP 2.10 and 3 have in common. */
+#ifndef GPUBOX_GIMP_PROCEDURE_H
+#define GPUBOX_GIMP_PROCEDURE_H
+
+#include "common/command.h"
+
+#define GPUBOX_AUTHORS "The gpubox authors"
+#define GPUBOX_LICENSE "MIT License"
+#define GPUBOX_IMAGE_TYPES "RGB*, GRAY*"
+#define GPUBOX_RESULT "result"
+
+char *gpubox_procedure_format_name(const GpuboxFilter *command);
+/* Returns NULL for a name that is not ours. */
+const GpuboxFilter *gpubox_procedure_find_command(const char *name);
+/* Whether the procedure returns the data that its filter finds. */
+gboolean gpubox_procedure_has_result(const GpuboxFilter *command);
+const char *gpubox_procedure_get_result_help(void);
+/* The path of icons/NAME.svg beside the program, or of the project's icon; NULL if neither is
+ * there. */
+char *gpubox_procedure_find_icon(const GpuboxFilter *command);
+
+#endif
