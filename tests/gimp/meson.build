@@ -1,0 +1,25 @@
+# Drives each GIMP that the plug-in is built for. GIMP and its other plug-ins all load the GEGL
+# module, and none of them is built with ASan, so a sanitized build leaves this out.
+if get_option('b_sanitize').contains('address')
+  subdir_done()
+endif
+
+env = pytest_env + {
+  'GPUBOX_TEST_LIBRARY': gpubox_lib.full_path(),
+  'GPUBOX_TEST_BUILD': meson.project_build_root(),
+}
+if gegl.found()
+  env += {'GPUBOX_TEST_GEGL': gegl_module.full_path()}
+endif
+
+foreach major, plugin : gimp_plugins
+  test(
+    'gimp' + major,
+    pytest_python,
+    args: pytest_args + meson.current_source_dir(),
+    env: env + {'GPUBOX_TEST_GIMP': major, 'GPUBOX_TEST_PLUGIN': plugin.full_path()},
+    protocol: 'tap',
+    suite: 'gimp',
+    timeout: 900,
+  )
+endforeach

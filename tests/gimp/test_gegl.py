@@ -1,0 +1,80 @@
+"""The operations from the `gegl` command."""
+
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from host import PATIENCE
+from numpy.testing import assert_array_equal
+from pictures import noise
+
+import core
+
+pytestmark = [
+    pytest.mark.usefixtures("operations"),
+    pytest.mark.skipif(not shutil.which("gegl"), reason="the gegl command is not installed"),
+]
+PIXELS = noise()
+BLUR = "box 3 edge=wrap light=encoded"
+
+
+@pytest.fixture
+def gegl(tmp_path, profile):
+    def run(*graph, **variables):
+        """Returns the output's pixels, and what the command printed."""
+        height, width, _ = PIXELS.shape
+        (tmp_path / "in.ppm").write_bytes(b"P6\n%d %d\n255\n" % (width, height) + PIXELS.tobytes())
+        save = ["gegl:ppm-save", "path=out.ppm", "bitdepth=8"]
+        done = subprocess.run(
+            ["gegl", "in.ppm", "-o", "unused.ppm", "--", *graph, *save],
+            cwd=tmp_path,
+            env=profile | variables,
+            capture_output=True,
+            text=True,
+            check=True,
+            timeout=PATIENCE,
+        )
+        _, size, _, data = (tmp_path / "out.ppm").read_bytes().split(b"\n", 3)
+        width, height = map(int, size.split())
+        return np.frombuffer(data, "u1").reshape(height, width, 3), done.stdout + done.stderr
+
+    return run
+
+
+def test_each_filter_that_keeps_one_pictures_size_is_an_operation(profile):
+    listed = subprocess.run(["gegl", "--list-all"], env=profile, capture_output=True, text=True)
+    suited = [
+        n for n, flags in core.filters().items() if not flags & (core.RESIZES | core.COMBINES)
+    ]
+    ours = {name for name in listed.stdout.split() if name.startswith("gpubox:")}
+    assert ours == {f"gpubox:{name}" for name in (*suited, "chain")}
+
+
+def test_properties(gegl):
+    result, _ = gegl("gpubox:box", "radius=4", "edge=mirror", "light=encoded")
+    assert_array_equal(result, core.run("box 4 edge=mirror", PIXELS))
+
+
+def test_a_picture_away_from_the_origin_in_small_pieces(gegl):
+    crop = ["gegl:crop", "x=40", "y=30", "width=200", "height=150"]
+    result, _ = gegl(*crop, "gpubox:chain", f"chain={BLUR}", GEGL_CHUNK_SIZE="4096")
+    assert_array_equal(result, core.run(BLUR, PIXELS[30:180, 40:240]))
+
+
+def test_an_endless_picture(gegl):
+    crop = ["gegl:crop", "x=0", "y=0", "width=301", "height=203"]
+    result, _ = gegl("gegl:tile", "gpubox:box", "radius=3", "light=encoded", *crop)
+    assert_array_equal(result, core.run(BLUR, PIXELS))
+
+
+def test_bad_run_settings_cost_a_message_and_not_the_result(gegl):
+    result, log = gegl("gpubox:chain", f"chain={BLUR}", GPUBOX_BACKEND="abacus")
+    assert_array_equal(result, core.run(BLUR, PIXELS))
+    assert log.count("abacus") == 1
+
+
+def test_a_bad_chain_keeps_the_picture(gegl):
+    result, log = gegl("gpubox:chain", "chain=gausian")
+    assert_array_equal(result, PIXELS)
+    assert log.count("The picture is not filtered") == 1

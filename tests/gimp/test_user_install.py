@@ -1,0 +1,58 @@
+"""The single-user install, as GIMP finds it with no variables set, and in German."""
+
+import os
+import shutil
+import subprocess
+
+import host
+import pytest
+from numpy.testing import assert_array_equal
+from pictures import noise
+from xcf import Image, Layer
+
+import core
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """The environment of a user who has run the script."""
+    if not os.environ.get("GPUBOX_TEST_GEGL"):
+        pytest.skip("the script needs GEGL's development files")
+    folder = tmp_path_factory.mktemp("user")
+    environment = {"HOME": str(folder), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+    # Only so that it builds quickly.
+    options = ["-Dcuda=disabled", "-Doptimization=0"]
+    subprocess.run(
+        [host.SOURCE / "scripts/install-gimp-user", *options],
+        env=environment | {"BUILD_DIR": str(folder / "build")},
+        check=True,
+    )
+    installed = (folder / "build/meson-logs/install-log.txt").read_text().splitlines()
+    assert all(line.startswith(("#", str(folder))) for line in installed)
+    shutil.rmtree(folder / "build")
+    return environment
+
+
+@pytest.fixture(scope="module")
+def german_gimp(tmp_path_factory, home):
+    folder = tmp_path_factory.mktemp("german")
+    made = subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8"])
+    if made.returncode != 0:
+        pytest.skip("the locales package is not installed")
+    with host.Gimp(folder, home | {"LOCPATH": str(folder), "LANG": "de_DE.UTF-8"}) as gimp:
+        yield gimp
+
+
+def test_fractions_work_where_the_decimal_mark_is_a_comma(german_gimp, way):
+    pixels = noise()
+    image = german_gimp.open(Image([Layer(pixels)], linear=True))
+    getattr(german_gimp, way)("gaussian", image, sigma=1.5)
+    result = german_gimp.save(image).layers[0].pixels
+    assert_array_equal(result, core.run("gaussian 1.5", pixels, linear=True))
+
+
+def test_the_translation_loads(german_gimp):
+    image = german_gimp.open(Image([Layer(noise())]))
+    german_gimp.eval(f"(gimp-item-set-lock-content {german_gimp.layers(image)[0]} TRUE)")
+    with pytest.raises(host.ScriptError, match="ihre Pixel sind gesperrt"):
+        german_gimp.procedure("chain", image, chain="box")
