@@ -23,7 +23,8 @@ def read_build(build: Path, root: Path) -> Iterator[tuple[Path, Path, list[str]]
         file = (build / entry["file"]).resolve()
         if file.is_relative_to(SOURCE_DIR) and not file.is_relative_to(build):
             flags = filter(PARSING_FLAG.match, shlex.split(entry["command"]))
-            yield file, build, [SYSTEM_FOLDER.sub(f"-isystem{root}/usr/", flag) for flag in flags]
+            moved = [SYSTEM_FOLDER.sub(f"-isystem{root}/usr/", flag) for flag in flags]
+            yield file, build, [*moved, f"-idirafter{root}/usr/include"]
 
 
 def tidy(file: Path, build: Path, flags: list[str]) -> bool:
