@@ -13,6 +13,8 @@ namespace
 {
 
 constexpr int THREADS = GPUBOX_BOX_THREADS;
+/* How far ahead rows are prefetched. The first window does little but load, so it needs this. */
+constexpr int LOOK_AHEAD = 4;
 
 /* One pixel's sums, aligned so that shared memory moves them in as few accesses as it can. */
 template <class Sum, int CHANNELS>
@@ -75,7 +77,12 @@ GPUBOX_DEVICE uint32_t rounded_mean(uint64_t sum, uint64_t count, float inverse)
     return gpubox_mean64(sum, count, inverse);
 }
 
-template <class T, int CHANNELS, class Sum, bool WEIGHTED>
+GPUBOX_DEVICE bool is_weighted(const GpuboxBoxArgs &a)
+{
+    return a.source.weighting.opaque != 0.0f;
+}
+
+template <class T, int CHANNELS, class Sum>
 struct Strip {
     static constexpr int PIXELS = GPUBOX_BOX_PIXELS * 4 / sizeof(Sum);
     static constexpr int ALPHA = CHANNELS - 1;
@@ -85,16 +92,14 @@ struct Strip {
     Pixel columns[PIXELS] = {};
 
     template <int SIGN>
-    __device__ __forceinline__ void add(const Run &run)
+    __device__ __forceinline__ void add(const GpuboxBoxArgs &a, const Run &run)
     {
 #pragma unroll
         for (int i = 0; i < PIXELS; i++) {
-            const uint32_t alpha = run.get(i * CHANNELS + ALPHA);
+            const Sum weight = SIGN * (Sum)run.get_or_one(i * CHANNELS + ALPHA, is_weighted(a));
 #pragma unroll
-            for (int c = 0; c < CHANNELS; c++) {
-                const Sum value = run.get(i * CHANNELS + c) * (WEIGHTED && c != ALPHA ? alpha : 1);
-                columns[i].v[c] += SIGN > 0 ? value : 0 - value;
-            }
+            for (int c = 0; c < CHANNELS; c++)
+                columns[i].v[c] += run.get(i * CHANNELS + c) * (c == ALPHA ? (Sum)SIGN : weight);
         }
     }
 
@@ -106,11 +111,10 @@ struct Strip {
     }
 
     /* What channel c of a window is divided by. */
-    GPUBOX_DEVICE Sum count_of(const Pixel &window, int c, Sum area)
+    GPUBOX_DEVICE Sum count_of(const GpuboxBoxArgs &a, const Pixel &window, int c)
     {
-        if (WEIGHTED && c != ALPHA)
-            return window.v[ALPHA] > 0 ? window.v[ALPHA] : 1;
-        return area;
+        const Sum weight = window.v[ALPHA] > 1 ? window.v[ALPHA] : 1;
+        return c != ALPHA && is_weighted(a) ? weight : (Sum)a.area;
     }
 
     GPUBOX_DEVICE Pixel window_at(const GpuboxBoxArgs &a, const Pixel *prefix, int i)
@@ -123,7 +127,6 @@ struct Strip {
     /* Stores the thread's first `count` pixels. */
     GPUBOX_DEVICE void store(const GpuboxBoxArgs &a, const Pixel *prefix, int x, int y, int count)
     {
-        const Sum area = (Sum)gpubox_box_area(&a.box);
         if (a.target.type == GPUBOX_F32) {
             float *to = (float *)row_at(a.target, y) + x * CHANNELS;
 #pragma unroll 1
@@ -131,7 +134,7 @@ struct Strip {
                 const Pixel window = window_at(a, prefix, i);
 #pragma unroll
                 for (int c = 0; c < CHANNELS; c++)
-                    *to++ = (float)window.v[c] / (float)count_of(window, c, area);
+                    *to++ = (float)window.v[c] / (float)count_of(a, window, c);
             }
             return;
         }
@@ -140,12 +143,11 @@ struct Strip {
 #pragma unroll
         for (int i = 0; i < PIXELS; i++) {
             const Pixel window = window_at(a, prefix, i);
-            const float inverse = __fdividef(1.0f, (float)count_of(window, 0, area));
+            const float inverse = gpubox_rough_inverse((float)count_of(a, window, 0));
 #pragma unroll
             for (int c = 0; c < CHANNELS; c++)
-                run.put(i * CHANNELS + c,
-                        rounded_mean(window.v[c], count_of(window, c, area),
-                                     WEIGHTED && c != ALPHA ? inverse : a.inverse_area));
+                run.put(i * CHANNELS + c, rounded_mean(window.v[c], count_of(a, window, c),
+                                                       c != ALPHA ? inverse : a.inverse_area));
         }
         T *to = (T *)row_at(a.target, y) + x * CHANNELS;
         if (count >= PIXELS && is_aligned(to, Run::ALIGN)) {
@@ -183,26 +185,21 @@ struct Strip {
                     columns[i] += Pixel(group_at(a, group)[i * blockDim.x]);
             }
         }
+        for (int i = 1; i <= LOOK_AHEAD; i++)
+            reader.expect(a.source, entering + i);
+
+        /* Grouping ends where the outputs would begin. */
+        const int bottom = grouping ? top : min(top + a.block_rows, a.target.height);
         Run next = reader.read(a.source, entering);
 #pragma unroll 1
-        while (entering < end) {
-            const Run run = next;
-            next = reader.read(a.source, ++entering);
-            add<1>(run);
-        }
-        if (grouping) {
-#pragma unroll
-            for (int i = 0; i < PIXELS; i++)
-                group_at(a, 0)[i * blockDim.x] = columns[i];
-            return;
-        }
-
-        const int bottom = min(top + a.block_rows, a.target.height);
-#pragma unroll 1
-        for (int y = top; y < bottom; y++) {
-            add<1>(next);
+        for (int y = top - (end - entering); y < bottom; y++) {
+            add<1>(a, next);
             /* Both loads have the scan to hide behind. */
             next = reader.read(a.source, ++entering);
+            if (y + LOOK_AHEAD + 1 < bottom)
+                reader.expect(a.source, entering + LOOK_AHEAD);
+            if (y < top)
+                continue;
             const Run old = reader.read(a.source, leaving++);
 
             if (sizeof(Sum) == 8 && a.mode == GPUBOX_BOX_COLUMNS) {
@@ -227,8 +224,11 @@ struct Strip {
                 if (count > 0)
                     store(a, &prefix[threadIdx.x], x, y, count);
             }
-            add<-1>(old);
+            add<-1>(a, old);
         }
+#pragma unroll
+        for (int i = 0; i < PIXELS && grouping; i++)
+            group_at(a, 0)[i * blockDim.x] = columns[i];
     }
 };
 
@@ -246,7 +246,7 @@ GPUBOX_DEVICE WidePixel column_sums_at(const GpuboxBoxArgs &a, int x, int y)
         if (column >= 0) {
             sums.v[c] = a.columns[((size_t)y * source.x.extent + column) * source.channels + c];
         } else {
-            const bool weighted = source.weighting.opaque != 0.0f && c != alpha;
+            const bool weighted = is_weighted(a) && c != alpha;
             sums.v[c] = (uint64_t)source.fill[c] * (weighted ? (uint64_t)source.fill[alpha] : 1) *
                         (2 * a.box.radius_y + 1);
         }
@@ -265,8 +265,8 @@ GPUBOX_DEVICE void store_wide(const GpuboxBoxArgs &a, const WidePixel &window, i
     for (int c = 0; c < GPUBOX_PASS_CHANNELS; c++) {
         if (c > alpha)
             break;
-        const bool weighted = a.source.weighting.opaque != 0.0f && c != alpha;
-        const uint64_t count = weighted ? weight : gpubox_box_area(&a.box);
+        const bool weighted = is_weighted(a) && c != alpha;
+        const uint64_t count = weighted ? weight : a.area;
         const float mean = a.target.type == GPUBOX_F32
                                ? (float)window.v[c] / (float)count
                                : (float)gpubox_mean64(window.v[c], count, 1.0f / (float)count);
@@ -306,31 +306,20 @@ GPUBOX_KERNEL(box_rows, GpuboxBoxArgs, GPUBOX_BOX_THREADS, 2)
     }
 }
 
-/* box_SAMPLEBITS_SUMBITS_CHANNELS, with an `a` where colour is weighted by alpha. */
-#define BOX_KERNEL(bits, sum_bits, channels, suffix, weighted)                                     \
-    GPUBOX_KERNEL(box_##bits##_##sum_bits##_##channels##suffix, GpuboxBoxArgs, GPUBOX_BOX_THREADS, \
-                  2)                                                                               \
+#define BOX_KERNEL(bits, sum_bits, channels)                                                       \
+    GPUBOX_KERNEL(box_##bits##_##sum_bits##_##channels, GpuboxBoxArgs, GPUBOX_BOX_THREADS, 2)      \
     {                                                                                              \
-        Strip<uint##bits##_t, channels, uint##sum_bits##_t, weighted>().march(a);                  \
+        Strip<uint##bits##_t, channels, uint##sum_bits##_t>().march(a);                            \
     }
 
-#define PLAIN_KERNELS(bits, sum_bits)                                                              \
-    BOX_KERNEL(bits, sum_bits, 1, , false)                                                         \
-    BOX_KERNEL(bits, sum_bits, 2, , false)                                                         \
-    BOX_KERNEL(bits, sum_bits, 3, , false)                                                         \
-    BOX_KERNEL(bits, sum_bits, 4, , false)                                                         \
-    BOX_KERNEL(bits, sum_bits, 5, , false)
+#define BOX_KERNELS(channels)                                                                      \
+    BOX_KERNEL(8, 32, channels)                                                                    \
+    BOX_KERNEL(8, 64, channels)                                                                    \
+    BOX_KERNEL(16, 32, channels)                                                                   \
+    BOX_KERNEL(16, 64, channels)
 
-#define WEIGHTED_KERNELS(bits, sum_bits)                                                           \
-    BOX_KERNEL(bits, sum_bits, 2, a, true)                                                         \
-    BOX_KERNEL(bits, sum_bits, 3, a, true)                                                         \
-    BOX_KERNEL(bits, sum_bits, 4, a, true)                                                         \
-    BOX_KERNEL(bits, sum_bits, 5, a, true)
-
-PLAIN_KERNELS(8, 32)
-PLAIN_KERNELS(8, 64)
-PLAIN_KERNELS(16, 32)
-PLAIN_KERNELS(16, 64)
-WEIGHTED_KERNELS(8, 32)
-WEIGHTED_KERNELS(8, 64)
-WEIGHTED_KERNELS(16, 64)
+BOX_KERNELS(1)
+BOX_KERNELS(2)
+BOX_KERNELS(3)
+BOX_KERNELS(4)
+BOX_KERNELS(5)

@@ -31,3 +31,11 @@ GPUBOX_DEVICE bool has_fill(const GpuboxSource &source)
 {
     return source.x.edge == GPUBOX_EDGE_FILL || source.y.edge == GPUBOX_EDGE_FILL;
 }
+
+/* Starts a load that is still some way off on its trip to the L2 cache. Costs no register. */
+GPUBOX_DEVICE void prefetch([[maybe_unused]] const void *address)
+{
+#ifdef __CUDACC__
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+}

@@ -2,8 +2,9 @@
  *
  * A block marches down a strip of 512 samples. Each thread filters one column of quads in its
  * registers, as a chain of partial sums that every new row advances, so a sample is loaded and
- * converted once whatever the radius. Each batch of finished rows goes to shared memory, where the
- * threads regroup to filter runs along the rows, and regroup once more to store whole quads. */
+ * converted once whatever the radius. Each batch of finished rows goes to shared memory with its
+ * channels apart. There the threads regroup to filter runs along the rows, which then cost the same
+ * for any channel count, and regroup once more to store whole quads. */
 #include "quad.cuh"
 
 namespace
@@ -13,17 +14,18 @@ constexpr int THREADS = GPUBOX_FIR_THREADS;
 constexpr int BATCH = GPUBOX_FIR_BATCH;
 constexpr int MAX_TAPS = 2 * GPUBOX_FIR_MAX_RADIUS;
 
-/* Along rows, a warp takes 8 rows x 4 runs. A pitch of 4 mod 32 words spreads the rows over the
- * banks, and run lengths of 1 mod 4 pixels spread the runs between them for any channel count. */
-constexpr int RUN = 17;
-constexpr int PITCH = 32 * RUN + 4;
-static_assert(PITCH % 32 == 4 && PITCH >= 4 * THREADS, "see above");
+constexpr int RUN = GPUBOX_FIR_RUN;
+
+/* Room for five channels of whole runs. Eight neighbouring threads read quads of eight rows, which
+ * a pitch of 4 mod 32 words spreads over all the banks. */
+constexpr int PITCH = 580;
+static_assert(PITCH % 32 == 4 && PITCH >= 5 * ((4 * THREADS / 5 + RUN) / RUN * RUN), "see above");
 
 struct Shared {
     /* A row's last run reads past its end, into samples that no stored output uses. */
-    __align__(16) float columns[BATCH * PITCH + RUN * GPUBOX_PASS_CHANNELS];
+    __align__(16) float columns[BATCH * PITCH + 2 * RUN];
     __align__(16) float finished[BATCH * PITCH];
-    __align__(16) int rows[GPUBOX_FIR_MAX_ROWS + MAX_TAPS];
+    __align__(16) RowOffset rows[MAX_TAPS + GPUBOX_FIR_MAX_ROWS + BATCH];
 };
 
 /* A column's filter. sums[s] is the output that started s steps ago. */
@@ -56,63 +58,95 @@ struct Column {
     }
 };
 
-/* N outputs of one channel. The taps are unrolled so that the window stays in registers, and
- * the loop leaves early, so that one copy of the code serves every radius. */
-template <int STEP, int N>
-GPUBOX_DEVICE void filter_run(const GpuboxFir &fir, const float *in, float *out, int channels)
+GPUBOX_DEVICE void load_four(float *to, const float *from)
 {
-    constexpr int TAPS = STEP == 1 ? MAX_TAPS : GPUBOX_FIR_LOBES * STEP - 1;
-    constexpr int AHEAD = (N - 1) * STEP;
-    const float *centre = in + fir.taps / 2 * channels;
-    float sums[N] = {};
-    float differences[AHEAD + TAPS];
-    float last = *in;
+    const Quad quad = *(const Quad *)from;
 #pragma unroll
-    for (int i = 0; i < AHEAD; i++) {
-        in += channels;
-        differences[i] = *in - last;
-        last = *in;
-    }
-#pragma unroll
-    for (int tap = 0; tap < TAPS; tap++) {
-        if (STEP == 1 && tap % 2 == 0 && tap > 0 && tap >= fir.taps)
-            break;
-        in += channels;
-        differences[AHEAD + tap] = *in - last;
-        last = *in;
-#pragma unroll
-        for (int i = 0; i < N; i++)
-            sums[i] = fmaf(fir.weights[tap], differences[i * STEP + tap], sums[i]);
-    }
-#pragma unroll
-    for (int i = 0; i < N; i++)
-        sums[i] += centre[i * STEP * channels];
-#pragma unroll
-    for (int i = 0; i < N; i++)
-        out[i * channels] = sums[i];
+    for (int k = 0; k < 4; k++)
+        to[k] = quad.v[k];
 }
 
-template <int STEP, int N>
+template <int N>
+GPUBOX_DEVICE void store_run(float *out, const float (&sums)[N])
+{
+#pragma unroll
+    for (int i = 0; i < N; i += 4)
+        *(Quad *)(out + i) = {{sums[i], sums[i + 1], sums[i + 2], sums[i + 3]}};
+}
+
+/* The taps are unrolled so that the window stays in registers. They go outwards and the loop
+ * leaves early, so that one copy of the code serves every radius. */
+GPUBOX_DEVICE void convolve_run(const GpuboxFirArgs &a, const float *centre, float *out)
+{
+    constexpr int REACH = GPUBOX_FIR_MAX_RADIUS;
+    float samples[RUN + 2 * REACH], differences[RUN + 2 * REACH], sums[RUN];
+    float *s = samples + REACH, *d = differences + REACH;
+#pragma unroll
+    for (int i = 0; i < RUN; i++) {
+        if (i % 4 == 0)
+            load_four(s + i, centre + i);
+        if (i > 0)
+            d[i - 1] = s[i] - s[i - 1];
+        sums[i] = s[i];
+    }
+#pragma unroll
+    for (int j = 0; j < REACH; j++) {
+        if (2 * j >= a.x.taps)
+            break;
+        if (j % 4 == 0) {
+            load_four(s + RUN + j, centre + RUN + j);
+            load_four(s - j - 4, centre - j - 4);
+        }
+        d[RUN - 1 + j] = s[RUN + j] - s[RUN - 1 + j];
+        d[-1 - j] = s[-j] - s[-1 - j];
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            sums[i] = fmaf(-a.outward[j], d[i - 1 - j], fmaf(a.outward[j], d[i + j], sums[i]));
+    }
+    store_run(out, sums);
+}
+
+template <int STEP>
+GPUBOX_DEVICE void decimate_run(const GpuboxFir &fir, const float *in, float *out)
+{
+    constexpr int N = RUN / 2, TAPS = GPUBOX_FIR_LOBES * STEP - 1;
+    constexpr int SAMPLES = (N - 1) * STEP + TAPS + 1;
+    float s[SAMPLES + 3], sums[N];
+#pragma unroll
+    for (int i = 0; i < N; i++)
+        sums[i] = in[i * STEP + TAPS / 2];
+#pragma unroll
+    for (int k = 0; k < SAMPLES; k++) {
+        if (k % 4 == 0)
+            load_four(s + k, in + k);
+#pragma unroll
+        for (int i = 0; i < N; i++) {
+            const int tap = k - 1 - i * STEP;
+            if (tap >= 0 && tap < TAPS)
+                sums[i] = fmaf(fir.weights[tap], s[k] - s[k - 1], sums[i]);
+        }
+    }
+    store_run(out, sums);
+}
+
 GPUBOX_DEVICE void filter_rows(const GpuboxFirArgs &a, Shared &shared, int width)
 {
-    const int channels = a.source.channels;
-    const int tasks = (width + N - 1) / N * channels;
-    const int row = (int)(threadIdx.x % BATCH) * PITCH;
+    const int channels = a.source.channels, length = a.x.step == 1 ? RUN : RUN / 2;
 #pragma unroll 1
-    for (int task = threadIdx.x / BATCH; task < tasks; task += THREADS / BATCH) {
-        const int run = task * a.channel_inverse >> 16, channel = task - run * channels;
-        filter_run<STEP, N>(a.x,
-                            &shared.columns[row + (a.lead + run * N * STEP) * channels + channel],
-                            &shared.finished[row + run * N * channels + channel], channels);
-    }
-}
-
-GPUBOX_DEVICE void copy_rows(const GpuboxFirArgs &a, Shared &shared, int width)
-{
-    const int channels = a.source.channels;
-    for (int row = 0; row < BATCH * PITCH; row += PITCH) {
-        for (int i = threadIdx.x; i < width * channels; i += THREADS)
-            shared.finished[row + i] = shared.columns[row + a.lead * channels + i];
+    for (int task = threadIdx.x / BATCH;; task += THREADS / BATCH) {
+        const int run = task * a.channel_inverse >> 16, x = run * length;
+        if (x >= width)
+            break;
+        const int line =
+            (int)(threadIdx.x % BATCH) * PITCH + (task - run * channels) * a.channel_pitch;
+        const float *in = &shared.columns[line + x * a.x.step];
+        float *out = &shared.finished[line + x];
+        if (a.x.step == 1)
+            convolve_run(a, in + a.lead + a.x.taps / 2, out);
+        else if (a.x.step == 2)
+            decimate_run<2>(a.x, in, out);
+        else
+            decimate_run<4>(a.x, in, out);
     }
 }
 
@@ -132,8 +166,13 @@ GPUBOX_DEVICE void fir(const GpuboxFirArgs &a)
     const int rows = (height + BATCH - 1) / BATCH * BATCH * STEP;
 
     const int first_row = (a.target.y + top) * STEP + a.y.first;
-    for (int i = thread; i < WARM_UP + rows; i += THREADS)
-        shared.rows[i] = gpubox_axis_index(&a.source.y, first_row + max(i - (WARM_UP - EARLY), 0));
+    for (int i = thread; i < WARM_UP + rows + BATCH; i += THREADS)
+        shared.rows[i] =
+            row_offset(a.source, first_row + max(min(i - WARM_UP, rows - 1) + EARLY, 0));
+    int places[4];
+#pragma unroll
+    for (int k = 0; k < 4; k++)
+        places[k] = (4 * thread + k) % channels * a.channel_pitch + (4 * thread + k) / channels;
     const QuadReader reader(a.source, (a.target.x + left) * a.x.step + a.x.first - a.lead,
                             4 * thread);
     const QuadWriter writer(a.target, left * channels + 4 * thread, (left + width) * channels);
@@ -144,33 +183,31 @@ GPUBOX_DEVICE void fir(const GpuboxFirArgs &a)
     for (int row = -WARM_UP; row < rows; row += BATCH) {
         Quad quads[BATCH];
         reader.read(a.source, &shared.rows[WARM_UP + row], quads);
-        const int slot = (row / STEP) & (BATCH - 1);
-        Quad *out = (Quad *)&shared.columns[slot * PITCH] + thread;
+        /* Eight neighbouring threads cover a cache line or less, so each takes a row. */
+        prefetch(a.source.pixels + reader.offset(a.source) +
+                 shared.rows[WARM_UP + row + BATCH + thread % BATCH]);
+
+        const int slot = STEP == 1 ? 0 : (row / STEP) & (BATCH - 1);
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
             column.advance(a.y, quads[i], i % STEP);
-            if (i % STEP == STEP - 1)
-                out[i / STEP * (PITCH / 4)] = column.sums[column.SLOTS - 1];
+#pragma unroll
+            for (int k = 0; k < 4 && i % STEP == STEP - 1; k++)
+                shared.columns[(slot + i / STEP) * PITCH + places[k]] =
+                    column.sums[column.SLOTS - 1].v[k];
         }
         if (row < 0 || slot + BATCH / STEP < BATCH)
             continue;
 
         __syncthreads();
-        if (a.x.taps == 0)
-            copy_rows(a, shared, width);
-        else if (a.x.step == 1)
-            filter_rows<1, RUN>(a, shared, width);
-        else if (a.x.step == 2)
-            filter_rows<2, 9>(a, shared, width);
-        else
-            filter_rows<4, 7>(a, shared, width);
+        filter_rows(a, shared, width);
         __syncthreads();
 
         if (writer.count > 0) {
             const int y = row / STEP - slot;
 #pragma unroll
-            for (int i = 0; i < BATCH; i++)
-                quads[i] = ((const Quad *)&shared.finished[i * PITCH])[thread];
+            for (int i = 0; i < 4 * BATCH; i++)
+                quads[i / 4].v[i % 4] = shared.finished[i / 4 * PITCH + places[i % 4]];
             writer.write(a.target, top + y, quads, 0, height - y);
         }
     }

@@ -1,7 +1,7 @@
 /* The float mean along one axis, for windows too long for the FIR kernels.
  *
- * A thread owns one channel of one line, and the group of outputs on it that share a pivot. It
- * sweeps back from the pivot and then forward, so every sample is read twice at any radius. */
+ * A thread owns the group of pixels on one line that share a pivot. It sweeps back from the pivot
+ * and then forward, so every pixel is read twice at any radius. */
 #include "device.cuh"
 
 namespace
@@ -10,90 +10,156 @@ namespace
 /* Steps of a sweep whose loads are in flight together. */
 constexpr int AHEAD = 8;
 
-struct Line {
-    const GpuboxMeanArgs &a;
-    const GpuboxAxis &along;
-    const uint8_t *start; /* of the line's first pixel in the buffer */
-    int64_t step;
-    int channel;
+template <int CHANNELS>
+struct alignas(CHANNELS == 4 ? 16 : 4) Pixel {
+    float v[CHANNELS];
 
-    __device__ __forceinline__ float sample(int index, int c) const
+    template <bool INVERSE>
+    __device__ __forceinline__ void weigh(GpuboxWeighting weighting)
     {
-        return index < 0 ? a.source.fill[c]
-                         : gpubox_sample_load(start + index * step, a.source.type, c);
-    }
-
-    __device__ __forceinline__ float at(int position) const
-    {
-        const int index = gpubox_axis_index(&along, position), alpha = a.source.channels - 1;
-        float value = sample(index, channel);
-        if (a.source.weighting.opaque != 0.0f && channel != alpha)
-            value *= gpubox_weight(sample(index, alpha), a.source.weighting);
-        return value;
+        if (weighting.opaque == 0.0f)
+            return;
+        const float factor = INVERSE ? gpubox_inverse_weight(v[CHANNELS - 1], weighting)
+                                     : gpubox_weight(v[CHANNELS - 1], weighting);
+#pragma unroll
+        for (int c = 0; c < CHANNELS - 1; c++)
+            v[c] *= factor;
     }
 };
 
-} // namespace
+template <int CHANNELS>
+struct Line {
+    const GpuboxSource &source;
+    const GpuboxAxis &along;
+    const uint8_t *start; /* of the line's first pixel in the buffer */
+    int64_t step;
 
-GPUBOX_KERNEL(mean_line, GpuboxMeanArgs, GPUBOX_MEAN_THREADS, 4)
+    /* Out of line, as it serves only the edges and integer sources. */
+    __device__ __noinline__ static Pixel<CHANNELS> gather(const GpuboxSource &source,
+                                                          const GpuboxAxis &along,
+                                                          const uint8_t *start, int64_t step,
+                                                          int position)
+    {
+        const int index = gpubox_axis_index(&along, position);
+        Pixel<CHANNELS> pixel;
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++)
+            pixel.v[c] = index < 0 ? source.fill[c]
+                                   : gpubox_sample_load(start + index * step, source.type, c);
+        return pixel;
+    }
+
+    /* The N pixels from `first` on. */
+    template <int N>
+    __device__ __forceinline__ void read(int first, Pixel<CHANNELS> (&pixels)[N]) const
+    {
+        const int index = first - along.origin;
+        if (source.type == GPUBOX_F32 && index >= 0 && index + N <= along.extent &&
+            first + N <= along.size) {
+#pragma unroll
+            for (int i = 0; i < N; i++)
+                pixels[i] = *(const Pixel<CHANNELS> *)(start + (index + i) * step);
+        } else {
+#pragma unroll
+            for (int i = 0; i < N; i++)
+                pixels[i] = gather(source, along, start, step, first + i);
+        }
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            pixels[i].template weigh<false>(source.weighting);
+    }
+};
+
+template <int CHANNELS>
+GPUBOX_DEVICE void mean(const GpuboxMeanArgs &a)
 {
+    using Floats = Pixel<CHANNELS>;
     const GpuboxSource &source = a.source;
     const GpuboxTarget &target = a.target;
     const bool vertical = a.mean.vertical;
-    const int channels = source.channels, radius = a.mean.radius, n = 2 * radius + 1;
-    const int line_count = (vertical ? target.width : target.height) * channels;
+    const int radius = a.mean.radius, n = 2 * radius + 1;
+    const int lines = vertical ? target.width : target.height;
     const int64_t thread = (int64_t)blockIdx.x * GPUBOX_MEAN_THREADS + threadIdx.x;
-    if (thread >= (int64_t)line_count * a.groups)
+    if (thread >= (int64_t)lines * a.groups)
         return;
-    const int across = (int)(thread % line_count) / channels;
-    const int channel = (int)(thread % line_count) % channels;
-    const int group = (a.first_group + (int)(thread / line_count)) * n;
+    const int across = (int)(thread % lines);
+    const int group = (a.first_group + (int)(thread / lines)) * n;
 
-    const int64_t pixel = channels << source.type;
+    const int64_t pixel = CHANNELS << source.type;
     const int index = vertical ? gpubox_axis_index(&source.x, target.x + across)
                                : gpubox_axis_index(&source.y, target.y + across);
-    const Line line = {a, vertical ? source.y : source.x,
-                       source.pixels + index * (vertical ? pixel : source.stride),
-                       vertical ? source.stride : pixel, channel};
+    const Line<CHANNELS> line = {source, vertical ? source.y : source.x,
+                                 source.pixels + index * (vertical ? pixel : source.stride),
+                                 vertical ? source.stride : pixel};
 
     const int origin = vertical ? target.y : target.x;
     const int begin = max(group, origin);
     const int end = min(group + n, origin + (vertical ? target.height : target.width));
-    const int64_t row = target.stride / (int64_t)sizeof(float);
-    const int64_t step = vertical ? row : channels;
-    float *out = (float *)target.pixels + across * (vertical ? channels : row) + channel;
+    const int64_t step = vertical ? target.stride : (int64_t)sizeof(Floats);
+    uint8_t *out = target.pixels + across * (vertical ? (int64_t)sizeof(Floats) : target.stride);
 
-    const double pivot = line.at(group + radius);
-    double sum = 0;
-    for (int first = group + n - 1; first >= begin; first -= AHEAD) {
-        float values[AHEAD];
+    Floats centre[1], in[AHEAD];
+    line.read(group + radius, centre);
+    double pivot[CHANNELS], sums[CHANNELS];
 #pragma unroll
-        for (int i = 0; i < AHEAD; i++)
-            values[i] = line.at(first - i - radius);
+    for (int c = 0; c < CHANNELS; c++) {
+        pivot[c] = centre[0].v[c];
+        sums[c] = 0;
+    }
+#pragma unroll 1
+    for (int first = group + n - AHEAD; first + AHEAD > begin; first -= AHEAD) {
+        line.read(first - radius, in);
 #pragma unroll
-        for (int i = 0; i < AHEAD; i++) {
-            const int j = first - i;
-            sum += values[i] - pivot;
-            if (j >= begin && j < end)
-                out[(j - origin) * step] = (float)(sum * a.inverse);
+        for (int i = AHEAD - 1; i >= 0; i--) {
+            Floats before;
+#pragma unroll
+            for (int c = 0; c < CHANNELS; c++) {
+                sums[c] += in[i].v[c] - pivot[c];
+                before.v[c] = (float)(sums[c] * a.inverse);
+            }
+            if (first + i >= begin && first + i < end)
+                *(Floats *)(out + (first + i - origin) * step) = before;
         }
     }
-    sum = 0;
+
+#pragma unroll
+    for (int c = 0; c < CHANNELS; c++)
+        sums[c] = 0;
+#pragma unroll 1
     for (int first = group; first < end; first += AHEAD) {
-        float values[AHEAD], before[AHEAD];
+        Floats means[AHEAD];
+#pragma unroll
+        for (int i = 0; i < AHEAD; i++)
+            means[i] =
+                *(const Floats *)(out + (min(max(first + i, begin), end - 1) - origin) * step);
+        line.read(first + radius + 1, in);
 #pragma unroll
         for (int i = 0; i < AHEAD; i++) {
-            const int j = first + i;
-            values[i] = line.at(j + radius + 1);
-            before[i] = j >= begin && j < end ? out[(j - origin) * step] : 0.0f;
-        }
 #pragma unroll
-        for (int i = 0; i < AHEAD; i++) {
-            const int j = first + i;
-            if (j >= begin && j < end)
-                out[(j - origin) * step] =
-                    gpubox_canonical((float)((pivot + before[i]) + sum * a.inverse));
-            sum += values[i] - pivot;
+            for (int c = 0; c < CHANNELS; c++) {
+                means[i].v[c] = (float)((pivot[c] + means[i].v[c]) + sums[c] * a.inverse);
+                sums[c] += in[i].v[c] - pivot[c];
+            }
+            means[i].template weigh<true>(target.weighting);
+#pragma unroll
+            for (int c = 0; c < CHANNELS; c++)
+                means[i].v[c] = gpubox_canonical(means[i].v[c]);
+            if (first + i >= begin && first + i < end)
+                *(Floats *)(out + (first + i - origin) * step) = means[i];
         }
     }
 }
+
+} // namespace
+
+#define MEAN_KERNEL(channels)                                                                      \
+    GPUBOX_KERNEL(mean_##channels, GpuboxMeanArgs, GPUBOX_MEAN_THREADS, 3)                         \
+    {                                                                                              \
+        mean<channels>(a);                                                                         \
+    }
+
+MEAN_KERNEL(1)
+MEAN_KERNEL(2)
+MEAN_KERNEL(3)
+MEAN_KERNEL(4)
+MEAN_KERNEL(5)

@@ -8,7 +8,7 @@
 /* ---- Point: one pixel to one pixel ----
  *
  * In order: divide colour by alpha; apply the curve; add the offset; saturate; multiply colour by
- * alpha. Alpha passes unchanged. The source's and the target's own weighting are not used. */
+ * alpha. Alpha passes unchanged. The source and the target have no weighting of their own. */
 
 enum { GPUBOX_CURVE_NONE, GPUBOX_CURVE_DECODE, GPUBOX_CURVE_ENCODE };
 
@@ -34,7 +34,7 @@ GPUBOX_INLINE float gpubox_saturate(float value, float limit)
     return value < limit ? value : limit;
 }
 
-enum { GPUBOX_POINT_THREADS = 256, GPUBOX_POINT_ROWS = 8 };
+enum { GPUBOX_POINT_THREADS = 128, GPUBOX_POINT_ROWS = 4 };
 
 typedef struct {
     GpuboxSource source;
@@ -51,8 +51,13 @@ typedef struct {
  *     out = s[taps / 2] + sum over t < taps of weights[t] * (s[t + 1] - s[t])
  *
  * That costs one subtraction a sample, and leaves a flat picture exactly as it is, in float too.
- * The sum starts at 0 and takes one fmaf() for each t in turn. Down columns, the centre sample is
- * added just before t = taps / 2; along rows, last. With no taps, the sample is copied. */
+ * Each term is one fmaf(), in the order that suits the kernel:
+ *
+ *   - down columns: from 0, each t in turn, with the centre sample added before t = taps / 2;
+ *   - along rows, decimating: from the centre sample, each t in turn;
+ *   - along rows otherwise: from the centre sample outwards, right before left.
+ *
+ * With no taps, the sample is copied. Weights that do not decimate must be symmetric. */
 
 enum {
     GPUBOX_FIR_MAX_RADIUS = 16,
@@ -77,6 +82,7 @@ GPUBOX_INLINE int32_t gpubox_fir_radius(int32_t radius)
 
 enum {
     GPUBOX_FIR_THREADS = 128, /* each owns four samples of a row */
+    GPUBOX_FIR_RUN = 16,      /* pixels that a thread filters along a row */
     GPUBOX_FIR_BATCH = 8,     /* rows between two barriers */
     GPUBOX_FIR_MAX_ROWS = 512 /* source rows that a block advances by */
 };
@@ -86,8 +92,10 @@ typedef struct {
     GpuboxTarget target;
     GpuboxFir x, y;
     int32_t strips, strip_width, block_rows;
-    int32_t lead; /* pixels loaded before the first needed one, so that loads are aligned */
-    int32_t channel_inverse; /* 2^16 / channels, rounded up */
+    int32_t lead; /* pixels loaded before the first needed one, so that centres are aligned */
+    int32_t channel_inverse;              /* 2^16 / channels, rounded up */
+    int32_t channel_pitch;                /* in shared memory: a strip's pixels, in whole runs */
+    float outward[GPUBOX_FIR_MAX_RADIUS]; /* the right half of x's weights */
 } GpuboxFirArgs;
 
 /* ---- Grow: interpolation by 1, 2 or 4; rows first, then columns ----
@@ -150,6 +158,7 @@ typedef struct {
     int32_t mode;
     int32_t strips, strip_width, block_rows;
     int32_t lead; /* pixels loaded before the strip */
+    uint32_t area;
     float inverse_area;
     void *groups; /* or NULL */
     uint64_t *columns;
@@ -162,9 +171,11 @@ typedef struct {
  * A running sum would drift and spread a NaN. Instead, the outputs j = g * n + i (0 <= i < n)
  * share the pivot p = source[g * n + radius], which is in all their windows. In double, `before`
  * sums (sample - p) from the pivot back to the window's start, and `after` from just past the
- * pivot to its end. The target is float and is not weighted, so it can hold the first half:
+ * pivot to its end. The target is float, so it can hold the first half meanwhile:
  *
- *     out = (float)((p + (float)(before * (1.0 / n))) + after * (1.0 / n)) */
+ *     out = (float)((p + (float)(before * (1.0 / n))) + after * (1.0 / n))
+ *
+ * Only a horizontal pass applies the target's weighting. */
 
 typedef struct {
     int32_t vertical, radius;

@@ -20,6 +20,14 @@ struct Pixels {
                            sizeof(T) == 1 ? 0x4440 + first : 0x4410 + first * 0x11);
     }
 
+    /* Sample i if `wanted`, and otherwise 1, in the one instruction. */
+    __device__ __forceinline__ uint32_t get_or_one(int i, bool wanted) const
+    {
+        const unsigned first = i % PER_WORD * sizeof(T);
+        const unsigned own = sizeof(T) == 1 ? 0x5550 + first : 0x5510 + first * 0x11;
+        return __byte_perm(words[i / PER_WORD], 1, wanted ? own : 0x5554);
+    }
+
     /* Samples must be put in order. */
     __device__ __forceinline__ void put(int i, uint32_t value)
     {
@@ -77,6 +85,13 @@ struct PixelReader {
             packed &= columns[i] == columns[0] + i;
         }
         packed &= columns[0] >= 0 && columns[0] * PIXEL_BYTES % Run::ALIGN == 0;
+    }
+
+    __device__ __forceinline__ void expect(const GpuboxSource &source, int y) const
+    {
+        const uint32_t row = y - source.y.origin;
+        if (packed && row < (uint32_t)source.y.extent)
+            prefetch(row_at(source, (int)row) + (uint32_t)columns[0] * PIXEL_BYTES);
     }
 
     __device__ __forceinline__ Run read(const GpuboxSource &source, int y) const

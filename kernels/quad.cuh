@@ -19,12 +19,6 @@ GPUBOX_DEVICE float unpack(uint32_t word, unsigned selector)
     return __uint_as_float(__byte_perm(word, MAGIC_BITS, selector)) - MAGIC;
 }
 
-/* The rounded value in the low 16 bits. */
-GPUBOX_DEVICE uint32_t quantise(float value, float max)
-{
-    return __float_as_uint(__fadd_rz(gpubox_bias(value, max), MAGIC));
-}
-
 template <bool INVERSE>
 GPUBOX_DEVICE float factor_of(float alpha, GpuboxWeighting weighting)
 {
@@ -53,6 +47,16 @@ GPUBOX_DEVICE void weigh_quads(Quad (&quads)[N], int channels, GpuboxWeighting w
     }
 }
 
+/* Bytes from a source's first row to another, or FILL_ROW. */
+using RowOffset = uint64_t;
+constexpr RowOffset FILL_ROW = 1;
+
+GPUBOX_DEVICE RowOffset row_offset(const GpuboxSource &source, int y)
+{
+    const int row = gpubox_axis_index(&source.y, y);
+    return row < 0 ? FILL_ROW : row_at(source, row) - source.pixels;
+}
+
 /* Reads one column of quads, through the source's edges. */
 struct QuadReader {
     int index[4]; /* of each sample in a row; for the fill, ~channel */
@@ -76,22 +80,22 @@ struct QuadReader {
                  index[2] == index[0] + 2 && index[3] == index[0] + 3;
     }
 
-    /* rows[i] comes from gpubox_axis_index(). All N loads are in flight together. */
+    __device__ __forceinline__ uint32_t offset(const GpuboxSource &source) const
+    {
+        return (uint32_t)max(index[0], 0) << source.type;
+    }
+
+    /* All N loads are in flight together. */
     template <int N>
-    __device__ __forceinline__ void read(const GpuboxSource &source, const int *rows,
+    __device__ __forceinline__ void read(const GpuboxSource &source, const RowOffset *rows,
                                          Quad (&quads)[N]) const
     {
-        const uint8_t *row[N];
-#pragma unroll
-        for (int i = 0; i < N; i++)
-            row[i] = row_at(source, max(rows[i], 0));
-
         if (source.type == GPUBOX_U8)
-            read_as<uint8_t>(row, quads);
+            read_as<uint8_t>(source, rows, quads);
         else if (source.type == GPUBOX_U16)
-            read_as<uint16_t>(row, quads);
+            read_as<uint16_t>(source, rows, quads);
         else
-            read_as<float>(row, quads);
+            read_as<float>(source, rows, quads);
 
         if (has_fill(source)) {
 #pragma unroll
@@ -100,7 +104,7 @@ struct QuadReader {
                     source.fill[index[k] < 0 ? ~index[k] : index[k] % source.channels];
 #pragma unroll
                 for (int i = 0; i < N; i++)
-                    quads[i].v[k] = (index[k] | rows[i]) < 0 ? fill : quads[i].v[k];
+                    quads[i].v[k] = index[k] < 0 || rows[i] == FILL_ROW ? fill : quads[i].v[k];
             }
         }
         weigh_quads<false>(quads, source.channels, source.weighting);
@@ -108,20 +112,23 @@ struct QuadReader {
 
   private:
     template <class T, int N>
-    __device__ __forceinline__ void read_as(const uint8_t *(&row)[N], Quad (&quads)[N]) const
+    __device__ __forceinline__ void read_as(const GpuboxSource &source, const RowOffset *rows,
+                                            Quad (&quads)[N]) const
     {
         if (!packed) {
 #pragma unroll
             for (int i = 0; i < N; i++) {
 #pragma unroll
                 for (int k = 0; k < 4; k++)
-                    quads[i].v[k] = (float)__ldg((const T *)row[i] + max(index[k], 0));
+                    quads[i].v[k] = (float)__ldg(
+                        (const T *)(source.pixels + (rows[i] & ~FILL_ROW)) + max(index[k], 0));
             }
             return;
         }
+        const uint8_t *column = source.pixels + offset(source);
 #pragma unroll
         for (int i = 0; i < N; i++) {
-            const T *from = (const T *)row[i] + (uint32_t)index[0];
+            const uint8_t *from = column + (rows[i] & ~FILL_ROW);
             if constexpr (sizeof(T) == 1) {
                 const uint32_t word = __ldg((const uint32_t *)from);
                 quads[i] = {{unpack(word, 0x7440), unpack(word, 0x7441), unpack(word, 0x7442),
@@ -170,13 +177,14 @@ struct QuadWriter {
             for (int i = 0; i < N; i++, to += target.stride) {
                 const float *v = quads[i].v;
                 *(uint32_t *)to =
-                    __byte_perm(pack(v[0], v[1], 255.0f), pack(v[2], v[3], 255.0f), 0x6420);
+                    __byte_perm(pack(v[0], v[1], GPUBOX_U8), pack(v[2], v[3], GPUBOX_U8), 0x6420);
             }
         } else if (target.type == GPUBOX_U16) {
 #pragma unroll
             for (int i = 0; i < N; i++, to += target.stride) {
                 const float *v = quads[i].v;
-                *(uint2 *)to = make_uint2(pack(v[0], v[1], 65535.0f), pack(v[2], v[3], 65535.0f));
+                *(uint2 *)to =
+                    make_uint2(pack(v[0], v[1], GPUBOX_U16), pack(v[2], v[3], GPUBOX_U16));
             }
         } else {
 #pragma unroll
@@ -189,9 +197,9 @@ struct QuadWriter {
     }
 
   private:
-    GPUBOX_DEVICE uint32_t pack(float low, float high, float max)
+    GPUBOX_DEVICE uint32_t pack(float low, float high, int type)
     {
-        return __byte_perm(quantise(low, max), quantise(high, max), 0x5410);
+        return __byte_perm(gpubox_quantise(low, type), gpubox_quantise(high, type), 0x5410);
     }
 
     /* Out of line, as it serves only the fringe of a tile. */

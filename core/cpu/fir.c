@@ -51,6 +51,27 @@ static void filter_columns(const GpuboxFir *fir, const float *const *rows, int s
     }
 }
 
+/* `sums` holds the centre samples. */
+GPUBOX_INLINE void accumulate_outwards(Floats sums[GROUP], const float *centre, int channels,
+                                       const GpuboxFir *fir)
+{
+    const int radius = fir->taps / 2;
+    Floats right[GROUP], left[GROUP];
+    for (int g = 0; g < GROUP; g++)
+        right[g] = left[g] = sums[g];
+    for (int j = 1; j <= radius; j++) {
+        const Floats weight = floats_splat(fir->weights[radius - 1 + j]);
+        for (int g = 0; g < GROUP; g++) {
+            const Floats after = floats_load(centre + j * channels + g * LANES);
+            const Floats before = floats_load(centre - j * channels + g * LANES);
+            sums[g] = floats_fma(weight, after - right[g], sums[g]);
+            sums[g] = floats_fma(-weight, left[g] - before, sums[g]);
+            right[g] = after;
+            left[g] = before;
+        }
+    }
+}
+
 /* To decimate, the pixels are first dealt out by phase, so that each tap reads adjacent ones. */
 static void filter_row(const GpuboxFir *fir, const float *in, int32_t width, int channels,
                        float *phases, size_t pitch, float *out)
@@ -68,9 +89,12 @@ static void filter_row(const GpuboxFir *fir, const float *in, int32_t width, int
         taps[t] = (step > 1 ? phases + t % step * pitch : in) + t / step * channels;
 
     for (int i = 0; i < width * channels; i += GROUP_SAMPLES) {
-        Floats sums[GROUP] = {0};
-        taps_accumulate(sums, taps, i, fir->weights, 0, fir->taps);
-        group_add(sums, taps[fir->taps / 2] + i);
+        Floats sums[GROUP];
+        group_load(sums, taps[fir->taps / 2] + i);
+        if (step == 1)
+            accumulate_outwards(sums, taps[fir->taps / 2] + i, channels, fir);
+        else
+            taps_accumulate(sums, taps, i, fir->weights, 0, fir->taps);
         group_store(out + i, sums);
     }
 }

@@ -14,7 +14,7 @@ static GpuboxBlockShape shape(const GpuboxWork *work)
                                   row_pitch(VERTICAL_SAMPLES) * sizeof(float)};
     const int32_t width = MIN(MAX(BLOCK_SAMPLES, 8 * mean->radius), work->target.width);
     return (GpuboxBlockShape){
-        width, 1, row_pitch((int64_t)(width + 2 * mean->radius) * channels) * sizeof(float)};
+        width, 1, 2 * row_pitch((int64_t)(width + 2 * mean->radius) * channels) * sizeof(float)};
 }
 
 /* The source's samples at a position on the line. Going across, `row` holds the whole line. */
@@ -74,10 +74,12 @@ GPUBOX_INLINE void sweep_rows(const GpuboxWork *work, float *row, int channels)
 {
     const GpuboxTarget *target = &work->target;
     const int32_t radius = work->pass->mean.radius;
+    float *out = row + row_pitch((int64_t)(target->width + 2 * radius) * channels);
     double pivot[GPUBOX_PASS_CHANNELS], sums[GPUBOX_PASS_CHANNELS];
     for (int32_t y = 0; y < target->height; y++) {
         row_load(&work->source, target->x - radius, target->y + y, target->width + 2 * radius, row);
-        sweep(work, FALSE, row, channels, target_row(target, y), pivot, sums);
+        sweep(work, FALSE, row, channels, (uint8_t *)out, pivot, sums);
+        row_store(target, y, out);
     }
 }
 

@@ -103,7 +103,8 @@ GPUBOX_INLINE void weigh_vectors(float *row, int64_t samples, int channels,
         Floats factor = floats_select(alpha == weighting.opaque, one, alpha * weighting.inverse);
         if (inverse) {
             const Floats size = (Floats)((Words)factor & 0x7fffffffu);
-            factor = floats_select(size >= GPUBOX_MIN_WEIGHT, one / factor, floats_splat(0.0f));
+            factor = floats_select((size >= GPUBOX_MIN_WEIGHT) & (size <= GPUBOX_MAX_WEIGHT),
+                                   one / factor, floats_splat(0.0f));
         }
         floats_store(row + i, floats_select(alpha_lanes(channels), v, v * factor));
     }

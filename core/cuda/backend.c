@@ -6,7 +6,6 @@
 typedef struct {
     GpuboxBackend base;
     GpuboxLane *lane;
-    gboolean timing; /* passes have been launched since the last finish() */
 } Cuda;
 
 static GpuboxLaunchFunc *const launchers[GPUBOX_PASS_KINDS] = {
@@ -44,19 +43,14 @@ static gboolean transfer(GpuboxBackend *base, GpuboxTransfer *transfer, GError *
 
 static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
 {
-    Cuda *cuda = (Cuda *)base;
-    GpuboxLane *lane = cuda->lane;
-    if (!cuda->timing && !GPUBOX_CUDA(error, cuEventRecord, lane->started, lane->stream))
-        return FALSE;
-    cuda->timing = TRUE;
-    return launchers[work->pass->kind](lane, work, error);
+    return launchers[work->pass->kind](lane_of(base), work, error);
 }
 
 static gboolean finish(GpuboxBackend *base, double *seconds, GError **error)
 {
     GpuboxLane *lane = lane_of(base);
     float milliseconds = 0;
-    ((Cuda *)base)->timing = FALSE;
+    lane->timing = FALSE;
     if (!GPUBOX_CUDA(error, cuEventRecord, lane->ended, lane->stream) ||
         !GPUBOX_CUDA(error, cuEventSynchronize, lane->ended) ||
         !GPUBOX_CUDA(error, cuEventElapsedTime, &milliseconds, lane->started, lane->ended))
@@ -84,6 +78,7 @@ GpuboxBackend *gpubox_cuda_open(const GpuboxConfig *config, GError **error)
     }
     Cuda *cuda = g_new0(Cuda, 1);
     cuda->lane = lane;
+    lane->timing = FALSE;
     cuda->base = (GpuboxBackend){.name = "cuda",
                                  .device = device->name,
                                  .threads = config->threads,

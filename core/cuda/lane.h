@@ -16,7 +16,8 @@ typedef struct {
 typedef struct {
     GpuboxDevice *device;
     CuStream *stream;
-    CuEvent *started, *ended;
+    CuEvent *started, *ended; /* around a tile's kernels */
+    gboolean timing;          /* between those two */
     CuPointer memory;
     size_t bytes;
     /* While the bus works on one of a thread's two stages, the thread works on the other. */
@@ -30,6 +31,6 @@ void gpubox_lane_release(GpuboxLane *lane);
 gboolean gpubox_lane_capacity(GpuboxLane *lane, size_t *bytes, GError **error);
 gboolean gpubox_lane_reserve(GpuboxLane *lane, size_t bytes, GError **error);
 
-/* Returns when the last of the pixels has arrived. */
+/* A download is complete on return; an upload may still be in the stream. */
 gboolean gpubox_lane_transfer(GpuboxLane *lane, GpuboxTransfer *transfer, int threads,
                               GError **error);

@@ -24,6 +24,9 @@ gboolean gpubox_kernel_launch(GpuboxLane *lane, const GpuboxKernel *kernel, int6
 {
     if (blocks > G_MAXINT32)
         return gpubox_fail(error, GPUBOX_ERROR_DEVICE, _("a tile is too large for the GPU"));
+    if (!lane->timing && !GPUBOX_CUDA(error, cuEventRecord, lane->started, lane->stream))
+        return FALSE;
+    lane->timing = TRUE;
     return GPUBOX_CUDA(error, cuLaunchKernel, kernel->function, (unsigned)blocks, 1, 1,
                        kernel->threads, 1, 1, 0, lane->stream, &arguments, NULL);
 }

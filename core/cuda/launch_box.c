@@ -27,7 +27,10 @@ static int32_t widest_strip(const GpuboxWork *work)
     const GpuboxBox *box = &work->pass->box;
     const int32_t loaded =
         GPUBOX_BOX_THREADS * pixels_per_thread(gpubox_box_is_wide(box, &work->source));
-    const int32_t width = loaded - 2 * lead_for(box);
+    const int32_t halo = 2 * lead_for(box), width = loaded - halo;
+    /* Blocks of half the size wait less at barriers, which is worth a little more halo. */
+    if (halo <= loaded / (g_getenv("TUNE_HALF") ? atoi(g_getenv("TUNE_HALF")) : 16))
+        return loaded / 2 - halo;
     return width >= loaded / 4 ? width : 0;
 }
 
@@ -70,9 +73,8 @@ static gboolean march(GpuboxLane *lane, GpuboxBoxArgs args, gboolean wide, int32
     }
 
     GpuboxKernel kernel;
-    if (!gpubox_kernel_get(lane, &kernel, threads, error, "box_%d_%d_%d%s", 8 << source->type,
-                           wide ? 64 : 32, source->channels,
-                           source->weighting.opaque != 0.0f ? "a" : ""))
+    if (!gpubox_kernel_get(lane, &kernel, threads, error, "box_%d_%d_%d", 8 << source->type,
+                           wide ? 64 : 32, source->channels))
         return FALSE;
     args.block_rows =
         gpubox_kernel_block_rows(&kernel, args.strips, args.target.height, 1, MAX_ROWS);
@@ -100,6 +102,7 @@ gboolean gpubox_launch_box(GpuboxLane *lane, const GpuboxWork *work, GError **er
                           .target = work->target,
                           .box = *box,
                           .lead = lead_for(box),
+                          .area = (uint32_t)gpubox_box_area(box),
                           .inverse_area = 1.0f / (float)gpubox_box_area(box)};
     const int32_t widest = widest_strip(work);
     if (widest > 0)

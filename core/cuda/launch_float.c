@@ -5,8 +5,8 @@ gboolean gpubox_launch_point(GpuboxLane *lane, const GpuboxWork *work, GError **
 {
     const GpuboxTarget *target = &work->target;
     GpuboxPointArgs args = {work->source, *target, work->pass->point, 0};
-    args.strips =
-        (int32_t)gpubox_ceil_div((int64_t)target->width * target->channels, GPUBOX_POINT_THREADS);
+    args.strips = (int32_t)gpubox_ceil_div((int64_t)target->width * target->channels,
+                                           4L * GPUBOX_POINT_THREADS);
     GpuboxKernel kernel;
     return gpubox_kernel_get(lane, &kernel, GPUBOX_POINT_THREADS, error, "point") &&
            gpubox_kernel_launch(lane, &kernel,
@@ -28,9 +28,14 @@ gboolean gpubox_launch_fir(GpuboxLane *lane, const GpuboxWork *work, GError **er
                            args.y.taps))
         return FALSE;
 
-    /* Every fourth pixel starts a quad, and with four channels every pixel does. */
-    const int32_t first = target->x * args.x.step + args.x.first - work->source.x.origin;
-    args.lead = channels == 4 ? 0 : gpubox_modulo(first, 4);
+    if (args.x.step == 1) {
+        const int radius = args.x.taps / 2;
+        args.lead = gpubox_modulo(-radius, 4);
+        memcpy(args.outward, args.x.weights + radius, radius * sizeof(float));
+    }
+    args.channel_pitch = (int32_t)gpubox_round_up(
+        gpubox_ceil_div(4L * GPUBOX_FIR_THREADS, channels), GPUBOX_FIR_RUN);
+    /* Every fourth pixel starts a quad, whatever the channels. */
     const int32_t loaded = 4 * GPUBOX_FIR_THREADS / channels - args.lead;
     args.strip_width = ((loaded - args.x.taps - 1) / args.x.step + 1) / 4 * 4;
     args.strips = (int32_t)gpubox_ceil_div(target->width, args.strip_width);
@@ -68,8 +73,7 @@ gboolean gpubox_launch_mean(GpuboxLane *lane, const GpuboxWork *work, GError **e
     const int32_t n = 2 * mean->radius + 1;
     const int32_t begin = mean->vertical ? target->y : target->x;
     const int32_t end = begin + (mean->vertical ? target->height : target->width);
-    const int64_t lines =
-        (int64_t)(mean->vertical ? target->width : target->height) * target->channels;
+    const int64_t lines = mean->vertical ? target->width : target->height;
     GpuboxMeanArgs args = {.source = work->source,
                            .target = *target,
                            .mean = *mean,
@@ -77,7 +81,8 @@ gboolean gpubox_launch_mean(GpuboxLane *lane, const GpuboxWork *work, GError **e
                            .groups = (end - 1) / n - begin / n + 1,
                            .inverse = 1.0 / n};
     GpuboxKernel kernel;
-    return gpubox_kernel_get(lane, &kernel, GPUBOX_MEAN_THREADS, error, "mean_line") &&
+    return gpubox_kernel_get(lane, &kernel, GPUBOX_MEAN_THREADS, error, "mean_%d",
+                             target->channels) &&
            gpubox_kernel_launch(lane, &kernel,
                                 gpubox_ceil_div(lines * args.groups, GPUBOX_MEAN_THREADS), &args,
                                 error);

@@ -101,6 +101,5 @@ gboolean gpubox_lane_transfer(GpuboxLane *lane, GpuboxTransfer *transfer, int th
     Shipment shipment = {lane, transfer, gpubox_transfer_divide(transfer, STAGE_BYTES), 0};
     const int copiers = (int)MIN(
         gpubox_transfer_threads(transfer, MIN(threads, GPUBOX_LANE_COPIERS)), shipment.chunks);
-    return gpubox_pool_run(copiers, copiers, 0, copy_chunks, &shipment, error) &&
-           GPUBOX_CUDA(error, cuStreamSynchronize, lane->stream);
+    return gpubox_pool_run(copiers, copiers, 0, copy_chunks, &shipment, error);
 }

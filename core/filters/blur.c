@@ -91,7 +91,7 @@ static double narrow_weights(int32_t step, double *weights)
  *
  * Coarse pixel j is centred just before fine pixel (j - margin) * step. The margin reaches out to
  * where a clamped or filled picture no longer changes, or a repeating one no longer matters, so
- * the coarse plane can always be clamped. */
+ * the coarse plane can always be clamped. An even margin keeps the kernels' loads aligned. */
 static void design_level(double *sigma, int32_t *edge, int32_t *size, GpuboxFir *down,
                          GpuboxGrow *up)
 {
@@ -103,7 +103,7 @@ static void design_level(double *sigma, int32_t *edge, int32_t *size, GpuboxFir 
 
     double weights[MAX_WEIGHTS] = {0};
     *sigma = sqrt(*sigma * *sigma - 2 * narrow_weights(step, weights)) / step;
-    const int32_t margin = LOBES / 2 + (repeats(*edge) ? (int32_t)ceil(FAR * *sigma) : 0);
+    const int32_t margin = LOBES / 2 + (repeats(*edge) ? 2 * (int32_t)ceil(FAR * *sigma / 2) : 0);
     *edge = GPUBOX_EDGE_CLAMP;
     *size = (int32_t)gpubox_ceil_div(*size, step) + 1 + 2 * margin;
 

@@ -105,7 +105,7 @@ void gpubox_average_end(GpuboxPlan *plan, const GpuboxStep *step, int first)
     if (!needs_own_passes(plan, step)) {
         gpubox_plan_pass(plan, first)->weigh = weighting;
         GpuboxPass *last = gpubox_plan_pass(plan, gpubox_plan_length(plan) - 1);
-        if (last->kind != GPUBOX_PASS_MEAN || !plan->format.alpha) {
+        if (last->kind != GPUBOX_PASS_MEAN || !last->mean.vertical || !plan->format.alpha) {
             last->unweigh = weighting;
             return;
         }
