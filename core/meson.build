@@ -4,18 +4,22 @@ core_include = [include_directories('.'), public_include, kernel_include]
 # The CPU's passes, once for each instruction set. They are always optimised, since vectors that
 # are not inlined make a debug build too slow to test.
 cpu_pass_sources = files(
+  'cpu/bilateral.c',
   'cpu/box.c',
+  'cpu/compare.c',
   'cpu/fir.c',
   'cpu/grow.c',
   'cpu/mean.c',
+  'cpu/network.c',
   'cpu/point.c',
+  'cpu/rank.c',
   'cpu/rows.c',
 )
 isas = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   isas += {
     'avx2': ['-mavx2', '-mfma'],
-    'avx512': ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mfma'],
+    'avx512': ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mfma', '-mbmi2'],
   }
 endif
 cpu_passes = []
@@ -42,6 +46,7 @@ core_sources = files(
   'cuda/launch.c',
   'cuda/launch_box.c',
   'cuda/launch_float.c',
+  'cuda/launch_rank.c',
   'cuda/transfer.c',
   'engine/chain.c',
   'engine/choice.c',
@@ -59,10 +64,14 @@ core_sources = files(
   'engine/text.c',
   'engine/tiling.c',
   'filters/add.c',
+  'filters/bilateral.c',
   'filters/blur.c',
   'filters/box.c',
   'filters/gaussian.c',
+  'filters/median.c',
   'filters/registry.c',
+  'filters/threshold.c',
+  'filters/unsharp.c',
   'filters/window.c',
 )
 

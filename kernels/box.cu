@@ -96,7 +96,8 @@ struct Strip {
     {
 #pragma unroll
         for (int i = 0; i < PIXELS; i++) {
-            const Sum weight = SIGN * (Sum)run.get_or_one(i * CHANNELS + ALPHA, is_weighted(a));
+            const Sum weight =
+                (Sum)SIGN * (Sum)run.get_or_one(i * CHANNELS + ALPHA, is_weighted(a));
 #pragma unroll
             for (int c = 0; c < CHANNELS; c++)
                 columns[i].v[c] += run.get(i * CHANNELS + c) * (c == ALPHA ? (Sum)SIGN : weight);

@@ -2,30 +2,13 @@
  *
  * A thread owns the group of pixels on one line that share a pivot. It sweeps back from the pivot
  * and then forward, so every pixel is read twice at any radius. */
-#include "device.cuh"
+#include "floats.cuh"
 
 namespace
 {
 
 /* Steps of a sweep whose loads are in flight together. */
 constexpr int AHEAD = 8;
-
-template <int CHANNELS>
-struct alignas(CHANNELS == 4 ? 16 : 4) Pixel {
-    float v[CHANNELS];
-
-    template <bool INVERSE>
-    __device__ __forceinline__ void weigh(GpuboxWeighting weighting)
-    {
-        if (weighting.opaque == 0.0f)
-            return;
-        const float factor = INVERSE ? gpubox_inverse_weight(v[CHANNELS - 1], weighting)
-                                     : gpubox_weight(v[CHANNELS - 1], weighting);
-#pragma unroll
-        for (int c = 0; c < CHANNELS - 1; c++)
-            v[c] *= factor;
-    }
-};
 
 template <int CHANNELS>
 struct Line {
@@ -35,13 +18,13 @@ struct Line {
     int64_t step;
 
     /* Out of line, as it serves only the edges and integer sources. */
-    __device__ __noinline__ static Pixel<CHANNELS> gather(const GpuboxSource &source,
-                                                          const GpuboxAxis &along,
-                                                          const uint8_t *start, int64_t step,
-                                                          int position)
+    __device__ __noinline__ static FloatPixel<CHANNELS> gather(const GpuboxSource &source,
+                                                               const GpuboxAxis &along,
+                                                               const uint8_t *start, int64_t step,
+                                                               int position)
     {
         const int index = gpubox_axis_index(&along, position);
-        Pixel<CHANNELS> pixel;
+        FloatPixel<CHANNELS> pixel;
 #pragma unroll
         for (int c = 0; c < CHANNELS; c++)
             pixel.v[c] = index < 0 ? source.fill[c]
@@ -51,14 +34,14 @@ struct Line {
 
     /* The N pixels from `first` on. */
     template <int N>
-    __device__ __forceinline__ void read(int first, Pixel<CHANNELS> (&pixels)[N]) const
+    __device__ __forceinline__ void read(int first, FloatPixel<CHANNELS> (&pixels)[N]) const
     {
         const int index = first - along.origin;
         if (source.type == GPUBOX_F32 && index >= 0 && index + N <= along.extent &&
             first + N <= along.size) {
 #pragma unroll
             for (int i = 0; i < N; i++)
-                pixels[i] = *(const Pixel<CHANNELS> *)(start + (index + i) * step);
+                pixels[i] = *(const FloatPixel<CHANNELS> *)(start + (index + i) * step);
         } else {
 #pragma unroll
             for (int i = 0; i < N; i++)
@@ -73,7 +56,7 @@ struct Line {
 template <int CHANNELS>
 GPUBOX_DEVICE void mean(const GpuboxMeanArgs &a)
 {
-    using Floats = Pixel<CHANNELS>;
+    using Floats = FloatPixel<CHANNELS>;
     const GpuboxSource &source = a.source;
     const GpuboxTarget &target = a.target;
     const bool vertical = a.mean.vertical;
@@ -152,14 +135,4 @@ GPUBOX_DEVICE void mean(const GpuboxMeanArgs &a)
 
 } // namespace
 
-#define MEAN_KERNEL(channels)                                                                      \
-    GPUBOX_KERNEL(mean_##channels, GpuboxMeanArgs, GPUBOX_MEAN_THREADS, 3)                         \
-    {                                                                                              \
-        mean<channels>(a);                                                                         \
-    }
-
-MEAN_KERNEL(1)
-MEAN_KERNEL(2)
-MEAN_KERNEL(3)
-MEAN_KERNEL(4)
-MEAN_KERNEL(5)
+KERNELS_BY_CHANNELS(mean, GpuboxMeanArgs, GPUBOX_MEAN_THREADS, 3)

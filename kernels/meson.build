@@ -1,5 +1,6 @@
 # Each file is a module of its own, which the driver loads only when a chain needs it.
 kernel_names = ['box', 'fir', 'grow', 'mean', 'point']
+kernel_names += ['bilateral', 'compare', 'network', 'planes', 'walk']
 
 kernel_include = include_directories('.')
 kernel_sources = []

@@ -28,12 +28,6 @@ GPUBOX_INLINE float gpubox_point_curve(const GpuboxPoint *point, int32_t curve, 
                 point->span, point->black);
 }
 
-GPUBOX_INLINE float gpubox_saturate(float value, float limit)
-{
-    value = value > 0.0f ? value : 0.0f;
-    return value < limit ? value : limit;
-}
-
 enum { GPUBOX_POINT_THREADS = 128, GPUBOX_POINT_ROWS = 4 };
 
 typedef struct {

@@ -77,6 +77,12 @@ GPUBOX_INLINE uint32_t gpubox_quantise(float value, int32_t type)
 #endif
 }
 
+GPUBOX_INLINE float gpubox_saturate(float value, float limit)
+{
+    value = value > 0.0f ? value : 0.0f;
+    return value < limit ? value : limit;
+}
+
 GPUBOX_INLINE float gpubox_canonical(float value)
 {
     return value == value ? value : gpubox_from_bits(GPUBOX_NAN_BITS);

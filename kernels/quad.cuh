@@ -85,6 +85,11 @@ struct QuadReader {
         return (uint32_t)max(index[0], 0) << source.type;
     }
 
+    __device__ __forceinline__ float fill(const GpuboxSource &source, int k) const
+    {
+        return source.fill[index[k] < 0 ? ~index[k] : index[k] % source.channels];
+    }
+
     /* All N loads are in flight together. */
     template <int N>
     __device__ __forceinline__ void read(const GpuboxSource &source, const RowOffset *rows,
@@ -100,11 +105,10 @@ struct QuadReader {
         if (has_fill(source)) {
 #pragma unroll
             for (int k = 0; k < 4; k++) {
-                const float fill =
-                    source.fill[index[k] < 0 ? ~index[k] : index[k] % source.channels];
+                const float outside = fill(source, k);
 #pragma unroll
                 for (int i = 0; i < N; i++)
-                    quads[i].v[k] = index[k] < 0 || rows[i] == FILL_ROW ? fill : quads[i].v[k];
+                    quads[i].v[k] = index[k] < 0 || rows[i] == FILL_ROW ? outside : quads[i].v[k];
             }
         }
         weigh_quads<false>(quads, source.channels, source.weighting);

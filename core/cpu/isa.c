@@ -33,7 +33,8 @@ int gpubox_isa_best(void)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
         const gboolean avx512 =
             __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+            __builtin_cpu_supports("bmi2");
         return avx512 ? 2 : 1;
     }
 #endif

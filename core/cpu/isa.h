@@ -22,7 +22,11 @@ typedef struct {
     X(FIR, fir, __VA_ARGS__)                                                                       \
     X(GROW, grow, __VA_ARGS__)                                                                     \
     X(BOX, box, __VA_ARGS__)                                                                       \
-    X(MEAN, mean, __VA_ARGS__)
+    X(MEAN, mean, __VA_ARGS__)                                                                     \
+    X(NETWORK, network, __VA_ARGS__)                                                               \
+    X(RANK, rank, __VA_ARGS__)                                                                     \
+    X(BILATERAL, bilateral, __VA_ARGS__)                                                           \
+    X(COMPARE, compare, __VA_ARGS__)
 
 /* A symbol's name in the instruction set being compiled, which the build names in GPUBOX_ISA. */
 #define GPUBOX_PER_ISA(name) G_PASTE(gpubox_##name##_, GPUBOX_ISA)

@@ -169,3 +169,62 @@ GPUBOX_INLINE Ints alpha_lanes(int channels)
         mask[i] = i % channels == channels - 1 ? -1 : 0;
     return mask;
 }
+
+/* NaN gives `floor`. */
+GPUBOX_INLINE Floats floats_at_least(Floats v, float floor)
+{
+#ifdef X86
+    return X86(max_ps)(v, floats_splat(floor));
+#else
+    return floats_select(v > floor, v, floats_splat(floor));
+#endif
+}
+
+/* Bit i is lane i of a comparison's result. */
+GPUBOX_INLINE uint32_t mask_bits(Ints mask)
+{
+#if VEC_BYTES == 64
+    return _mm512_movepi32_mask((X86Int)mask);
+#elif VEC_BYTES == 32
+    return (uint32_t)_mm256_movemask_ps((__m256)mask);
+#else
+    return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
+#endif
+}
+
+/* The index of set bit number n, from 0. */
+GPUBOX_INLINE int nth_set_bit(uint32_t bits, int n)
+{
+#ifdef __BMI2__
+    return __builtin_ctz(_pdep_u32(1u << n, bits));
+#else
+    for (; n > 0; n--)
+        bits &= bits - 1;
+    return __builtin_ctz(bits);
+#endif
+}
+
+/* keys_min() and keys_max() treat a vector as unsigned integers of a sample type's size. */
+#ifdef X86
+#define DEFINE_KEYS_PICK(name, compare)                                                            \
+    GPUBOX_INLINE Words keys_##name(Words a, Words b, int type)                                    \
+    {                                                                                              \
+        return (Words)(type == GPUBOX_U8    ? X86(name##_epu8)((X86Int)a, (X86Int)b)               \
+                       : type == GPUBOX_U16 ? X86(name##_epu16)((X86Int)a, (X86Int)b)              \
+                                            : X86(name##_epu32)((X86Int)a, (X86Int)b));            \
+    }
+#else
+typedef uint8_t Bytes __attribute__((vector_size(VEC_BYTES)));
+typedef uint16_t Shorts __attribute__((vector_size(VEC_BYTES)));
+#define DEFINE_KEYS_PICK(name, compare)                                                            \
+    GPUBOX_INLINE Words keys_##name(Words a, Words b, int type)                                    \
+    {                                                                                              \
+        return words_select(type == GPUBOX_U8    ? (Ints)((Bytes)a compare(Bytes) b)               \
+                            : type == GPUBOX_U16 ? (Ints)((Shorts)a compare(Shorts) b)             \
+                                                 : (a compare b),                                  \
+                            a, b);                                                                 \
+    }
+#endif
+
+DEFINE_KEYS_PICK(min, <)
+DEFINE_KEYS_PICK(max, >)

@@ -9,9 +9,15 @@ typedef struct {
 } Cuda;
 
 static GpuboxLaunchFunc *const launchers[GPUBOX_PASS_KINDS] = {
-    [GPUBOX_PASS_POINT] = gpubox_launch_point, [GPUBOX_PASS_FIR] = gpubox_launch_fir,
-    [GPUBOX_PASS_GROW] = gpubox_launch_grow,   [GPUBOX_PASS_BOX] = gpubox_launch_box,
+    [GPUBOX_PASS_POINT] = gpubox_launch_point,
+    [GPUBOX_PASS_FIR] = gpubox_launch_fir,
+    [GPUBOX_PASS_GROW] = gpubox_launch_grow,
+    [GPUBOX_PASS_BOX] = gpubox_launch_box,
     [GPUBOX_PASS_MEAN] = gpubox_launch_mean,
+    [GPUBOX_PASS_NETWORK] = gpubox_launch_network,
+    [GPUBOX_PASS_RANK] = gpubox_launch_rank,
+    [GPUBOX_PASS_BILATERAL] = gpubox_launch_bilateral,
+    [GPUBOX_PASS_COMPARE] = gpubox_launch_compare,
 };
 
 static GpuboxLane *lane_of(GpuboxBackend *base)
@@ -26,6 +32,8 @@ static gboolean capacity(GpuboxBackend *base, size_t *bytes, GError **error)
 
 static size_t scratch(const GpuboxWork *largest)
 {
+    if (largest->pass->kind == GPUBOX_PASS_RANK)
+        return gpubox_rank_scratch(largest);
     return largest->pass->kind == GPUBOX_PASS_BOX ? gpubox_box_scratch(largest) : 0;
 }
 

@@ -24,6 +24,8 @@ int32_t gpubox_kernel_block_rows(const GpuboxKernel *kernel, int64_t strips, int
 typedef gboolean GpuboxLaunchFunc(GpuboxLane *lane, const GpuboxWork *work, GError **error);
 
 GpuboxLaunchFunc gpubox_launch_point, gpubox_launch_fir, gpubox_launch_grow, gpubox_launch_box,
-    gpubox_launch_mean;
+    gpubox_launch_mean, gpubox_launch_network, gpubox_launch_rank, gpubox_launch_bilateral,
+    gpubox_launch_compare;
 
 size_t gpubox_box_scratch(const GpuboxWork *largest);
+size_t gpubox_rank_scratch(const GpuboxWork *largest);

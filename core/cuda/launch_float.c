@@ -87,3 +87,28 @@ gboolean gpubox_launch_mean(GpuboxLane *lane, const GpuboxWork *work, GError **e
                                 gpubox_ceil_div(lines * args.groups, GPUBOX_MEAN_THREADS), &args,
                                 error);
 }
+
+gboolean gpubox_launch_compare(GpuboxLane *lane, const GpuboxWork *work, GError **error)
+{
+    const GpuboxTarget *target = &work->target;
+    GpuboxCompareArgs args = {work->source, work->side, *target, work->pass->compare,
+                              (int32_t)gpubox_ceil_div(target->width, GPUBOX_COMPARE_THREADS)};
+    GpuboxKernel kernel;
+    return gpubox_kernel_get(lane, &kernel, GPUBOX_COMPARE_THREADS, error, "compare_%d",
+                             target->channels) &&
+           gpubox_kernel_launch(lane, &kernel, (int64_t)args.strips * target->height, &args, error);
+}
+
+gboolean gpubox_launch_bilateral(GpuboxLane *lane, const GpuboxWork *work, GError **error)
+{
+    const GpuboxTarget *target = &work->target;
+    GpuboxBilateralArgs args = {work->source, *target, work->pass->bilateral,
+                                (int32_t)gpubox_ceil_div(target->width, GPUBOX_BILATERAL_WIDTH)};
+    GpuboxKernel kernel;
+    return gpubox_kernel_get(lane, &kernel, GPUBOX_BILATERAL_THREADS, error, "bilateral_%d",
+                             target->channels) &&
+           gpubox_kernel_launch(lane, &kernel,
+                                args.strips *
+                                    gpubox_ceil_div(target->height, GPUBOX_BILATERAL_HEIGHT),
+                                &args, error);
+}

@@ -26,6 +26,10 @@ static gboolean plan_picture(Picture *picture, const GpuboxChain *chain, GError 
     picture->plan = gpubox_plan_new(chain, &format, error);
     if (!picture->plan)
         return FALSE;
+    if (picture->plan->joins_channels && gpubox_groups_count(&picture->input.format) > 1)
+        return gpubox_fail(
+            error, GPUBOX_ERROR_IMAGE, _("%s takes at most %d channels, and the picture has %d"),
+            picture->plan->joins_channels, GPUBOX_PASS_CHANNELS, picture->input.format.channels);
     const GpuboxPlane *last = gpubox_plan_plane(picture->plan, gpubox_plan_length(picture->plan));
     picture->output = picture->input.format;
     picture->region.width = picture->output.width = last->size[GPUBOX_X];

@@ -22,10 +22,10 @@ GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format
             return NULL;
     }
 
-    /* Every other kind of pass can store the picture's own type as it goes. */
+    /* Most passes can store the picture's own type as it goes. */
     const int length = gpubox_plan_length(plan);
-    if (length == 0 ||
-        (gpubox_plan_pass(plan, length - 1)->kind == GPUBOX_PASS_MEAN && input.type != GPUBOX_F32))
+    if (length == 0 || (gpubox_plan_pass(plan, length - 1)->fixed_type &&
+                        gpubox_plan_plane(plan, length)->type != input.type))
         gpubox_plan_add(plan, gpubox_plan_point(plan));
     gpubox_plan_plane(plan, plan->current)->type = input.type;
     return g_steal_pointer(&plan);

@@ -2,8 +2,11 @@
  * It says nothing of tiles, memory or back ends. */
 #pragma once
 
+#include "bilateral.h"
+#include "compare.h"
 #include "engine/internal.h"
 #include "passes.h"
+#include "rank.h"
 
 enum { GPUBOX_X, GPUBOX_Y, GPUBOX_AXES };
 enum { GPUBOX_LIGHT_ENCODED, GPUBOX_LIGHT_LINEAR };
@@ -26,6 +29,10 @@ typedef enum {
     GPUBOX_PASS_GROW,
     GPUBOX_PASS_BOX,
     GPUBOX_PASS_MEAN,
+    GPUBOX_PASS_NETWORK,
+    GPUBOX_PASS_RANK,
+    GPUBOX_PASS_BILATERAL,
+    GPUBOX_PASS_COMPARE,
     GPUBOX_PASS_KINDS,
 } GpuboxPassKind;
 
@@ -35,6 +42,7 @@ typedef struct {
     int source;
     gboolean has_side; /* it also reads plane `side`, which has the target's size, pixel by pixel */
     int side;
+    gboolean fixed_type; /* it cannot convert as it stores */
     GpuboxReach reach[GPUBOX_AXES];
     float fill[GPUBOX_PASS_CHANNELS];
     GpuboxWeighting weigh, unweigh; /* on loading, and on storing */
@@ -47,14 +55,18 @@ typedef struct {
         GpuboxGrow grow[GPUBOX_AXES];
         GpuboxBox box;
         GpuboxMean mean;
+        GpuboxRank rank; /* for networks too */
+        GpuboxBilateral bilateral;
+        GpuboxCompare compare;
     };
 } GpuboxPass;
 
 typedef struct {
     GpuboxFormat format; /* of the input, with at most GPUBOX_PASS_CHANNELS channels */
     GArray *planes, *passes;
-    /* While filters add their passes: */
-    int current;      /* the plane that holds the picture so far */
+    const char *joins_channels; /* a filter that needs all of a pixel's channels at once */
+                                /* While filters add their passes: */
+    int current;                /* the plane that holds the picture so far */
     gboolean is_last; /* no filter follows, so the result is rounded to the picture's type */
 } GpuboxPlan;
 

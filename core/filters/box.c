@@ -1,6 +1,4 @@
-#include "filters/window.h"
-
-enum { MAX_RADIUS = 10000 };
+#include "filters/box.h"
 
 static const GpuboxParam radius = {
     .name = "radius",
@@ -8,7 +6,7 @@ static const GpuboxParam radius = {
     .help = N_("How far the window reaches to each side: radius 2 is 5 by 5 pixels."),
     .type = GPUBOX_PARAM_INT,
     .unit = GPUBOX_UNIT_PIXELS,
-    .max = MAX_RADIUS,
+    .max = GPUBOX_MAX_BOX_RADIUS,
     .slider_max = 100,
     .initial = 2,
 };
@@ -19,7 +17,7 @@ static const GpuboxParam radius_y = {
     .help = N_("How far the window reaches up and down."),
     .type = GPUBOX_PARAM_INT,
     .unit = GPUBOX_UNIT_PIXELS,
-    .max = MAX_RADIUS,
+    .max = GPUBOX_MAX_BOX_RADIUS,
     .slider_max = 100,
     .initial = 2,
     .follows = "radius",
@@ -67,26 +65,31 @@ static void add_means(GpuboxPlan *plan, const GpuboxStep *step, const int32_t ra
         GpuboxPass pass = gpubox_window_pass(plan, step, GPUBOX_PASS_MEAN);
         pass.mean = (GpuboxMean){axis == GPUBOX_Y, radii[axis]};
         pass.reach[axis] = gpubox_reach_window(radii[axis], gpubox_window_edge(step));
+        pass.fixed_type = TRUE;
         pass.cpu_cost = 1.5;
         pass.gpu_cost = 0.02;
         gpubox_plan_add(plan, pass);
     }
 }
 
+void gpubox_box_add(GpuboxPlan *plan, const GpuboxStep *step, const int32_t radii[GPUBOX_AXES],
+                    gboolean linear)
+{
+    if (gpubox_plan_plane(plan, plan->current)->type != GPUBOX_F32 && !linear) {
+        add_exact(plan, step, radii);
+        return;
+    }
+    const int first = gpubox_average_begin(plan, linear);
+    (suits_fir(radii) ? add_fir : add_means)(plan, step, radii);
+    gpubox_average_end(plan, linear, first);
+}
+
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
 {
     const int32_t radii[] = {(int32_t)gpubox_step_get(step, &radius),
                              (int32_t)gpubox_step_get(step, &radius_y)};
-    if (radii[GPUBOX_X] == 0 && radii[GPUBOX_Y] == 0)
-        return TRUE;
-    if (gpubox_plan_plane(plan, plan->current)->type != GPUBOX_F32 &&
-        !gpubox_window_decodes(plan, step)) {
-        add_exact(plan, step, radii);
-        return TRUE;
-    }
-    const int first = gpubox_average_begin(plan, step);
-    (suits_fir(radii) ? add_fir : add_means)(plan, step, radii);
-    gpubox_average_end(plan, step, first);
+    if (radii[GPUBOX_X] > 0 || radii[GPUBOX_Y] > 0)
+        gpubox_box_add(plan, step, radii, gpubox_window_decodes(plan, step));
     return TRUE;
 }
 

@@ -26,15 +26,15 @@ static const GpuboxParam sigma_y = {
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
 {
     const double sigmas[] = {gpubox_step_get(step, &sigma), gpubox_step_get(step, &sigma_y)};
+    const gboolean linear = gpubox_window_decodes(plan, step);
     /* A later filter, or the steep foot of the sRGB curve, would magnify a coarser blur's error. */
-    const gboolean coarse = plan->format.sample == GPUBOX_SAMPLE_U8 && plan->is_last &&
-                            !gpubox_window_decodes(plan, step);
+    const gboolean coarse = plan->format.sample == GPUBOX_SAMPLE_U8 && plan->is_last && !linear;
     const GpuboxBlurAccuracy accuracy = coarse ? GPUBOX_BLUR_8_BIT : GPUBOX_BLUR_FULL;
     if (!gpubox_blur_has_effect(sigmas, accuracy))
         return TRUE;
-    const int first = gpubox_average_begin(plan, step);
+    const int first = gpubox_average_begin(plan, linear);
     gpubox_blur_add(plan, step, sigmas, accuracy);
-    gpubox_average_end(plan, step, first);
+    gpubox_average_end(plan, linear, first);
     return TRUE;
 }
 

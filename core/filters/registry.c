@@ -2,7 +2,7 @@
 #include "engine/filter.h"
 #include "engine/text.h"
 
-#define FILTERS(X) X(box) X(gaussian) X(add)
+#define FILTERS(X) X(box) X(gaussian) X(add) X(median) X(bilateral) X(unsharp) X(threshold)
 
 #define DECLARE(name) extern const GpuboxFilterClass gpubox_filter_##name;
 #define ADDRESS(name) &gpubox_filter_##name,

@@ -68,10 +68,10 @@ gboolean gpubox_window_decodes(const GpuboxPlan *plan, const GpuboxStep *step)
            !plan->format.linear;
 }
 
-static GpuboxPass light_pass(const GpuboxPlan *plan, const GpuboxStep *step, int32_t curve)
+static GpuboxPass light_pass(const GpuboxPlan *plan, gboolean linear, int32_t curve)
 {
     GpuboxPass pass = gpubox_plan_point(plan);
-    if (gpubox_window_decodes(plan, step)) {
+    if (linear) {
         const float range = gpubox_plan_range(plan);
         const gboolean ink = plan->format.model == GPUBOX_MODEL_CMYK;
         pass.point.curve = curve;
@@ -82,27 +82,32 @@ static GpuboxPass light_pass(const GpuboxPlan *plan, const GpuboxStep *step, int
     return pass;
 }
 
-/* Kernels can weigh as they load and store only when four samples are whole pixels. */
-static gboolean needs_own_passes(const GpuboxPlan *plan, const GpuboxStep *step)
+void gpubox_window_add_light(GpuboxPlan *plan, const GpuboxStep *step, int32_t curve)
 {
-    return gpubox_window_decodes(plan, step) ||
-           (plan->format.alpha && 4 % plan->format.channels != 0);
+    if (gpubox_window_decodes(plan, step))
+        gpubox_plan_add(plan, light_pass(plan, TRUE, curve));
 }
 
-int gpubox_average_begin(GpuboxPlan *plan, const GpuboxStep *step)
+/* Kernels can weigh as they load and store only when four samples are whole pixels. */
+static gboolean needs_own_passes(const GpuboxPlan *plan, gboolean linear)
 {
-    if (needs_own_passes(plan, step)) {
-        GpuboxPass pass = light_pass(plan, step, GPUBOX_CURVE_DECODE);
+    return linear || (plan->format.alpha && 4 % plan->format.channels != 0);
+}
+
+int gpubox_average_begin(GpuboxPlan *plan, gboolean linear)
+{
+    if (needs_own_passes(plan, linear)) {
+        GpuboxPass pass = light_pass(plan, linear, GPUBOX_CURVE_DECODE);
         pass.point.weigh = gpubox_window_weighting(plan);
         gpubox_plan_add(plan, pass);
     }
     return gpubox_plan_length(plan);
 }
 
-void gpubox_average_end(GpuboxPlan *plan, const GpuboxStep *step, int first)
+void gpubox_average_end(GpuboxPlan *plan, gboolean linear, int first)
 {
     const GpuboxWeighting weighting = gpubox_window_weighting(plan);
-    if (!needs_own_passes(plan, step)) {
+    if (!needs_own_passes(plan, linear)) {
         gpubox_plan_pass(plan, first)->weigh = weighting;
         GpuboxPass *last = gpubox_plan_pass(plan, gpubox_plan_length(plan) - 1);
         if (last->kind != GPUBOX_PASS_MEAN || !last->mean.vertical || !plan->format.alpha) {
@@ -110,7 +115,7 @@ void gpubox_average_end(GpuboxPlan *plan, const GpuboxStep *step, int first)
             return;
         }
     }
-    GpuboxPass pass = light_pass(plan, step, GPUBOX_CURVE_ENCODE);
+    GpuboxPass pass = light_pass(plan, linear, GPUBOX_CURVE_ENCODE);
     pass.point.unweigh = weighting;
     gpubox_plan_add(plan, pass);
 }
@@ -130,6 +135,19 @@ GpuboxPlane *gpubox_window_add_fir(GpuboxPlan *plan, const GpuboxStep *step,
     pass.cpu_cost = 0.3 + 0.03 * taps;
     pass.gpu_cost = 0.002 + 0.0001 * taps;
     return gpubox_plan_add(plan, pass);
+}
+
+void gpubox_window_add_compare(GpuboxPlan *plan, int original, GpuboxCompare compare)
+{
+    compare.colours = gpubox_plan_point(plan).point.colours;
+    const GpuboxPass pass = {.kind = GPUBOX_PASS_COMPARE,
+                             .has_side = TRUE,
+                             .side = plan->current,
+                             .cpu_cost = 0.7,
+                             .gpu_cost = 0.005,
+                             .compare = compare};
+    plan->current = original;
+    gpubox_plan_add(plan, pass);
 }
 
 void gpubox_weights_by_parts(const double *weights, int count, int centre, float *by_parts)

@@ -17,11 +17,17 @@ GpuboxWeighting gpubox_window_weighting(const GpuboxPlan *plan);
 /* Whether the step's `light` differs from what the samples hold. */
 gboolean gpubox_window_decodes(const GpuboxPlan *plan, const GpuboxStep *step);
 
-/* Brackets the float passes of an averaging filter, so that they see colours in the step's light
- * and weighted by alpha. The work joins the first and the last pass where it can, and otherwise
- * takes passes of its own. Give the first call's result to the second. */
-int gpubox_average_begin(GpuboxPlan *plan, const GpuboxStep *step);
-void gpubox_average_end(GpuboxPlan *plan, const GpuboxStep *step, int first);
+/* Adds a pass into or out of linear light, if the step needs one. */
+void gpubox_window_add_light(GpuboxPlan *plan, const GpuboxStep *step, int32_t curve);
+
+/* Brackets the float passes of an averaging filter, so that they see colours weighted by alpha, and
+ * decoded if `linear`. The work joins the first and the last pass where it can, and otherwise takes
+ * passes of its own. Give the first call's result to the second. */
+int gpubox_average_begin(GpuboxPlan *plan, gboolean linear);
+void gpubox_average_end(GpuboxPlan *plan, gboolean linear, int first);
+
+/* Adds a pass that compares plane `original` with the current one, which is an average of it. */
+void gpubox_window_add_compare(GpuboxPlan *plan, int original, GpuboxCompare compare);
 
 /* Adds a convolution, with a GPUBOX_EDGE_ value for each axis. */
 GpuboxPlane *gpubox_window_add_fir(GpuboxPlan *plan, const GpuboxStep *step,

@@ -238,7 +238,7 @@ class Threshold(Step):
 
     @property
     def chain(self) -> str:
-        return f"threshold radius={self.radius} offset={self.percent:g}%"
+        return f"threshold radius={self.radius} offset={self.percent:g}% channels=apart"
 
     @property
     def halo(self) -> int:

@@ -24,15 +24,19 @@ endif
 
 foreach name : [
   'add',
+  'bilateral',
   'box',
   'chains',
   'driver',
   'gaussian',
   'job',
   'large',
+  'median',
   'parser',
   'same-bytes',
   'settings',
+  'threshold',
+  'unsharp',
 ]
   test(
     name,

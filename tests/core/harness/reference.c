@@ -55,14 +55,13 @@ static double apply_curve(double (*curve)(double), const GpuboxFormat *format, d
     return format->model == GPUBOX_MODEL_CMYK ? 1 - curve(1 - value) : curve(value);
 }
 
-/* A colour sample as the share of the range that is averaged. */
-static double to_working(const Reference *reference, double sample)
+double reference_to_working(const Reference *reference, double sample)
 {
     const double share = sample / format_get_range(&reference->format);
     return reference->decoded ? apply_curve(srgb_decode, &reference->format, share) : share;
 }
 
-static double from_working(const Reference *reference, double share)
+double reference_from_working(const Reference *reference, double share)
 {
     if (reference->decoded)
         share = apply_curve(srgb_encode, &reference->format, share);
@@ -94,22 +93,22 @@ double *reference_at(const Reference *reference, int64_t x, int64_t y)
 
 /* ---- Averages ---- */
 
-static void weigh_pixel(const Reference *reference, double *pixel)
+void reference_weigh(const Reference *reference, double *pixel)
 {
     const GpuboxFormat *format = &reference->format;
     const int colours = format->channels - format->alpha;
     const double alpha = format->alpha ? pixel[colours] / format_get_range(format) : 1;
     for (int c = 0; c < colours; c++)
-        pixel[c] = to_working(reference, pixel[c]) * alpha;
+        pixel[c] = reference_to_working(reference, pixel[c]) * alpha;
 }
 
-static void unweigh_pixel(const Reference *reference, double *pixel)
+void reference_unweigh(const Reference *reference, double *pixel)
 {
     const GpuboxFormat *format = &reference->format;
     const int colours = format->channels - format->alpha;
     const double alpha = format->alpha ? pixel[colours] / format_get_range(format) : 1;
     for (int c = 0; c < colours; c++)
-        pixel[c] = alpha == 0 ? 0 : from_working(reference, pixel[c] / alpha);
+        pixel[c] = alpha == 0 ? 0 : reference_from_working(reference, pixel[c] / alpha);
 }
 
 /* Averages down the columns and transposes, so that a second call does the rows. */
@@ -169,15 +168,15 @@ void reference_average(Reference *reference, Taps across, Taps down, Edge edge, 
     double outside[GPUBOX_MAX_CHANNELS] = {0};
     for (int c = 0; c < format.channels; c++)
         outside[c] = edge_get_sample(edge, &format, c);
-    weigh_pixel(reference, outside);
+    reference_weigh(reference, outside);
     for (int64_t i = 0; i < pixels; i++)
-        weigh_pixel(reference, reference->samples + i * format.channels);
+        reference_weigh(reference, reference->samples + i * format.channels);
 
     average_and_transpose(reference, down, edge, outside);
     average_and_transpose(reference, across, edge, outside);
 
     for (int64_t i = 0; i < pixels; i++)
-        unweigh_pixel(reference, reference->samples + i * format.channels);
+        reference_unweigh(reference, reference->samples + i * format.channels);
 }
 
 /* ---- Comparison ---- */
@@ -196,7 +195,9 @@ static double measure_error(const Reference *reference, const double *pixel, int
     if (format_is_alpha(format, channel))
         return fabs(nearest - expected) / range;
     const double weight = reference->weighted ? pixel[format->channels - 1] / range : 1;
-    return fabs(to_working(reference, nearest) - to_working(reference, expected)) * weight;
+    return fabs(reference_to_working(reference, nearest) -
+                reference_to_working(reference, expected)) *
+           weight;
 }
 
 char *reference_find_difference(const Reference *reference, const Picture *actual)

@@ -38,6 +38,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reference, reference_free)
 
 double *reference_at(const Reference *reference, int64_t x, int64_t y);
 
+/* A colour sample to and from the share of the range that is averaged. */
+double reference_to_working(const Reference *reference, double sample);
+double reference_from_working(const Reference *reference, double share);
+/* A pixel's colours to and from such shares times alpha. Alpha keeps its own units. */
+void reference_weigh(const Reference *reference, double *pixel);
+void reference_unweigh(const Reference *reference, double *pixel);
+
 /* An odd number of weights, of any sum. */
 typedef struct {
     int64_t radius;

@@ -1,0 +1,10 @@
+/* The passes of a box mean, for the filters that are built on one. */
+#pragma once
+
+#include "filters/window.h"
+
+enum { GPUBOX_MAX_BOX_RADIUS = 10000 };
+
+/* Averages the current plane, with the step's edge and with colour weighted by alpha. */
+void gpubox_box_add(GpuboxPlan *plan, const GpuboxStep *step, const int32_t radii[GPUBOX_AXES],
+                    gboolean linear);

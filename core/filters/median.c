@@ -1,0 +1,75 @@
+#include "filters/window.h"
+
+enum { MAX_RADIUS = 400 };
+
+static const GpuboxParam radius = {
+    .name = "radius",
+    .label = N_("Radius"),
+    .help = N_("How far the window reaches to each side: radius 2 is 5 by 5 pixels."),
+    .type = GPUBOX_PARAM_INT,
+    .unit = GPUBOX_UNIT_PIXELS,
+    .max = MAX_RADIUS,
+    .slider_max = 100,
+    .initial = 1,
+};
+
+static const GpuboxParam percentile = {
+    .name = "percentile",
+    .label = N_("Percentile"),
+    .help = N_("Which of the window's sorted values to take: 0 is the least, 50 the median and 100 "
+               "the greatest."),
+    .type = GPUBOX_PARAM_REAL,
+    .unit = GPUBOX_UNIT_PERCENT,
+    .max = 100,
+    .slider_max = 100,
+    .initial = 50,
+};
+
+static const GpuboxParam radius_y = {
+    .name = "radius-y",
+    .label = N_("Vertical radius"),
+    .help = N_("How far the window reaches up and down."),
+    .type = GPUBOX_PARAM_INT,
+    .unit = GPUBOX_UNIT_PIXELS,
+    .max = MAX_RADIUS,
+    .slider_max = 100,
+    .initial = 1,
+    .follows = "radius",
+};
+
+static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
+{
+    GpuboxRank rank = {.radius_x = (int32_t)gpubox_step_get(step, &radius),
+                       .radius_y = (int32_t)gpubox_step_get(step, &radius_y)};
+    const int32_t count = (2 * rank.radius_x + 1) * (2 * rank.radius_y + 1);
+    if (count == 1)
+        return TRUE;
+    rank.rank = (int32_t)floor(gpubox_step_get(step, &percentile) * (count - 1) / 100 + 0.5);
+
+    const gboolean network = gpubox_rank_has_network(&rank);
+    GpuboxPass pass =
+        gpubox_window_pass(plan, step, network ? GPUBOX_PASS_NETWORK : GPUBOX_PASS_RANK);
+    pass.rank = rank;
+    pass.fixed_type = TRUE;
+    pass.reach[GPUBOX_X] = gpubox_reach_window(rank.radius_x, gpubox_window_edge(step));
+    pass.reach[GPUBOX_Y] = gpubox_reach_window(rank.radius_y, gpubox_window_edge(step));
+
+    const int32_t type = gpubox_plan_plane(plan, plan->current)->type;
+    const double bytes = 1 << type;
+    pass.cpu_cost = network ? bytes * (0.1 + count / 50.0) : 20 + 8 * bytes + 0.3 * rank.radius_x;
+    pass.gpu_cost = network ? bytes * 0.001 * rank.radius_x : 0.03 * bytes + 0.002 * rank.radius_x;
+    gpubox_plan_add(plan, pass)->type = type;
+    return TRUE;
+}
+
+const GpuboxFilterClass gpubox_filter_median = {
+    .about = {.name = "median",
+              .label = N_("Median"),
+              .summary = N_("Remove specks and noise, and keep edges"),
+              .help = N_("Replaces each sample with the median, or another percentile, of the "
+                         "rectangle around it. The result is exact at every depth. Each channel, "
+                         "alpha too, is filtered on its own. NaN counts as the greatest value."),
+              .params = (const GpuboxParam *const[]){&radius, &radius_y, &percentile,
+                                                     &gpubox_param_edge, NULL}},
+    .emit = emit,
+};

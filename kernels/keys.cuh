@@ -1,0 +1,53 @@
+/* Reading one channel of a tile as keys, for the rank kernels. */
+#pragma once
+
+#include "device.cuh"
+#include "rank.h"
+
+/* `column` and `row` come from gpubox_axis_index(). */
+GPUBOX_DEVICE uint32_t key_at(const GpuboxSource &source, int column, int row, int channel)
+{
+    if ((column | row) < 0)
+        return source.type == GPUBOX_F32 ? gpubox_float_key(source.fill[channel])
+                                         : (uint32_t)source.fill[channel];
+    return gpubox_key_load(row_at(source, row), source.type, column * source.channels + channel);
+}
+
+GPUBOX_DEVICE uint32_t key_of_pixel(const GpuboxSource &source, int x, int y, int channel)
+{
+    return key_at(source, gpubox_axis_index(&source.x, x), gpubox_axis_index(&source.y, y),
+                  channel);
+}
+
+/* Finds which bits of a tile's keys decide their order. */
+struct KeySurvey {
+    uint32_t first, varying = 0, unlike = 0;
+
+    __device__ __forceinline__ void see(uint32_t key)
+    {
+        varying |= key ^ first;
+        unlike |= key ^ key >> 8;
+    }
+
+    /* For the whole block. Its barriers also publish what the block wrote before. */
+    __device__ __forceinline__ uint32_t deciding(int type)
+    {
+        __shared__ uint32_t all[2];
+        if (threadIdx.x < 2)
+            all[threadIdx.x] = 0;
+#pragma unroll
+        for (int distance = 1; distance < WARP; distance *= 2) {
+            varying |= __shfl_xor_sync(ALL_LANES, varying, distance);
+            unlike |= __shfl_xor_sync(ALL_LANES, unlike, distance);
+        }
+        __syncthreads();
+        if (threadIdx.x % WARP == 0) {
+            atomicOr(&all[0], varying);
+            atomicOr(&all[1], unlike);
+        }
+        __syncthreads();
+        varying = all[0];
+        unlike = all[1];
+        return gpubox_key_deciding(type, varying, unlike);
+    }
+};

@@ -1,0 +1,221 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "harness/check.h"
+
+/* NaN comes last, and -0 before 0. */
+static int compare_samples(const void *left, const void *right)
+{
+    const double a = *(const double *)left, b = *(const double *)right;
+    if (isnan(a) || isnan(b))
+        return !!isnan(a) - !!isnan(b);
+    return a == b ? !!signbit(b) - !!signbit(a) : a < b ? -1 : 1;
+}
+
+static double sort_window(const Picture *input, int64_t x, int64_t y, int channel, int radius_x,
+                          int radius_y, double percentile, Edge edge)
+{
+    const GpuboxFormat *format = &input->format;
+    g_autofree double *window = g_new(double, (2 * (size_t)radius_x + 1) * (2 * radius_y + 1));
+    size_t count = 0;
+    for (int64_t j = y - radius_y; j <= y + radius_y; j++) {
+        for (int64_t i = x - radius_x; i <= x + radius_x; i++) {
+            const int64_t column = edge_map(edge, i, format->width),
+                          row = edge_map(edge, j, format->height);
+            window[count++] = column < format->width && row < format->height
+                                  ? picture_get(input, column, row, channel)
+                                  : edge_get_sample(edge, format, channel);
+        }
+    }
+    qsort(window, count, sizeof *window, compare_samples);
+    return window[lround(percentile * (double)(count - 1) / 100)];
+}
+
+/* Every run must agree everywhere. Sorting checks all samples, or random ones if that is too slow.
+ */
+static void check_against_sort(const Picture *input, int radius_x, int radius_y, double percentile,
+                               Edge edge)
+{
+    enum { SORTED_VALUES = 300000, MIN_SAMPLES = 20 };
+    g_autofree char *chain =
+        g_strdup_printf("median radius=%d radius-y=%d percentile=%.17g edge=%s", radius_x, radius_y,
+                        percentile, edge_get_name(edge));
+    g_autoptr(Run) run = check_parity(chain, input);
+
+    const GpuboxFormat *format = &input->format;
+    const int total = (int)(format->width * format->height * format->channels);
+    const int affordable =
+        MAX(SORTED_VALUES / ((2 * radius_x + 1) * (2 * radius_y + 1)), MIN_SAMPLES);
+    for (int n = 0; n < MIN(total, affordable); n++) {
+        const int i = total <= affordable ? n : random_int(0, total - 1);
+        const int c = i % format->channels, x = (int)(i / format->channels % format->width),
+                  y = (int)(i / format->channels / format->width);
+        const double expected = sort_window(input, x, y, c, radius_x, radius_y, percentile, edge);
+        const double actual = picture_get(run->output, x, y, c);
+        if (compare_samples(&actual, &expected) != 0)
+            run_assert_no_problem(
+                run, g_strdup_printf("channel %d at (%d, %d) is %.9g, and sorting gives %.9g", c, x,
+                                     y, actual, expected));
+    }
+}
+
+static double random_percentile(void)
+{
+    const double usual[] = {0, 50, 50, 100, random_real(0, 100), random_real(0, 100)};
+    return RANDOM_PICK(usual);
+}
+
+static Picture *picture_new_small(int max_width, int max_height)
+{
+    const int width = random_int(1, max_width);
+    return picture_new_random(format_random(width, random_int(1, max_height)));
+}
+
+static void test_known_answers(void)
+{
+    g_autoptr(Picture) input =
+        picture_new_from(format_gray8(3, 3), (double[]){1, 2, 3, 4, 100, 6, 7, 8, 9});
+    check_gives_values("median 1", input, (double[]){2, 3, 3, 4, 6, 6, 7, 8, 9});
+    check_gives_values("median 1 percentile=0", input, (double[]){1, 1, 2, 1, 1, 2, 4, 4, 6});
+    check_gives_values("median 1 radius-y=0 percentile=100%", input,
+                       (double[]){2, 3, 3, 100, 100, 100, 8, 9, 9});
+    check_gives("median 0", input, input);
+}
+
+static void test_flat(void)
+{
+    for (int value = 0; value <= 255; value += 255) {
+        g_autoptr(Picture) input = picture_new(format_gray8(40, 30));
+        picture_fill_channel(input, 0, value);
+        check_gives("median 3", input, input);
+    }
+}
+
+/* The window holds 66,049 equal samples, which is more than 16 bits can count. */
+static void test_large_counts(void)
+{
+    g_autoptr(Picture) input = picture_new(format_gray8(300, 300));
+    picture_fill_channel(input, 0, 7);
+    check_gives("median 128", input, input);
+}
+
+static void test_networks(void)
+{
+    FOR_RANDOM_CASES (60) {
+        const int radius = random_int(1, 2);
+        g_autoptr(Picture) input = picture_new_for_reach(radius, radius);
+        check_against_sort(input, radius, radius, 50, edge_random());
+    }
+}
+
+/* Each depth, on both sides of each switch: from networks, between the kernels on bit planes, to
+ * walks, and where a window's row passes one, two and four warps or a tile grows. */
+static void test_switches(void)
+{
+    static const int radii[] = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11,
+                                12, 13, 14, 15, 16, 31, 32, 33, 63, 64};
+    random_start();
+    for (size_t i = 0; i < G_N_ELEMENTS(radii); i++) {
+        for (int sample = GPUBOX_SAMPLE_U8; sample <= GPUBOX_SAMPLE_F32; sample++) {
+            g_autoptr(Picture) input =
+                picture_new_noise(format_make(35, 19, sample, GPUBOX_MODEL_GRAY, FALSE));
+            check_against_sort(input, radii[i], radii[i], 50, EDGE_MIRROR);
+        }
+    }
+}
+
+static void test_small_windows(void)
+{
+    FOR_RANDOM_CASES (30) {
+        g_autoptr(Picture) input = picture_new_small(80, 80);
+        const int radius_x = random_int(0, 15), radius_y = random_int(0, 15);
+        const double percentile = random_percentile();
+        check_against_sort(input, radius_x, radius_y, percentile, edge_random());
+    }
+}
+
+static void test_large_windows(void)
+{
+    FOR_RANDOM_CASES (12) {
+        const gboolean wide = random_one_in(2);
+        g_autoptr(Picture) input = picture_new_small(wide ? 220 : 12, wide ? 12 : 220);
+        const int large = random_int(16, 45), other = random_int(0, 20);
+        const double percentile = random_percentile();
+        check_against_sort(input, wide ? large : other, wide ? other : large, percentile,
+                           edge_random());
+    }
+}
+
+static void test_largest_window(void)
+{
+    random_start();
+    g_autoptr(Picture) input = picture_new_noise(format_gray8(9, 7));
+    check_against_sort(input, 400, 3, 30, EDGE_WRAP);
+    check_against_sort(input, 3, 400, 70, EDGE_MIRROR);
+}
+
+/* Multiples of 257 take a shorter path, which one other value in a tile must close. */
+static void test_eight_bits_in_sixteen(void)
+{
+    random_start();
+    g_autoptr(Picture) input =
+        picture_new(format_make(40, 20, GPUBOX_SAMPLE_U16, GPUBOX_MODEL_GRAY, FALSE));
+    FOR_EACH_SAMPLE (input->format, x, y, c)
+        picture_set(input, x, y, c, 257 * random_int(100, 140));
+    for (int spoiled = 0; spoiled < 2; spoiled++) {
+        check_against_sort(input, 4, 4, 100, EDGE_CLAMP);
+        check_against_sort(input, 17, 2, 100, EDGE_CLAMP);
+        picture_set(input, 20, 10, 0, 257 * 140 + 1);
+    }
+}
+
+static void test_special_floats(void)
+{
+    static const double values[] = {NAN,   -NAN,   INFINITY, -INFINITY, 0.0, -0.0,
+                                    1e-42, -1e-42, 1,        -1,        3e38};
+    static const int radii[] = {1, 2, 3, 16};
+    random_start();
+    g_autoptr(Picture) input =
+        picture_new(format_make(23, 17, GPUBOX_SAMPLE_F32, GPUBOX_MODEL_GRAY, FALSE));
+    FOR_EACH_SAMPLE (input->format, x, y, c)
+        picture_set(input, x, y, c, RANDOM_PICK(values));
+    for (size_t i = 0; i < G_N_ELEMENTS(radii); i++) {
+        check_against_sort(input, radii[i], radii[i], 50, EDGE_CLAMP);
+        check_against_sort(input, radii[i], 1, 90, EDGE_WRAP);
+    }
+}
+
+/* Rounding keeps the order of samples, so a median may come before it or after it. */
+static void test_in_chains(void)
+{
+    FOR_RANDOM_CASES (12) {
+        const int sample = random_int(GPUBOX_SAMPLE_U8, GPUBOX_SAMPLE_F32);
+        g_autoptr(Picture) input =
+            picture_new_random(format_make(60, 24, sample, GPUBOX_MODEL_RGB, FALSE));
+        g_autofree char *median = g_strdup_printf("median %d edge=wrap", (int)random_scale(1, 20));
+        const char *first = random_one_in(2) ? "box 1" : median,
+                   *second = first == median ? "box 1" : median;
+        g_autoptr(Run) half = run_chain(first, input, (RunOptions){.backend = "cpu"});
+        g_autoptr(Run) apart = run_chain(second, half->output, (RunOptions){.backend = "cpu"});
+        g_autofree char *chain = g_strjoin(" ", first, second, NULL);
+        g_autoptr(Run) together = check_parity(chain, input);
+        run_assert_bytes(together, apart->output);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    machine_init(&argc, &argv);
+    g_test_add_func("/median/known-answers", test_known_answers);
+    g_test_add_func("/median/flat", test_flat);
+    g_test_add_func("/median/large-counts", test_large_counts);
+    g_test_add_func("/median/networks", test_networks);
+    g_test_add_func("/median/switches", test_switches);
+    g_test_add_func("/median/small-windows", test_small_windows);
+    g_test_add_func("/median/large-windows", test_large_windows);
+    g_test_add_func("/median/largest-window", test_largest_window);
+    g_test_add_func("/median/eight-bits-in-sixteen", test_eight_bits_in_sixteen);
+    g_test_add_func("/median/special-floats", test_special_floats);
+    g_test_add_func("/median/in-chains", test_in_chains);
+    return g_test_run();
+}
