@@ -58,11 +58,9 @@ GPUBOX_DEVICE Sums<Sum, CHANNELS> scan_block(const Sums<Sum, CHANNELS> &own,
     if (lane == WARP - 1)
         warp_totals[warp] = sums;
     __syncthreads();
-#pragma unroll
-    for (int i = 0; i < THREADS / WARP - 1; i++) {
-        if (i < warp)
-            sums += warp_totals[i];
-    }
+#pragma unroll 1
+    for (int i = 0; i < warp; i++)
+        sums += warp_totals[i];
     sums -= own;
     return sums;
 }

@@ -14,6 +14,7 @@ namespace
 constexpr int THREADS = GPUBOX_WALK_THREADS, WARPS = THREADS / WARP;
 constexpr int GROUP = GPUBOX_WALK_GROUP, PER_LANE = GROUP / WARP;
 constexpr int DIGITS = 256;
+static_assert(PER_LANE == 4, "a lane loads its places at once");
 static_assert(THREADS >= DIGITS, "a thread totals each digit");
 
 struct Tile {
@@ -142,111 +143,122 @@ GPUBOX_DEVICE const uint32_t *sort_tile(const GpuboxRankArgs &a, const Tile &til
     }
 }
 
-/* The group of sorted places at the pivot. */
-struct Pivot {
-    const uint32_t *list; /* from this lane's first place on */
-    uint32_t position, places[PER_LANE];
+/* A lane's four of the sorted places at the pivot. */
+struct Group {
+    uint32_t places[PER_LANE];
 
-    __device__ __forceinline__ void move_to(uint32_t to)
+    __device__ __forceinline__ void load(const uint4 *list, uint32_t pivot)
     {
-        position = to;
-#pragma unroll
-        for (int j = 0; j < PER_LANE; j++)
-            places[j] = list[position + j * WARP];
+        const uint4 loaded = list[pivot / PER_LANE];
+        places[0] = loaded.x, places[1] = loaded.y, places[2] = loaded.z, places[3] = loaded.w;
     }
 
-    /* How many of them lie in the window, and which. */
-    __device__ __forceinline__ int test(GpuboxWindowTest window, uint32_t (&hits)[PER_LANE]) const
+    __device__ __forceinline__ bool holds(GpuboxWindowTest window, int j) const
     {
-        int count = 0;
+        return (~((places[j] + window.low) & (window.high - places[j])) & GPUBOX_PLACE_GUARDS) == 0;
+    }
+
+    __device__ __forceinline__ int count(GpuboxWindowTest window) const
+    {
+        return holds(window, 0) + holds(window, 1) + holds(window, 2) + holds(window, 3);
+    }
+
+    /* The lane that has the window's sample number `skip` writes its place. */
+    __device__ __forceinline__ void select(GpuboxWindowTest window, int own, int skip,
+                                           uint32_t *found) const
+    {
+        const uint32_t earlier = (1u << threadIdx.x % WARP) - 1;
+#pragma unroll
+        for (int bit = 1; bit <= PER_LANE; bit *= 2)
+            skip -= bit * __popc(__ballot_sync(ALL_LANES, own & bit) & earlier);
 #pragma unroll
         for (int j = 0; j < PER_LANE; j++) {
-            const uint32_t guards = (places[j] + window.low) & (window.high - places[j]);
-            hits[j] = __ballot_sync(ALL_LANES, (~guards & GPUBOX_PLACE_GUARDS) == 0);
-            count += __popc(hits[j]);
+            if (holds(window, j) && skip-- == 0)
+                *found = places[j];
         }
-        return count;
-    }
-
-    /* Walks until the group holds the window's sample number `skip`, counted from the pivot, which
-     * it keeps true. One lane then writes that sample's place. */
-    __device__ __forceinline__ void find(GpuboxWindowTest window, int &skip, uint32_t *found)
-    {
-        uint32_t hits[PER_LANE];
-        int count = test(window, hits);
-        while (skip < 0 || skip >= count) {
-            const bool back = skip < 0;
-            skip -= back ? 0 : count;
-            move_to(back ? position - GROUP : position + GROUP);
-            count = test(window, hits);
-            skip += back ? count : 0;
-        }
-        const uint32_t bit = 1u << threadIdx.x % WARP;
-        uint32_t chosen = hits[0], place = places[0];
-        int rest = skip;
-#pragma unroll
-        for (int j = 1; j < PER_LANE; j++) {
-            const int passed = __popc(chosen);
-            if (rest >= passed) {
-                rest -= passed;
-                chosen = hits[j];
-                place = places[j];
-            }
-        }
-        if (chosen & bit && __popc(chosen & (bit - 1)) == rest)
-            *found = place;
     }
 };
 
-GPUBOX_DEVICE void walk_tile(const GpuboxRankArgs &a, const Tile &tile, const uint32_t *list)
+/* Fetches the values at a warp's last `count` places, which are for the rows from y on. Out of
+ * line, to keep its registers away from the walk. */
+static __device__ __noinline__ void store_found(const GpuboxRankArgs &a, const Tile &tile,
+                                                const uint32_t *found, int x, int y, int count)
 {
-    /* Places wait here until a warp has one for each lane, which then fetch their values at once.
-     */
+    const int lane = threadIdx.x % WARP;
+    if (lane >= count)
+        return;
+    const uint32_t key = key_of_pixel(a.source, tile.x + (int)(found[lane] & 0xffff),
+                                      tile.y + (int)(found[lane] >> 16), tile.channel);
+    gpubox_key_store(row_at(a.target, tile.top + y + lane), a.target.type,
+                     (tile.left + x) * a.target.channels + tile.channel, key);
+}
+
+GPUBOX_DEVICE void walk_tile(const GpuboxRankArgs &a, const Tile &tile, const uint32_t *places)
+{
+    /* Places wait here until a warp has one for each lane. */
     __shared__ uint32_t found[WARPS][WARP];
-    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-    const int across = 2 * a.rank.radius_x + 1, down = 2 * a.rank.radius_y + 1;
-    const uint32_t *positions = list + a.capacity;
-    Pivot pivot = {list + lane, 0, {}};
+    /* The shuffle tells the compiler that a warp's lanes stay together. */
+    const int lane = threadIdx.x % WARP, warp = __shfl_sync(ALL_LANES, (int)threadIdx.x / WARP, 0);
+    const int across = 2 * a.rank.radius_x + 1, down = 2 * a.rank.radius_y + 1, pitch = tile.pitch;
+    const int whole = across / WARP;
+    const bool in_rest = lane < across % WARP;
+    const uint4 *list = (const uint4 *)places + lane;
     uint32_t start = tile.count / 2 / GROUP * GROUP;
 
     for (int x = warp; x < tile.width; x += WARPS) {
-        pivot.move_to(start);
-        int before = 0;
-        for (int i = lane; i < across; i += WARP) {
+        const uint32_t *row = places + a.capacity + x + lane;
+        uint32_t pivot = start;
+        int own = 0;
+#pragma unroll 1
+        for (int i = 0; i + lane < across; i += WARP) {
 #pragma unroll 4
             for (int y = 0; y < down; y++)
-                before += positions[y * tile.pitch + x + i] < start;
+                own += row[y * pitch + i] < pivot;
         }
-        int skip = a.rank.rank - warp_sum(before);
+        /* The answer is the window's sample number `skip`, counted from the pivot. */
+        int skip = a.rank.rank - warp_sum(own);
+        GpuboxWindowTest window = gpubox_window_test(&a.rank, x, 0);
+        Group group;
+        group.load(list, pivot);
 
-        for (int y = 0; y < tile.height; y++) {
-            if (y > 0) {
-                const uint32_t *leaving = positions + (y - 1) * tile.pitch + x;
-                const uint32_t *entering = leaving + down * tile.pitch;
-                int change = 0;
-                for (int i = lane; i < across; i += 2 * WARP) {
-                    const int other = min(i + WARP, across - 1);
-                    const int second =
-                        (leaving[other] < pivot.position) - (entering[other] < pivot.position);
-                    change += (leaving[i] < pivot.position) - (entering[i] < pivot.position) +
-                              (i + WARP < across ? second : 0);
+#pragma unroll 1
+        for (int y = 0, height = tile.height;; y++) {
+            int count = warp_sum(own = group.count(window));
+            if (skip < 0) {
+                do {
+                    group.load(list, pivot -= GROUP);
+                } while ((skip += warp_sum(own = group.count(window))) < 0);
+            } else {
+                for (; skip >= count; count = warp_sum(own = group.count(window))) {
+                    skip -= count;
+                    group.load(list, pivot += GROUP);
                 }
-                skip += warp_sum(change);
             }
-            pivot.find(gpubox_window_test(&a.rank, x, y), skip, &found[warp][y % WARP]);
-            start = y == 0 ? pivot.position : start;
+            group.select(window, own, skip, &found[warp][y & (WARP - 1)]);
+            start = y == 0 ? pivot : start;
 
-            if (y % WARP < WARP - 1 && y < tile.height - 1)
-                continue;
-            __syncwarp();
-            if (lane <= y % WARP) {
-                const uint32_t place = found[warp][lane];
-                const uint32_t key = key_of_pixel(a.source, tile.x + (int)(place & 0xffff),
-                                                  tile.y + (int)(place >> 16), tile.channel);
-                gpubox_key_store(row_at(a.target, tile.top + y / WARP * WARP + lane), a.target.type,
-                                 (tile.left + x) * a.target.channels + tile.channel, key);
+            if ((y & (WARP - 1)) == WARP - 1 || y == height - 1) {
+                __syncwarp();
+                store_found(a, tile, found[warp], x, y & -WARP, (y & (WARP - 1)) + 1);
+                __syncwarp();
+                if (y == height - 1)
+                    break;
             }
-            __syncwarp();
+
+            const uint32_t *leaving = row, *entering = row + down * pitch;
+            own = in_rest ? (leaving[whole * WARP] < pivot) - (entering[whole * WARP] < pivot) : 0;
+#pragma unroll 1
+            for (int i = 0; i < whole; i += 4, leaving += 4 * WARP, entering += 4 * WARP) {
+#pragma unroll
+                for (int j = 0; j < 4; j++)
+                    own += i + j < whole
+                               ? (leaving[j * WARP] < pivot) - (entering[j * WARP] < pivot)
+                               : 0;
+            }
+            skip += warp_sum(own);
+            row += pitch;
+            window.low -= 1 << 16;
+            window.high += 1 << 16;
         }
     }
 }
@@ -255,6 +267,7 @@ GPUBOX_DEVICE void walk_tile(const GpuboxRankArgs &a, const Tile &tile, const ui
 
 GPUBOX_KERNEL(walk, GpuboxRankArgs, GPUBOX_WALK_THREADS, 3)
 {
+    __shared__ Tile shared_tile;
     for (int task = blockIdx.x; task < a.tasks; task += gridDim.x) {
         Tile tile;
         tile.channel = task % a.source.channels;
@@ -266,7 +279,9 @@ GPUBOX_KERNEL(walk, GpuboxRankArgs, GPUBOX_WALK_THREADS, 3)
         tile.y = a.target.y + tile.top - a.rank.radius_y;
         tile.pitch = tile.width + 2 * a.rank.radius_x;
         tile.count = tile.pitch * (tile.height + 2 * a.rank.radius_y);
-        walk_tile(a, tile, sort_tile(a, tile));
+        if (threadIdx.x == 0)
+            shared_tile = tile;
+        walk_tile(a, shared_tile, sort_tile(a, tile));
         __syncthreads();
     }
 }

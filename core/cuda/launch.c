@@ -34,9 +34,7 @@ gboolean gpubox_kernel_launch(GpuboxLane *lane, const GpuboxKernel *kernel, int6
 int32_t gpubox_kernel_block_rows(const GpuboxKernel *kernel, int64_t strips, int32_t height,
                                  int32_t unit, int32_t most)
 {
-    int64_t waves = gpubox_ceil_div(strips * gpubox_ceil_div(height, most), kernel->resident);
-    if (g_getenv("TUNE_WAVES"))
-        waves *= atoi(g_getenv("TUNE_WAVES"));
+    const int64_t waves = gpubox_ceil_div(strips * gpubox_ceil_div(height, most), kernel->resident);
     const int64_t bands = waves * kernel->resident / strips;
     return (int32_t)gpubox_round_up(gpubox_ceil_div(height, bands), unit);
 }

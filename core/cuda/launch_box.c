@@ -4,6 +4,8 @@
 enum {
     WARP = 32,
     MAX_ROWS = 256,
+    /* Blocks of half the size wait less at barriers, which pays for a halo up to this share. */
+    SMALL_HALO = 16,
     /* Summing groups of rows first pays once a window is this many blocks tall... */
     GROUPED_BLOCKS = 2,
     /* ...and has this many rows. */
@@ -28,8 +30,7 @@ static int32_t widest_strip(const GpuboxWork *work)
     const int32_t loaded =
         GPUBOX_BOX_THREADS * pixels_per_thread(gpubox_box_is_wide(box, &work->source));
     const int32_t halo = 2 * lead_for(box), width = loaded - halo;
-    /* Blocks of half the size wait less at barriers, which is worth a little more halo. */
-    if (halo <= loaded / (g_getenv("TUNE_HALF") ? atoi(g_getenv("TUNE_HALF")) : 16))
+    if (halo <= loaded / SMALL_HALO)
         return loaded / 2 - halo;
     return width >= loaded / 4 ? width : 0;
 }
@@ -85,7 +86,7 @@ static gboolean march(GpuboxLane *lane, GpuboxBoxArgs args, gboolean wide, int32
     const size_t group_bytes =
         (size_t)args.strips * threads * pixels * source->channels * (wide ? 8 : 4);
     if (window >= MAX(GROUPED_ROWS, GROUPED_BLOCKS * args.block_rows) &&
-        groups * group_bytes <= scratch_bytes && !g_getenv("TUNE_NOGROUP")) {
+        groups * group_bytes <= scratch_bytes) {
         args.groups = scratch;
         GpuboxBoxArgs grouping = args;
         grouping.mode = GPUBOX_BOX_GROUPS;

@@ -39,8 +39,10 @@ gboolean gpubox_launch_fir(GpuboxLane *lane, const GpuboxWork *work, GError **er
     const int32_t loaded = 4 * GPUBOX_FIR_THREADS / channels - args.lead;
     args.strip_width = ((loaded - args.x.taps - 1) / args.x.step + 1) / 4 * 4;
     args.strips = (int32_t)gpubox_ceil_div(target->width, args.strip_width);
-    args.block_rows = gpubox_kernel_block_rows(&kernel, args.strips, target->height,
-                                               GPUBOX_FIR_BATCH, GPUBOX_FIR_MAX_ROWS / args.y.step);
+    /* Without decimation a row is more work, and shorter blocks share it out more evenly. */
+    args.block_rows =
+        gpubox_kernel_block_rows(&kernel, args.strips, target->height, GPUBOX_FIR_BATCH,
+                                 GPUBOX_FIR_MAX_ROWS / MAX(args.y.step, 2));
     return gpubox_kernel_launch(lane, &kernel,
                                 args.strips * gpubox_ceil_div(target->height, args.block_rows),
                                 &args, error);

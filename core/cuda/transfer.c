@@ -8,7 +8,7 @@
 
 /* Large enough to hide the cost of a call, and small enough to stay in the cache and pin quickly.
  */
-#define STAGE_BYTES ((size_t)(g_getenv("TUNE_STAGE") ? atoi(g_getenv("TUNE_STAGE")) : 1024) << 10)
+enum { STAGE_BYTES = 1 << 20 };
 
 typedef struct {
     GpuboxLane *lane;

@@ -59,7 +59,7 @@ GpuboxPass gpubox_plan_point(const GpuboxPlan *plan)
 {
     return (GpuboxPass){
         .kind = GPUBOX_PASS_POINT,
-        .cpu_cost = 0.4,
+        .cpu_cost = 1,
         .gpu_cost = 0.004,
         .point = {.colours = plan->format.channels - (plan->format.alpha ? 1 : 0)},
     };

@@ -46,7 +46,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
     for (int axis = 0; axis < GPUBOX_AXES; axis++)
         pass.reach[axis] = gpubox_reach_window(radius, gpubox_window_edge(step));
     const double neighbours = G_PI * radius * radius;
-    pass.cpu_cost = 1 + 0.15 * neighbours;
+    pass.cpu_cost = 1 + 0.19 * neighbours;
     pass.gpu_cost = 0.005 + 0.0003 * neighbours;
 
     const int first = gpubox_average_begin(plan, gpubox_window_decodes(plan, step));

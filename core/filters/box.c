@@ -30,7 +30,7 @@ static void add_exact(GpuboxPlan *plan, const GpuboxStep *step, const int32_t ra
     for (int axis = 0; axis < GPUBOX_AXES; axis++)
         pass.reach[axis] = gpubox_reach_window(radii[axis], gpubox_window_edge(step));
     pass.weigh = gpubox_window_weighting(plan);
-    pass.cpu_cost = 0.8;
+    pass.cpu_cost = 1.3;
     pass.gpu_cost = 0.003;
     gpubox_plan_add(plan, pass);
 }
@@ -66,8 +66,8 @@ static void add_means(GpuboxPlan *plan, const GpuboxStep *step, const int32_t ra
         pass.mean = (GpuboxMean){axis == GPUBOX_Y, radii[axis]};
         pass.reach[axis] = gpubox_reach_window(radii[axis], gpubox_window_edge(step));
         pass.fixed_type = TRUE;
-        pass.cpu_cost = 1.5;
-        pass.gpu_cost = 0.02;
+        pass.cpu_cost = 2.5;
+        pass.gpu_cost = 0.01;
         gpubox_plan_add(plan, pass);
     }
 }

@@ -132,7 +132,7 @@ GpuboxPlane *gpubox_window_add_fir(GpuboxPlan *plan, const GpuboxStep *step,
     }
     const GpuboxFir *x = &fir[GPUBOX_X], *y = &fir[GPUBOX_Y];
     const double taps = (y->taps + (double)x->taps / x->step) / y->step;
-    pass.cpu_cost = 0.3 + 0.03 * taps;
+    pass.cpu_cost = 0.6 + 0.04 * taps;
     pass.gpu_cost = 0.002 + 0.0001 * taps;
     return gpubox_plan_add(plan, pass);
 }
@@ -143,7 +143,7 @@ void gpubox_window_add_compare(GpuboxPlan *plan, int original, GpuboxCompare com
     const GpuboxPass pass = {.kind = GPUBOX_PASS_COMPARE,
                              .has_side = TRUE,
                              .side = plan->current,
-                             .cpu_cost = 0.7,
+                             .cpu_cost = 2,
                              .gpu_cost = 0.005,
                              .compare = compare};
     plan->current = original;

@@ -53,6 +53,43 @@ def test_gaussian_equals_the_built_in(host, channels):
     assert_near(actual, expected, gaussian_tolerance(host))
 
 
+@pytest.mark.parametrize(
+    ("chain", "statistic", "window"),
+    [
+        ("median", "median", "3x3"),
+        ("median 2", "median", "5x5"),
+        ("median 7 radius-y=3", "median", "15x7"),
+        ("median 3 percentile=0", "minimum", "7x7"),
+        ("median 3 percentile=100", "maximum", "7x7"),
+    ],
+)
+def test_median_equals_the_built_in(host, chain, statistic, window):
+    actual = host.apply(host.noise(40, 50, 3), chain)
+    assert_near(actual, host.picture("in.pam", "-statistic", statistic, window))
+
+
+@pytest.mark.parametrize(("sigma", "amount"), [(0.8, 1), (2, 1), (3, 2.5), (9, 0.6)])
+def test_unsharp_equals_the_built_in(host, sigma, amount):
+    pixels = np.random.default_rng(0).integers(60, 200, (40, 50, 3), np.uint8)
+    actual = host.apply(pixels, f"unsharp {sigma} amount={amount}")
+    built_in = host.picture("in.pam", "-unsharp", f"0x{sigma}+{amount}+0", depth=8)
+    # A Q8 host rounds its blur to whole levels, and the amount multiplies that.
+    assert_near(actual, built_in, 1 if host.depth > 8 else 1 + amount)
+
+
+def test_unsharp_threshold_is_half_the_built_in(host):
+    # The blur moves the samples beside these steps by 9 and by 18 levels, and 5% is 12.75.
+    pixels = gray([100] * 9 + [130] * 9 + [190] * 9)
+    actual = host.apply(pixels, "unsharp 1 threshold=5%")
+    assert np.flatnonzero(actual[0, :, 0] != pixels[0]).tolist() == [17, 18]
+    assert_near(actual, host.picture("in.pam", "-unsharp", "0x1+1+0.1", depth=8), 1)
+
+
+def test_threshold_equals_the_built_in(host):
+    actual = host.apply(host.noise(40, 50, 3), "threshold 4 offset=5% channels=apart")
+    assert_near(actual, host.picture("in.pam", "-lat", "9x9-5%"))
+
+
 def test_add_equals_the_built_in(host):
     actual = host.apply(host.noise(40, 50, 3), "add 20%")
     assert_near(actual, host.picture("in.pam", "-evaluate", "add", "20%"))
