@@ -68,10 +68,11 @@ def test_median_equals_the_built_in(host, chain, statistic, window):
     assert_near(actual, host.picture("in.pam", "-statistic", statistic, window))
 
 
-@pytest.mark.parametrize(("sigma", "amount"), [(0.8, 1), (2, 1), (3, 2.5), (9, 0.6)])
+@pytest.mark.parametrize(("sigma", "amount"), [(0.5, 1), (0.8, 1), (2, 1), (3, 2.5), (9, 0.6)])
 def test_unsharp_equals_the_built_in(host, sigma, amount):
     pixels = np.random.default_rng(0).integers(60, 200, (40, 50, 3), np.uint8)
-    actual = host.apply(pixels, f"unsharp {sigma} amount={amount}")
+    # ImageMagick's taps are means of three points a third of a pixel apart, which adds variance.
+    actual = host.apply(pixels, f"unsharp {(sigma**2 + 2 / 27) ** 0.5} amount={amount}")
     built_in = host.picture("in.pam", "-unsharp", f"0x{sigma}+{amount}+0", depth=8)
     # A Q8 host rounds its blur to whole levels, and the amount multiplies that.
     assert_near(actual, built_in, 1 if host.depth > 8 else 1 + amount)
