@@ -1,6 +1,7 @@
 # Each file is a module of its own, which the driver loads only when a chain needs it.
 kernel_names = ['box', 'fir', 'grow', 'mean', 'point']
 kernel_names += ['bilateral', 'compare', 'network', 'planes', 'walk']
+kernel_names += ['edges', 'op', 'paint', 'rotate', 'vote']
 
 kernel_include = include_directories('.')
 kernel_sources = []

@@ -74,6 +74,40 @@ static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
     return ok;
 }
 
+typedef struct {
+    const GpuboxCpuOp *op;
+    const GpuboxOpHead *args;
+} Operation;
+
+static gboolean run_items(void *data, int64_t index, int worker G_GNUC_UNUSED,
+                          void *scratch G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    const Operation *operation = data;
+    const int64_t begin = index * operation->op->grain;
+    operation->op->run(operation->args, begin,
+                       MIN(begin + operation->op->grain, operation->args->items));
+    return TRUE;
+}
+
+static gboolean operate(GpuboxBackend *base, GpuboxOp op, const GpuboxOpHead *args, GError **error)
+{
+    Cpu *cpu = (Cpu *)base;
+    const double start = gpubox_now();
+    Operation operation = {gpubox_isa_op(cpu->isa, op), args};
+    const int64_t count = gpubox_ceil_div(args->items, operation.op->grain);
+    const gboolean ok =
+        gpubox_pool_run((int)MIN(count, base->threads), count, 0, run_items, &operation, error);
+    cpu->seconds += gpubox_now() - start;
+    return ok;
+}
+
+static gboolean copy(GpuboxBackend *base G_GNUC_UNUSED, GpuboxDirection direction G_GNUC_UNUSED,
+                     void *to, const void *from, size_t bytes, GError **error G_GNUC_UNUSED)
+{
+    memcpy(to, from, bytes);
+    return TRUE;
+}
+
 static gboolean move_chunk(void *data, int64_t index, int worker G_GNUC_UNUSED,
                            void *scratch G_GNUC_UNUSED, GError **error)
 {
@@ -126,6 +160,8 @@ GpuboxBackend *gpubox_cpu_open(const GpuboxConfig *config)
                                 .reserve = reserve,
                                 .transfer = transfer,
                                 .run = run,
+                                .operate = operate,
+                                .copy = copy,
                                 .finish = finish,
                                 .close = close_cpu};
     return &cpu->base;

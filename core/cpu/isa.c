@@ -2,11 +2,15 @@
 
 #define DECLARE(kind, file, isa) extern const GpuboxCpuPass gpubox_##file##_##isa;
 #define ENTRY(kind, file, isa) [GPUBOX_PASS_##kind] = &gpubox_##file##_##isa,
+#define DECLARE_SET(isa)                                                                           \
+    GPUBOX_CPU_PASSES(DECLARE, isa)                                                                \
+    extern const GpuboxCpuOp gpubox_ops_##isa[];
+#define SET(isa) {GPUBOX_CPU_PASSES(ENTRY, isa)}, gpubox_ops_##isa
 
-GPUBOX_CPU_PASSES(DECLARE, baseline)
+DECLARE_SET(baseline)
 #ifdef __x86_64__
-GPUBOX_CPU_PASSES(DECLARE, avx2)
-GPUBOX_CPU_PASSES(DECLARE, avx512)
+DECLARE_SET(avx2)
+DECLARE_SET(avx512)
 #endif
 
 const char *const gpubox_isa_keys[] = {"baseline", "avx2", "avx512", NULL};
@@ -15,15 +19,16 @@ static const struct {
     const char *name;
     double slowness;
     const GpuboxCpuPass *passes[GPUBOX_PASS_KINDS];
+    const GpuboxCpuOp *ops;
 } sets[] = {
 #if defined(__x86_64__)
-    {"SSE2", 25, {GPUBOX_CPU_PASSES(ENTRY, baseline)}},
-    {"AVX2", 1, {GPUBOX_CPU_PASSES(ENTRY, avx2)}},
-    {"AVX-512", 1, {GPUBOX_CPU_PASSES(ENTRY, avx512)}},
+    {"SSE2", 25, SET(baseline)},
+    {"AVX2", 1, SET(avx2)},
+    {"AVX-512", 1, SET(avx512)},
 #elif defined(__aarch64__)
-    {"NEON", 2, {GPUBOX_CPU_PASSES(ENTRY, baseline)}},
+    {"NEON", 2, SET(baseline)},
 #else
-    {"baseline", 4, {GPUBOX_CPU_PASSES(ENTRY, baseline)}},
+    {"baseline", 4, SET(baseline)},
 #endif
 };
 
@@ -54,4 +59,9 @@ double gpubox_isa_slowness(int isa)
 const GpuboxCpuPass *gpubox_isa_pass(int isa, GpuboxPassKind kind)
 {
     return sets[isa].passes[kind];
+}
+
+const GpuboxCpuOp *gpubox_isa_op(int isa, GpuboxOp op)
+{
+    return &sets[isa].ops[op];
 }

@@ -16,8 +16,17 @@ typedef struct {
     void (*run)(const GpuboxWork *work, void *scratch);
 } GpuboxCpuPass;
 
+typedef struct {
+    void (*run)(const GpuboxOpHead *args, int64_t begin, int64_t end);
+    int64_t grain; /* items that a thread takes at a time */
+} GpuboxCpuOp;
+
 /* X(kind, the file that implements it) */
 #define GPUBOX_CPU_PASSES(X, ...)                                                                  \
+    X(SOBEL, sobel, __VA_ARGS__)                                                                   \
+    X(RIDGE, ridge, __VA_ARGS__)                                                                   \
+    X(PAINT, paint, __VA_ARGS__)                                                                   \
+    X(ROTATE, rotate, __VA_ARGS__)                                                                 \
     X(POINT, point, __VA_ARGS__)                                                                   \
     X(FIR, fir, __VA_ARGS__)                                                                       \
     X(GROW, grow, __VA_ARGS__)                                                                     \
@@ -40,3 +49,4 @@ const char *gpubox_isa_name(int isa);
 /* The time that it takes, as a multiple of the passes' estimates. */
 double gpubox_isa_slowness(int isa);
 const GpuboxCpuPass *gpubox_isa_pass(int isa, GpuboxPassKind kind);
+const GpuboxCpuOp *gpubox_isa_op(int isa, GpuboxOp op);

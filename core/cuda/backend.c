@@ -1,7 +1,8 @@
 /* The CUDA back end. The device's context is current on the job's thread from open to close. */
 #include "cuda/backend.h"
 
-#include "cuda/launch.h"
+#include "cuda/launch_edges.h"
+#include "cuda/launch_op.h"
 
 typedef struct {
     GpuboxBackend base;
@@ -18,6 +19,10 @@ static GpuboxLaunchFunc *const launchers[GPUBOX_PASS_KINDS] = {
     [GPUBOX_PASS_RANK] = gpubox_launch_rank,
     [GPUBOX_PASS_BILATERAL] = gpubox_launch_bilateral,
     [GPUBOX_PASS_COMPARE] = gpubox_launch_compare,
+    [GPUBOX_PASS_SOBEL] = gpubox_launch_sobel,
+    [GPUBOX_PASS_RIDGE] = gpubox_launch_ridge,
+    [GPUBOX_PASS_PAINT] = gpubox_launch_paint,
+    [GPUBOX_PASS_ROTATE] = gpubox_launch_rotate,
 };
 
 static GpuboxLane *lane_of(GpuboxBackend *base)
@@ -54,10 +59,27 @@ static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
     return launchers[work->pass->kind](lane_of(base), work, error);
 }
 
+static gboolean operate(GpuboxBackend *base, GpuboxOp op, const GpuboxOpHead *args, GError **error)
+{
+    return gpubox_launch_op(lane_of(base), op, args, error);
+}
+
+static gboolean copy(GpuboxBackend *base, GpuboxDirection direction, void *to, const void *from,
+                     size_t bytes, GError **error)
+{
+    CuStream *stream = lane_of(base)->stream;
+    return (direction == GPUBOX_READ
+                ? GPUBOX_CUDA(error, cuMemcpyHtoDAsync, (uintptr_t)to, from, bytes, stream)
+                : GPUBOX_CUDA(error, cuMemcpyDtoHAsync, to, (uintptr_t)from, bytes, stream)) &&
+           GPUBOX_CUDA(error, cuStreamSynchronize, stream);
+}
+
 static gboolean finish(GpuboxBackend *base, double *seconds, GError **error)
 {
     GpuboxLane *lane = lane_of(base);
     float milliseconds = 0;
+    if (!lane->timing)
+        return TRUE;
     lane->timing = FALSE;
     if (!GPUBOX_CUDA(error, cuEventRecord, lane->ended, lane->stream) ||
         !GPUBOX_CUDA(error, cuEventSynchronize, lane->ended) ||
@@ -95,6 +117,8 @@ GpuboxBackend *gpubox_cuda_open(const GpuboxConfig *config, GError **error)
                                  .reserve = reserve,
                                  .transfer = transfer,
                                  .run = run,
+                                 .operate = operate,
+                                 .copy = copy,
                                  .finish = finish,
                                  .close = close_cuda};
     return &cuda->base;

@@ -4,6 +4,7 @@
 
 #include "engine/image.h"
 #include "engine/settings.h"
+#include "op.h"
 
 /* One pass on one rectangle. */
 typedef struct {
@@ -33,11 +34,16 @@ struct GpuboxBackend {
     /* These take effect in the order of the calls. A write is complete when it returns. */
     gboolean (*transfer)(GpuboxBackend *self, GpuboxTransfer *transfer, GError **error);
     gboolean (*run)(GpuboxBackend *self, const GpuboxWork *work, GError **error);
-    /* Waits for the passes since the last call, and adds the time that they took. */
+    /* `args` is the op's own struct, which starts with this head. */
+    gboolean (*operate)(GpuboxBackend *self, GpuboxOp op, const GpuboxOpHead *args, GError **error);
+    /* Reads plain bytes from the host's memory, or writes them there. Complete when it returns. */
+    gboolean (*copy)(GpuboxBackend *self, GpuboxDirection direction, void *to, const void *from,
+                     size_t bytes, GError **error);
+    /* Waits for the passes and ops since the last call, and adds the time that they took. */
     gboolean (*finish)(GpuboxBackend *self, double *seconds, GError **error);
 
     void (*close)(GpuboxBackend *self);
 };
 
-/* Rows of the executor's buffers start at multiples of this many bytes. */
-enum { GPUBOX_ROW_ALIGN = 32 };
+/* The executor's buffers, and their rows, start at multiples of this many bytes. */
+enum { GPUBOX_BUFFER_ALIGN = 256, GPUBOX_ROW_ALIGN = 32 };

@@ -29,6 +29,13 @@ double gpubox_step_get(const GpuboxStep *step, const GpuboxParam *param)
     return value_at(step, index);
 }
 
+double gpubox_step_get_or(const GpuboxStep *step, const GpuboxParam *param, double otherwise)
+{
+    const int index = gpubox_param_find(&step->filter->about, param->name);
+    g_assert(index >= 0);
+    return step->given[index] ? step->values[index] : otherwise;
+}
+
 /* Spaces and commas separate words. Spaces around `=` do not, and a comma between two digits
  * stays in its word, to be refused there as a decimal comma. */
 static GPtrArray *split_words(const char *text)

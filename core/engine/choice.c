@@ -25,9 +25,16 @@ void gpubox_load_add(GpuboxLoad *load, const GpuboxPlan *plan, const GpuboxRect 
     const int length = gpubox_plan_length(plan);
     g_autofree GpuboxSpan *xs = g_new(GpuboxSpan, length + 1);
     g_autofree GpuboxSpan *ys = g_new(GpuboxSpan, length + 1);
-    gpubox_span_trace(plan, GPUBOX_X, (GpuboxSpan){(int32_t)region->x, (int32_t)region->width}, xs);
-    gpubox_span_trace(plan, GPUBOX_Y, (GpuboxSpan){(int32_t)region->y, (int32_t)region->height},
-                      ys);
+    gpubox_span_trace(plan, length, GPUBOX_X,
+                      (GpuboxSpan){(int32_t)region->x, (int32_t)region->width}, xs);
+    gpubox_span_trace(plan, length, GPUBOX_Y,
+                      (GpuboxSpan){(int32_t)region->y, (int32_t)region->height}, ys);
+
+    /* What comes before a survey is made in full, whatever the region. */
+    for (int i = 0; i < length && gpubox_plan_has_surveys(plan); i++) {
+        xs[i].length = gpubox_plan_plane(plan, i)->size[GPUBOX_X];
+        ys[i].length = gpubox_plan_plane(plan, i)->size[GPUBOX_Y];
+    }
 
     g_autofree double *samples = g_new(double, length + 1);
     for (int i = 0; i <= length; i++)

@@ -4,17 +4,33 @@
 
 #include "cpu/backend.h"
 #include "cuda/backend.h"
+#include "engine/survey.h"
 #include "engine/tiling.h"
 
-/* A task on one back end. */
+/* How a whole plane, or the output, is made. */
 typedef struct {
+    GpuboxTilingRequest request;
+    GpuboxTiling tiling; /* unless a survey makes it */
+    GpuboxBuffer home;   /* of a whole plane */
+    double work;         /* its weight in the progress */
+    gboolean done;
+} Stretch;
+
+/* A task on one back end. Its memory holds the whole planes, then the surveys' scratch, and then
+ * the buffers of the tile in hand. */
+struct GpuboxExecution {
     GpuboxRun *run;
     const GpuboxTask *task;
-    GpuboxTilingRequest request;
-    GpuboxTiling tiling;
+    Stretch *stretches; /* by the plane that ends them */
     uint8_t *memory;
-    GpuboxSpan *spans[GPUBOX_AXES]; /* of each plane, for the tile in hand */
-} Execution;
+    size_t scratch_offset, tile_offset;
+    double work, work_done;
+    /* For the tile in hand: */
+    const Stretch *stretch;
+    GpuboxSpan *spans[GPUBOX_AXES]; /* of each plane */
+};
+
+typedef GpuboxExecution Execution;
 
 /* Where a plane of the tile in hand is. */
 typedef struct {
@@ -32,11 +48,10 @@ gboolean gpubox_run_advance(GpuboxRun *run, double fraction, GError **error)
 
 static const GpuboxImage *direct_image(const Execution *e, int plane)
 {
-    if (plane == 0 && e->request.direct_input)
-        return e->task->input;
-    if (plane == gpubox_plan_length(e->task->plan) && e->request.direct_output)
-        return e->task->output;
-    return NULL;
+    const GpuboxTask *task = e->task;
+    const GpuboxImage *image = plane == 0 ? task->input : task->output;
+    const gboolean is_end = plane == 0 || plane == gpubox_plan_length(task->plan);
+    return is_end && e->run->backend->host_memory && image->pixels ? image : NULL;
 }
 
 static View view_of(const Execution *e, int plane)
@@ -46,8 +61,13 @@ static View view_of(const Execution *e, int plane)
         return (View){image->pixels,
                       image->stride,
                       {{0, (int32_t)image->format.width}, {0, (int32_t)image->format.height}}};
-    const GpuboxBuffer *buffer = &e->tiling.buffers[plane];
-    return (View){e->memory + buffer->offset,
+    const GpuboxPlane *about = gpubox_plan_plane(e->task->plan, plane);
+    if (about->whole)
+        return (View){e->memory + e->stretches[plane].home.offset,
+                      e->stretches[plane].home.stride,
+                      {{0, about->size[GPUBOX_X]}, {0, about->size[GPUBOX_Y]}}};
+    const GpuboxBuffer *buffer = &e->stretch->tiling.buffers[plane];
+    return (View){e->memory + e->tile_offset + buffer->offset,
                   buffer->stride,
                   {e->spans[GPUBOX_X][plane], e->spans[GPUBOX_Y][plane]}};
 }
@@ -98,8 +118,8 @@ static gboolean run_pass(Execution *e, int index, GError **error)
     const View view = view_of(e, index + 1);
     GpuboxWork work = {.pass = pass,
                        .source = source_of(e, pass, pass->source),
-                       .scratch = e->memory + e->tiling.scratch_offset,
-                       .scratch_bytes = e->tiling.scratch_bytes};
+                       .scratch = e->memory + e->tile_offset + e->stretch->tiling.scratch_offset,
+                       .scratch_bytes = e->stretch->tiling.scratch_bytes};
     if (pass->has_side) {
         work.side = source_of(e, pass, pass->side);
         work.side.weighting = (GpuboxWeighting){0};
@@ -130,25 +150,140 @@ static gboolean run_pass(Execution *e, int index, GError **error)
     return TRUE;
 }
 
-/* `done` and `share` are the fractions of the task's pixels before this tile, and in it. */
+/* Reports that this fraction of a stretch is done. */
+static gboolean advance(Execution *e, const Stretch *stretch, double fraction, GError **error)
+{
+    const double done = (e->work_done + stretch->work * fraction) / e->work;
+    return gpubox_run_advance(e->run, e->task->progress + e->task->progress_span * done, error);
+}
+
+static gboolean tile_makes(const Execution *e, int plane)
+{
+    return gpubox_stretch_makes(e->task->plan, e->stretch->request.last, plane,
+                                e->spans[GPUBOX_X][plane].length);
+}
+
+/* `done` and `share` are the fractions of the stretch's pixels before this tile, and in it. */
 static gboolean run_tile(Execution *e, double done, double share, GError **error)
 {
     GpuboxRun *run = e->run;
-    const int passes = gpubox_plan_length(e->task->plan);
-    const double start = e->task->progress + e->task->progress_span * done;
-    const double step = e->task->progress_span * share / (passes + 2);
+    const int last = e->stretch->request.last;
+    const double step = share / (last + 2);
 
-    if (!transfer_plane(e, GPUBOX_READ, error))
+    if (tile_makes(e, 0) && !transfer_plane(e, GPUBOX_READ, error))
         return FALSE;
-    for (int i = 0; i < passes; i++) {
-        if (!gpubox_run_advance(run, start + step * (i + 1), error) || !run_pass(e, i, error))
+    for (int i = 0; i < last; i++) {
+        if (tile_makes(e, i + 1) &&
+            (!advance(e, e->stretch, done + step * (i + 1), error) || !run_pass(e, i, error)))
             return FALSE;
     }
     if (!run->backend->finish(run->backend, &run->report.compute_seconds, error) ||
-        !gpubox_run_advance(run, start + step * (passes + 1), error) ||
-        !transfer_plane(e, GPUBOX_WRITE, error))
+        !advance(e, e->stretch, done + step * (last + 1), error))
+        return FALSE;
+    if (last < gpubox_plan_length(e->task->plan))
+        return TRUE;
+    if (!transfer_plane(e, GPUBOX_WRITE, error))
         return FALSE;
     run->report.tiles++;
+    return TRUE;
+}
+
+static gboolean make_whole(Execution *e, int plane, GError **error);
+
+/* Runs a stretch, and adds the rows that it completes to *rows_done. */
+/* NOLINTNEXTLINE(misc-no-recursion): only ever towards earlier planes */
+static gboolean run_stretch(Execution *e, int last, int32_t *rows_done, GError **error)
+{
+    const GpuboxPlan *plan = e->task->plan;
+    const Stretch *stretch = &e->stretches[last];
+    const GpuboxSpan across = stretch->request.region[GPUBOX_X];
+    const GpuboxSpan down = stretch->request.region[GPUBOX_Y];
+    g_autofree GpuboxSpan *xs = g_new(GpuboxSpan, last + 1);
+    g_autofree GpuboxSpan *ys = g_new(GpuboxSpan, last + 1);
+
+    gpubox_span_trace(plan, last, GPUBOX_X, across, xs);
+    for (int i = 0; i < last; i++) {
+        if (xs[i].length > 0 && gpubox_plan_plane(plan, i)->whole && !make_whole(e, i, error))
+            return FALSE;
+    }
+
+    e->stretch = stretch;
+    e->spans[GPUBOX_X] = xs;
+    e->spans[GPUBOX_Y] = ys;
+    const int32_t *tile = stretch->tiling.tile;
+    gboolean ok = TRUE;
+    for (int32_t y = 0; ok && y < down.length; y += tile[GPUBOX_Y]) {
+        const int32_t rows = MIN(tile[GPUBOX_Y], down.length - y);
+        const double band = (double)rows / down.length;
+        gpubox_span_trace(plan, last, GPUBOX_Y, (GpuboxSpan){down.start + y, rows}, ys);
+        for (int32_t x = 0; ok && x < across.length; x += tile[GPUBOX_X]) {
+            const int32_t columns = MIN(tile[GPUBOX_X], across.length - x);
+            gpubox_span_trace(plan, last, GPUBOX_X, (GpuboxSpan){across.start + x, columns}, xs);
+            ok = run_tile(e, (double)y / down.length + band * x / across.length,
+                          band * columns / across.length, error);
+        }
+        *rows_done += ok ? rows : 0;
+    }
+    e->spans[GPUBOX_X] = e->spans[GPUBOX_Y] = NULL;
+    e->work_done += stretch->work;
+    return ok;
+}
+
+/* Whole planes are made when they are first read, so one that a survey does not ask for costs no
+ * time. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static gboolean make_whole(Execution *e, int plane, GError **error)
+{
+    int32_t rows = 0;
+    if (plane == 0 && !e->stretches[0].done)
+        e->stretches[0].done = transfer_plane(e, GPUBOX_READ, error);
+    else if (!e->stretches[plane].done)
+        e->stretches[plane].done = run_stretch(e, plane, &rows, error);
+    return e->stretches[plane].done;
+}
+
+gboolean gpubox_survey_read(GpuboxSurvey *survey, int input, GpuboxSource *source, GError **error)
+{
+    GpuboxExecution *e = survey->execution;
+    const GpuboxPass *pass = gpubox_plan_pass(e->task->plan, survey->plane - 1);
+    const int plane = pass->survey.inputs[input];
+    /* The input may have to be transferred, which is not time spent computing. */
+    if (!gpubox_survey_finish(survey, error) || !make_whole(e, plane, error))
+        return FALSE;
+    *source = source_of(e, pass, plane);
+    return TRUE;
+}
+
+gboolean gpubox_survey_advance(GpuboxSurvey *survey, double fraction, GError **error)
+{
+    return advance(survey->execution, &survey->execution->stretches[survey->plane], fraction,
+                   error);
+}
+
+static gboolean is_surveyed(const GpuboxPlan *plan, int plane)
+{
+    return plane > 0 && gpubox_plan_pass(plan, plane - 1)->kind == GPUBOX_PASS_SURVEY;
+}
+
+/* Surveys share their scratch and may report, so all of them run, in order. */
+static gboolean run_surveys(Execution *e, GError **error)
+{
+    const GpuboxPlan *plan = e->task->plan;
+    for (int i = 1; i < gpubox_plan_length(plan); i++) {
+        if (!is_surveyed(plan, i))
+            continue;
+        const GpuboxSurveyPass *pass = &gpubox_plan_pass(plan, i - 1)->survey;
+        GpuboxSurvey survey = {.run = e->run,
+                               .findings = e->task->findings,
+                               .target = view_of(e, i).pixels,
+                               .scratch = e->memory + e->scratch_offset,
+                               .execution = e,
+                               .plane = i};
+        if (!pass->run(&survey, pass->settings, error) || !gpubox_survey_finish(&survey, error))
+            return FALSE;
+        e->stretches[i].done = TRUE;
+        e->work_done += e->stretches[i].work;
+    }
     return TRUE;
 }
 
@@ -165,61 +300,99 @@ static gboolean fail_too_small(GError **error, gboolean device, size_t needed, s
                        need, have);
 }
 
+/* Says what each stretch covers, and places the whole planes and the surveys' scratch. */
+static void lay_out(Execution *e, int32_t rows_done)
+{
+    const GpuboxTask *task = e->task;
+    const GpuboxBackend *backend = e->run->backend;
+    const int length = gpubox_plan_length(task->plan);
+    size_t scratch_bytes = 0;
+    for (int i = 0; i <= length; i++) {
+        const GpuboxPlane *plane = gpubox_plan_plane(task->plan, i);
+        Stretch *stretch = &e->stretches[i];
+        stretch->request = (GpuboxTilingRequest){
+            .plan = task->plan,
+            .backend = backend,
+            .last = i,
+            .region = {{0, plane->size[GPUBOX_X]}, {0, plane->size[GPUBOX_Y]}},
+            .direct_input = direct_image(e, 0) != NULL,
+            .direct_output = direct_image(e, i) != NULL};
+        if (plane->whole && !direct_image(e, i)) {
+            const int64_t row = (int64_t)plane->size[GPUBOX_X] * plane->channels << plane->type;
+            stretch->home =
+                (GpuboxBuffer){e->scratch_offset, gpubox_round_up(row, GPUBOX_ROW_ALIGN)};
+            e->scratch_offset +=
+                gpubox_round_up(stretch->home.stride * plane->size[GPUBOX_Y], GPUBOX_BUFFER_ALIGN);
+        }
+        if (is_surveyed(task->plan, i)) {
+            const GpuboxPass *pass = gpubox_plan_pass(task->plan, i - 1);
+            const GpuboxPlane *source = gpubox_plan_plane(task->plan, pass->source);
+            scratch_bytes = MAX(scratch_bytes, pass->survey.scratch_bytes);
+            stretch->work = 1e-9 * pass->cpu_cost * source->size[GPUBOX_X] *
+                            source->size[GPUBOX_Y] * source->channels;
+        }
+    }
+    e->tile_offset =
+        e->scratch_offset + gpubox_round_up((int64_t)scratch_bytes, GPUBOX_BUFFER_ALIGN);
+
+    GpuboxSpan *region = e->stretches[length].request.region;
+    region[GPUBOX_X] = (GpuboxSpan){(int32_t)task->region.x, (int32_t)task->region.width};
+    region[GPUBOX_Y] =
+        (GpuboxSpan){(int32_t)task->region.y + rows_done, (int32_t)task->region.height - rows_done};
+}
+
+/* Tiles every stretch to fit `budget` if it can, and returns the bytes that the task then needs. */
+static size_t choose_tiles(Execution *e, size_t budget)
+{
+    const GpuboxPlan *plan = e->task->plan;
+    const int length = gpubox_plan_length(plan);
+    const size_t for_tiles = budget > e->tile_offset ? budget - e->tile_offset : MIN(budget, 1);
+    size_t bytes = 0;
+    e->work = 0;
+    for (int i = 0; i <= length; i++) {
+        Stretch *stretch = &e->stretches[i];
+        if (i == length || (i > 0 && gpubox_plan_plane(plan, i)->whole && !is_surveyed(plan, i))) {
+            gpubox_tiling_clear(&stretch->tiling);
+            stretch->tiling = gpubox_tiling_choose(&stretch->request, for_tiles);
+            stretch->work = stretch->tiling.work;
+            bytes = MAX(bytes, stretch->tiling.bytes);
+        }
+        e->work += stretch->work;
+    }
+    return e->tile_offset + bytes;
+}
+
 static gboolean prepare(Execution *e, GError **error)
 {
     GpuboxBackend *backend = e->run->backend;
     const size_t budget = e->task->budget;
-    e->tiling = gpubox_tiling_choose(&e->request, budget);
-    if (budget && e->tiling.bytes > budget)
-        return fail_too_small(error, FALSE, e->tiling.bytes, budget);
+    size_t bytes = choose_tiles(e, budget);
+    if (budget && bytes > budget)
+        return fail_too_small(error, FALSE, bytes, budget);
 
-    size_t capacity = e->tiling.bytes;
+    size_t capacity = bytes;
     if (backend->capacity && !backend->capacity(backend, &capacity, error))
         return FALSE;
-    if (capacity < e->tiling.bytes) {
-        gpubox_tiling_clear(&e->tiling);
-        e->tiling = gpubox_tiling_choose(&e->request, MAX(capacity, 1));
-        if (e->tiling.bytes > capacity)
-            return fail_too_small(error, TRUE, e->tiling.bytes, capacity);
+    if (capacity < bytes) {
+        bytes = choose_tiles(e, MAX(capacity, 1));
+        if (bytes > capacity)
+            return fail_too_small(error, TRUE, bytes, capacity);
     }
-    e->memory = backend->reserve(backend, e->tiling.bytes, error);
+    e->memory = backend->reserve(backend, bytes, error);
     return e->memory != NULL;
 }
 
 /* Runs the task's rows from *rows_done on, and counts those that are complete. */
 static gboolean execute(GpuboxRun *run, const GpuboxTask *task, int32_t *rows_done, GError **error)
 {
-    const GpuboxRect *region = &task->region;
-    const int32_t width = (int32_t)region->width, height = (int32_t)region->height;
-    const int planes = gpubox_plan_length(task->plan) + 1;
-    g_autofree GpuboxSpan *xs = g_new(GpuboxSpan, planes);
-    g_autofree GpuboxSpan *ys = g_new(GpuboxSpan, planes);
-    Execution e = {
-        .run = run,
-        .task = task,
-        .request = {.plan = task->plan,
-                    .backend = run->backend,
-                    .region = {{(int32_t)region->x, width},
-                               {(int32_t)region->y + *rows_done, height - *rows_done}},
-                    .direct_input = run->backend->host_memory && task->input->pixels,
-                    .direct_output = run->backend->host_memory && task->output->pixels},
-        .spans = {xs, ys},
-    };
-
-    gboolean ok = prepare(&e, error);
-    while (ok && *rows_done < height) {
-        const int32_t y = *rows_done, rows = MIN(e.tiling.tile[GPUBOX_Y], height - y);
-        gpubox_span_trace(task->plan, GPUBOX_Y, (GpuboxSpan){(int32_t)region->y + y, rows}, ys);
-        for (int32_t x = 0; ok && x < width; x += e.tiling.tile[GPUBOX_X]) {
-            const int32_t columns = MIN(e.tiling.tile[GPUBOX_X], width - x);
-            gpubox_span_trace(task->plan, GPUBOX_X, (GpuboxSpan){(int32_t)region->x + x, columns},
-                              xs);
-            const double band = (double)rows / height;
-            ok = run_tile(&e, (double)y / height + band * x / width, band * columns / width, error);
-        }
-        *rows_done += ok ? rows : 0;
-    }
-    gpubox_tiling_clear(&e.tiling);
+    const int length = gpubox_plan_length(task->plan);
+    g_autofree Stretch *stretches = g_new0(Stretch, length + 1);
+    Execution e = {.run = run, .task = task, .stretches = stretches};
+    lay_out(&e, *rows_done);
+    const gboolean ok =
+        prepare(&e, error) && run_surveys(&e, error) && run_stretch(&e, length, rows_done, error);
+    for (int i = 0; i <= length; i++)
+        gpubox_tiling_clear(&stretches[i].tiling);
     return ok;
 }
 

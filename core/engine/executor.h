@@ -3,6 +3,15 @@
 
 #include "engine/backend.h"
 
+/* What the surveys found in one picture. */
+typedef struct {
+    char *text;
+    GpuboxShape *shapes;
+    size_t shape_count;
+} GpuboxFindings;
+
+void gpubox_findings_clear(GpuboxFindings *findings);
+
 /* One run of a job. */
 typedef struct {
     GpuboxConfig config;
@@ -19,6 +28,7 @@ typedef struct {
     const GpuboxPlan *plan;
     const GpuboxImage *input, *output;
     GpuboxRect region;
+    GpuboxFindings *findings;
     size_t budget;                  /* 0: automatic */
     double progress, progress_span; /* its part of the whole run */
 } GpuboxTask;

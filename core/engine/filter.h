@@ -22,6 +22,8 @@ struct GpuboxStep {
 
 /* The value that is given, followed or the default. `param` must be one of the filter's. */
 double gpubox_step_get(const GpuboxStep *step, const GpuboxParam *param);
+/* For an automatic parameter: the value that is given, or else `otherwise`. */
+double gpubox_step_get_or(const GpuboxStep *step, const GpuboxParam *param, double otherwise);
 
 struct GpuboxChain {
     GArray *steps; /* of GpuboxStep */

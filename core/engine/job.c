@@ -9,7 +9,7 @@ typedef struct {
     GpuboxPlan *plan;
     GpuboxFormat output;
     GpuboxRect region;
-    char *result;
+    GpuboxFindings findings;
 } Picture;
 
 struct GpuboxJob {
@@ -73,7 +73,7 @@ void gpubox_job_free(GpuboxJob *job)
         return;
     for (size_t i = 0; i < job->count; i++) {
         gpubox_plan_free(job->pictures[i].plan);
-        g_free(job->pictures[i].result);
+        gpubox_findings_clear(&job->pictures[i].findings);
     }
     g_free(job->pictures);
     g_string_chunk_free(job->run.texts);
@@ -100,9 +100,12 @@ gboolean gpubox_job_set_region(GpuboxJob *job, size_t index, const GpuboxRect *r
 
 static GpuboxSpan input_span(const GpuboxPlan *plan, int axis, int64_t start, int64_t length)
 {
-    g_autofree GpuboxSpan *spans = g_new(GpuboxSpan, gpubox_plan_length(plan) + 1);
-    gpubox_span_trace(plan, axis, (GpuboxSpan){(int32_t)start, (int32_t)length}, spans);
     const int32_t size = gpubox_plan_plane(plan, 0)->size[axis];
+    if (gpubox_plan_has_surveys(plan))
+        return (GpuboxSpan){0, size};
+    const int last = gpubox_plan_length(plan);
+    g_autofree GpuboxSpan *spans = g_new(GpuboxSpan, last + 1);
+    gpubox_span_trace(plan, last, axis, (GpuboxSpan){(int32_t)start, (int32_t)length}, spans);
     return spans[0].start + spans[0].length > size ? (GpuboxSpan){0, size} : spans[0];
 }
 
@@ -170,11 +173,12 @@ static gboolean run_pictures(GpuboxJob *job, const GpuboxImage *outputs, GError 
         area += area_of(&job->pictures[i]);
     double done = 0;
     for (size_t i = 0; i < job->count; i++) {
-        const Picture *picture = &job->pictures[i];
+        Picture *picture = &job->pictures[i];
         const GpuboxTask task = {.plan = picture->plan,
                                  .input = &picture->input,
                                  .output = &outputs[i],
                                  .region = picture->region,
+                                 .findings = &picture->findings,
                                  .budget = job->run.config.memory,
                                  .progress = done,
                                  .progress_span = area_of(picture) / area};
@@ -185,12 +189,19 @@ static gboolean run_pictures(GpuboxJob *job, const GpuboxImage *outputs, GError 
     return gpubox_run_advance(&job->run, 1, error);
 }
 
+static void forget_findings(GpuboxJob *job)
+{
+    for (size_t i = 0; i < job->count; i++)
+        gpubox_findings_clear(&job->pictures[i].findings);
+}
+
 gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count, GError **error)
 {
     GpuboxRun *run = &job->run;
     run->report = (GpuboxReport){0};
     run->reported = 0;
     g_string_chunk_clear(run->texts);
+    forget_findings(job);
 
     if (!outputs || count != job->count)
         return gpubox_fail(error, GPUBOX_ERROR_IMAGE, _("a job needs one output for each input"));
@@ -206,13 +217,21 @@ gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count
     const double start = gpubox_now();
     const gboolean ok = run_pictures(job, checked, error);
     gpubox_run_close(run);
+    if (!ok)
+        forget_findings(job);
     run->report.seconds = gpubox_now() - start;
     return ok;
 }
 
 const char *gpubox_job_get_result(const GpuboxJob *job, size_t index)
 {
-    return index < job->count ? job->pictures[index].result : NULL;
+    return index < job->count ? job->pictures[index].findings.text : NULL;
+}
+
+const GpuboxShape *gpubox_job_get_shapes(const GpuboxJob *job, size_t index, size_t *count)
+{
+    *count = index < job->count ? job->pictures[index].findings.shape_count : 0;
+    return *count ? job->pictures[index].findings.shapes : NULL;
 }
 
 const GpuboxReport *gpubox_job_get_report(const GpuboxJob *job)

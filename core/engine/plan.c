@@ -5,14 +5,35 @@
 G_STATIC_ASSERT((int)GPUBOX_SAMPLE_U8 == GPUBOX_U8 && (int)GPUBOX_SAMPLE_U16 == GPUBOX_U16 &&
                 (int)GPUBOX_SAMPLE_F32 == GPUBOX_F32);
 
+/* A plane that two stretches read is kept whole, so that it is made, or crosses the bus, once. */
+static void keep_shared_planes(GpuboxPlan *plan)
+{
+    const int length = gpubox_plan_length(plan);
+    g_autofree int *reader = g_new0(int, length + 1); /* the plane that ends its stretch */
+    for (int i = length; i > 0; i--) {
+        const GpuboxPass *pass = gpubox_plan_pass(plan, i - 1);
+        const int stretch = i == length || gpubox_plan_plane(plan, i)->whole ? i : reader[i];
+        if (pass->kind == GPUBOX_PASS_SURVEY || stretch == 0)
+            continue;
+        const int reads[] = {pass->source, pass->has_side ? pass->side : pass->source};
+        for (size_t r = 0; r < G_N_ELEMENTS(reads); r++) {
+            if (reader[reads[r]] != 0 && reader[reads[r]] != stretch)
+                gpubox_plan_plane(plan, reads[r])->whole = TRUE;
+            reader[reads[r]] = stretch;
+        }
+    }
+}
+
 GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format, GError **error)
 {
     g_autoptr(GpuboxPlan) plan = g_new0(GpuboxPlan, 1);
     plan->format = *format;
     plan->planes = g_array_new(FALSE, FALSE, sizeof(GpuboxPlane));
     plan->passes = g_array_new(FALSE, FALSE, sizeof(GpuboxPass));
-    const GpuboxPlane input = {
-        {(int32_t)format->width, (int32_t)format->height}, format->sample, format->channels};
+    plan->settings = g_ptr_array_new_with_free_func(g_free);
+    const GpuboxPlane input = {.size = {(int32_t)format->width, (int32_t)format->height},
+                               .type = format->sample,
+                               .channels = format->channels};
     g_array_append_val(plan->planes, input);
 
     for (guint i = 0; i < chain->steps->len; i++) {
@@ -24,10 +45,12 @@ GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format
 
     /* Most passes can store the picture's own type as it goes. */
     const int length = gpubox_plan_length(plan);
-    if (length == 0 || (gpubox_plan_pass(plan, length - 1)->fixed_type &&
-                        gpubox_plan_plane(plan, length)->type != input.type))
+    if (length == 0 || plan->current != length ||
+        (gpubox_plan_pass(plan, length - 1)->fixed_type &&
+         gpubox_plan_plane(plan, length)->type != input.type))
         gpubox_plan_add(plan, gpubox_plan_point(plan));
     gpubox_plan_plane(plan, plan->current)->type = input.type;
+    keep_shared_planes(plan);
     return g_steal_pointer(&plan);
 }
 
@@ -36,6 +59,7 @@ void gpubox_plan_free(GpuboxPlan *plan)
     if (plan) {
         g_array_unref(plan->planes);
         g_array_unref(plan->passes);
+        g_ptr_array_unref(plan->settings);
     }
     g_free(plan);
 }
@@ -49,10 +73,29 @@ GpuboxPlane *gpubox_plan_add(GpuboxPlan *plan, GpuboxPass pass)
     }
     GpuboxPlane target = *gpubox_plan_plane(plan, pass.source);
     target.type = GPUBOX_F32;
+    target.whole = FALSE;
     g_array_append_val(plan->passes, pass);
     g_array_append_val(plan->planes, target);
     plan->current = gpubox_plan_length(plan);
     return gpubox_plan_plane(plan, plan->current);
+}
+
+int gpubox_plan_add_survey(GpuboxPlan *plan, GpuboxPass pass, size_t settings_size, size_t bytes)
+{
+    void *settings = g_memdup2(pass.survey.settings, settings_size);
+    g_ptr_array_add(plan->settings, settings);
+    pass.kind = GPUBOX_PASS_SURVEY;
+    pass.survey.settings = settings;
+    for (int i = 0; i < pass.survey.input_count; i++)
+        gpubox_plan_plane(plan, pass.survey.inputs[i])->whole = TRUE;
+
+    const int64_t words = gpubox_ceil_div((int64_t)MAX(bytes, 1), sizeof(float));
+    g_assert(words <= G_MAXINT32);
+    const int current = plan->current;
+    *gpubox_plan_add(plan, pass) = (GpuboxPlane){
+        .size = {(int32_t)words, 1}, .type = GPUBOX_F32, .channels = 1, .whole = TRUE};
+    plan->current = current;
+    return gpubox_plan_length(plan);
 }
 
 GpuboxPass gpubox_plan_point(const GpuboxPlan *plan)

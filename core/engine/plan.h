@@ -1,12 +1,19 @@
 /* A plan: the passes that a chain needs for one format of picture, and the planes between them.
- * It says nothing of tiles, memory or back ends. */
+ * It says nothing of tiles, memory or back ends.
+ *
+ * Most planes exist only a tile at a time. A whole plane is complete on the back end before any
+ * pass reads it, and stays there. The passes that make a whole plane, or the output, out of earlier
+ * whole planes and the input are a stretch, and each stretch is tiled on its own. */
 #pragma once
 
 #include "bilateral.h"
 #include "compare.h"
+#include "edges.h"
 #include "engine/internal.h"
+#include "paint.h"
 #include "passes.h"
 #include "rank.h"
+#include "rotate.h"
 
 enum { GPUBOX_X, GPUBOX_Y, GPUBOX_AXES };
 enum { GPUBOX_LIGHT_ENCODED, GPUBOX_LIGHT_LINEAR };
@@ -14,6 +21,7 @@ enum { GPUBOX_LIGHT_ENCODED, GPUBOX_LIGHT_LINEAR };
 typedef struct {
     int32_t size[GPUBOX_AXES];
     int32_t type, channels;
+    gboolean whole;
 } GpuboxPlane;
 
 /* Along one axis, target pixel j reads `count` source pixels from j * shrink / grow + first on.
@@ -33,14 +41,31 @@ typedef enum {
     GPUBOX_PASS_RANK,
     GPUBOX_PASS_BILATERAL,
     GPUBOX_PASS_COMPARE,
+    GPUBOX_PASS_SOBEL,
+    GPUBOX_PASS_RIDGE,
+    GPUBOX_PASS_PAINT,
+    GPUBOX_PASS_ROTATE,
+    GPUBOX_PASS_SURVEY, /* the executor's, and no back end's */
     GPUBOX_PASS_KINDS,
 } GpuboxPassKind;
+
+/* A survey is a pass that looks at whole planes: see survey.h. */
+enum { GPUBOX_SURVEY_INPUTS = 24 };
+
+typedef struct GpuboxSurvey GpuboxSurvey;
+
+typedef struct {
+    gboolean (*run)(GpuboxSurvey *survey, const void *settings, GError **error);
+    const void *settings;
+    int inputs[GPUBOX_SURVEY_INPUTS], input_count; /* planes, in place of the pass's source */
+    size_t scratch_bytes;
+} GpuboxSurveyPass;
 
 /* Pass i writes plane i + 1; plane 0 is the input, and the last is the output. */
 typedef struct {
     GpuboxPassKind kind;
     int source;
-    gboolean has_side; /* it also reads plane `side`, which has the target's size, pixel by pixel */
+    gboolean has_side; /* it also reads plane `side`: pixel by pixel, or at will if it is whole */
     int side;
     gboolean fixed_type; /* it cannot convert as it stores */
     GpuboxReach reach[GPUBOX_AXES];
@@ -58,6 +83,11 @@ typedef struct {
         GpuboxRank rank; /* for networks too */
         GpuboxBilateral bilateral;
         GpuboxCompare compare;
+        GpuboxSobel sobel;
+        GpuboxRidge ridge;
+        GpuboxPaint paint;
+        float rotate_limit;
+        GpuboxSurveyPass survey;
     };
 } GpuboxPass;
 
@@ -65,8 +95,10 @@ typedef struct {
     GpuboxFormat format; /* of the input, with at most GPUBOX_PASS_CHANNELS channels */
     GArray *planes, *passes;
     const char *joins_channels; /* a filter that needs all of a pixel's channels at once */
-                                /* While filters add their passes: */
-    int current;                /* the plane that holds the picture so far */
+    GPtrArray *settings;        /* the surveys' */
+
+    /* While filters add their passes: */
+    int current;      /* the plane that holds the picture so far */
     gboolean is_last; /* no filter follows, so the result is rounded to the picture's type */
 } GpuboxPlan;
 
@@ -90,12 +122,22 @@ static inline int gpubox_plan_length(const GpuboxPlan *plan)
     return (int)plan->passes->len;
 }
 
+/* Whether any output pixel may depend on any input pixel. */
+static inline gboolean gpubox_plan_has_surveys(const GpuboxPlan *plan)
+{
+    return plan->settings->len > 0;
+}
+
 /* ---- For filters ---- */
 
 /* Adds a pass that reads the current plane, and makes its target the current one. The target is
  * float, which keeps full precision for the next filter, and has the source's size; a filter may
  * change either through the result, until it adds another pass. A reach left zero is one pixel. */
 GpuboxPlane *gpubox_plan_add(GpuboxPlan *plan, GpuboxPass pass);
+
+/* Adds a survey, with a copy of its settings, and returns its target: a whole plane that holds
+ * `bytes` of data in any form. The current plane stays. Costs are for each of its samples. */
+int gpubox_plan_add_survey(GpuboxPlan *plan, GpuboxPass pass, size_t settings_size, size_t bytes);
 
 /* A point pass that changes nothing yet. */
 GpuboxPass gpubox_plan_point(const GpuboxPlan *plan);

@@ -68,12 +68,14 @@ static void require(GpuboxSpan *span, GpuboxSpan needed, int32_t size, int axis)
         *span = (GpuboxSpan){0, size};
 }
 
-void gpubox_span_trace(const GpuboxPlan *plan, int axis, GpuboxSpan output, GpuboxSpan *spans)
+void gpubox_span_trace(const GpuboxPlan *plan, int last, int axis, GpuboxSpan output,
+                       GpuboxSpan *spans)
 {
-    const int length = gpubox_plan_length(plan);
-    memset(spans, 0, length * sizeof *spans);
-    spans[length] = output;
-    for (int i = length - 1; i >= 0; i--) {
+    memset(spans, 0, last * sizeof *spans);
+    spans[last] = output;
+    for (int i = last - 1; i >= 0; i--) {
+        if (!gpubox_stretch_makes(plan, last, i + 1, spans[i + 1].length))
+            continue;
         const GpuboxPass *pass = gpubox_plan_pass(plan, i);
         const int32_t target_size = gpubox_plan_plane(plan, i + 1)->size[axis];
         const int32_t size = gpubox_plan_plane(plan, pass->source)->size[axis];

@@ -4,7 +4,6 @@ enum {
     MIN_SIDE = 16,
     /* Keeps a buffer's rows below 4 GiB, and its launches within the grid's limits. */
     MAX_SIDE = 1 << 22,
-    BUFFER_ALIGN = 256,
     /* On the CPU, buffers this small are reused from the cache and cost few page faults. */
     CACHED_BYTES = 32 << 20,
 };
@@ -23,13 +22,13 @@ typedef struct {
 
 static Extent *measure_axis(const GpuboxTilingRequest *request, int axis, int32_t side)
 {
-    const int planes = gpubox_plan_length(request->plan) + 1;
+    const int planes = request->last + 1;
     const GpuboxSpan region = request->region[axis];
     Extent *extents = g_new0(Extent, planes);
     g_autofree GpuboxSpan *spans = g_new(GpuboxSpan, planes);
     for (int32_t done = 0; done < region.length; done += side) {
         const GpuboxSpan tile = {region.start + done, MIN(side, region.length - done)};
-        gpubox_span_trace(request->plan, axis, tile, spans);
+        gpubox_span_trace(request->plan, request->last, axis, tile, spans);
         for (int i = 0; i < planes; i++) {
             extents[i].largest = MAX(extents[i].largest, spans[i].length);
             extents[i].total += spans[i].length;
@@ -39,9 +38,9 @@ static Extent *measure_axis(const GpuboxTilingRequest *request, int axis, int32_
 }
 
 /* Gives each plane the lowest slot whose last occupant is no longer read, and returns the bytes. */
-static size_t place_planes(const GpuboxPlan *plan, const size_t *sizes, GpuboxBuffer *buffers)
+static size_t place_planes(const GpuboxPlan *plan, int planes, const size_t *sizes,
+                           GpuboxBuffer *buffers)
 {
-    const int planes = gpubox_plan_length(plan) + 1;
     g_autofree int *last_use = g_new0(int, planes);
     for (int i = 1; i < planes; i++) {
         const GpuboxPass *pass = gpubox_plan_pass(plan, i - 1);
@@ -71,7 +70,7 @@ static size_t place_planes(const GpuboxPlan *plan, const size_t *sizes, GpuboxBu
 static GpuboxTiling evaluate(const GpuboxTilingRequest *request, int32_t width, int32_t height)
 {
     const GpuboxPlan *plan = request->plan;
-    const int length = gpubox_plan_length(plan);
+    const int length = request->last;
     g_autofree Extent *xs = measure_axis(request, GPUBOX_X, width);
     g_autofree Extent *ys = measure_axis(request, GPUBOX_Y, height);
     GpuboxTiling tiling = {.tile = {width, height}, .buffers = g_new0(GpuboxBuffer, length + 1)};
@@ -79,12 +78,16 @@ static GpuboxTiling evaluate(const GpuboxTilingRequest *request, int32_t width, 
     g_autofree size_t *sizes = g_new0(size_t, length + 1);
     for (int i = request->direct_input; i <= length - request->direct_output; i++) {
         const GpuboxPlane *plane = gpubox_plan_plane(plan, i);
+        if (plane->whole)
+            continue;
         tiling.buffers[i].stride = gpubox_round_up(
             (int64_t)xs[i].largest * plane->channels << plane->type, GPUBOX_ROW_ALIGN);
-        sizes[i] = gpubox_round_up(tiling.buffers[i].stride * ys[i].largest, BUFFER_ALIGN);
+        sizes[i] = gpubox_round_up(tiling.buffers[i].stride * ys[i].largest, GPUBOX_BUFFER_ALIGN);
     }
 
     for (int i = 1; i <= length; i++) {
+        if (!gpubox_stretch_makes(plan, length, i, xs[i].largest))
+            continue;
         const GpuboxPass *pass = gpubox_plan_pass(plan, i - 1);
         const int from = pass->source;
         const GpuboxPlane *source = gpubox_plan_plane(plan, from);
@@ -94,8 +97,8 @@ static GpuboxTiling evaluate(const GpuboxTilingRequest *request, int32_t width, 
             continue;
         const GpuboxWork largest = {
             .pass = pass,
-            .source = {.x.extent = xs[from].largest,
-                       .y.extent = ys[from].largest,
+            .source = {.x.extent = source->whole ? source->size[GPUBOX_X] : xs[from].largest,
+                       .y.extent = source->whole ? source->size[GPUBOX_Y] : ys[from].largest,
                        .type = source->type,
                        .channels = source->channels,
                        .weighting = pass->weigh},
@@ -103,7 +106,7 @@ static GpuboxTiling evaluate(const GpuboxTilingRequest *request, int32_t width, 
         };
         tiling.scratch_bytes = MAX(tiling.scratch_bytes, request->backend->scratch(&largest));
     }
-    tiling.scratch_offset = place_planes(plan, sizes, tiling.buffers);
+    tiling.scratch_offset = place_planes(plan, length + 1, sizes, tiling.buffers);
     tiling.bytes = tiling.scratch_offset + tiling.scratch_bytes;
     return tiling;
 }

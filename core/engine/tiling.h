@@ -6,6 +6,7 @@
 typedef struct {
     const GpuboxPlan *plan;
     const GpuboxBackend *backend;
+    int last; /* the plane that ends the stretch; whole planes get no buffer here */
     GpuboxSpan region[GPUBOX_AXES];
     /* The passes use the caller's pixels, so these planes need no buffer. */
     gboolean direct_input, direct_output;
@@ -18,7 +19,7 @@ typedef struct {
 
 typedef struct {
     int32_t tile[GPUBOX_AXES];
-    GpuboxBuffer *buffers; /* one for each plane */
+    GpuboxBuffer *buffers; /* one for each plane up to the last */
     size_t scratch_offset, scratch_bytes;
     size_t bytes;
     double work; /* seconds on one core, halos included */

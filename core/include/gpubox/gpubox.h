@@ -87,6 +87,7 @@ typedef enum {
     GPUBOX_FILTER_COMBINES = 1 << 1, /* needs several pictures; the first is the reference */
     GPUBOX_FILTER_GLOBAL = 1 << 2,   /* any output pixel may depend on any input pixel */
     GPUBOX_FILTER_REPORTS = 1 << 3,  /* gives data: see gpubox_job_get_result() */
+    GPUBOX_FILTER_TRACES = 1 << 4,   /* finds lines or circles: see gpubox_job_get_shapes() */
 } GpuboxFilterFlags;
 
 typedef struct {
@@ -239,8 +240,19 @@ GPUBOX_API void gpubox_job_set_progress(GpuboxJob *job, GpuboxProgressFunc progr
 GPUBOX_API gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count,
                                    GError **error);
 
-/* The data that the last run found in picture `index`, as text; NULL if the chain gives none. */
+/* The data that the last run found in picture `index`, as text; NULL if the chain gives none. When
+ * several filters give data, it is the last one's. */
 GPUBOX_API const char *gpubox_job_get_result(const GpuboxJob *job, size_t index);
+
+/* A line from (x1, y1) to (x2, y2) if `radius` is 0, and otherwise a circle about both. Pixel
+ * centres are whole numbers. */
+typedef struct {
+    double x1, y1, x2, y2, radius;
+} GpuboxShape;
+
+/* The lines or circles of that result, in its order, whatever its text's format. */
+GPUBOX_API const GpuboxShape *gpubox_job_get_shapes(const GpuboxJob *job, size_t index,
+                                                    size_t *count);
 
 /* How the last run went. Later versions may append fields. */
 typedef struct {

@@ -1,0 +1,31 @@
+/* What filters that find things share: the parameters for their lists, and the passes that paint
+ * what a survey found. */
+#pragma once
+
+#include "engine/filter.h"
+#include "surveys/records.h"
+
+extern const GpuboxParam gpubox_param_text_format, gpubox_param_line_width;
+
+/* The most that `count` may be. */
+enum { GPUBOX_MAX_RECORDS = 100000 };
+
+/* From the step's `count`, `output`, `format` and `line-width`. */
+GpuboxListing gpubox_drawing_listing(const GpuboxPlan *plan, const GpuboxStep *step,
+                                     const GpuboxParam *count, const GpuboxParam *output);
+
+/* Each of these paints plane `data`, and makes that the current picture. */
+
+/* White on black, with the current picture's size and alpha. */
+void gpubox_drawing_add_mask(GpuboxPlan *plan, int data);
+/* As the listing's output says, which must not be the accumulator. */
+void gpubox_drawing_add_strokes(GpuboxPlan *plan, int data, const GpuboxListing *listing);
+/* A picture of this size, with a count for each 2^shift by 2^shift pixels. */
+void gpubox_drawing_add_counts(GpuboxPlan *plan, int data, int32_t width, int32_t height,
+                               int32_t shift);
+
+/* Whether the current picture is a painted mask. */
+gboolean gpubox_drawing_is_mask(const GpuboxPlan *plan);
+
+/* Opaque white or black. */
+void gpubox_drawing_colour(const GpuboxPlan *plan, gboolean white, float *pixel);

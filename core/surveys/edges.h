@@ -1,0 +1,25 @@
+/* From a plane of ridges to a mask of edges: Canny's thresholds and hysteresis. */
+#pragma once
+
+#include "engine/survey.h"
+#include "mask.h"
+
+typedef struct {
+    gboolean has_thresholds; /* the ridges are weak or strong already */
+    /* Otherwise, a strong edge has at least this share of the picture's strongest, and this
+     * magnitude. */
+    double share, least;
+    size_t weak, parents; /* in the scratch */
+} GpuboxEdgeSearch;
+
+/* While planning: makes room to search planes up to this size. */
+void gpubox_edges_claim(GpuboxEdgeSearch *search, GpuboxSurveyPass *pass, const GpuboxPlane *plane);
+
+size_t gpubox_edges_mask_bytes(const GpuboxPlane *plane);
+
+/* Fills in `edges`, which has the size of `ridges`. */
+gboolean gpubox_edges_find(GpuboxSurvey *survey, const GpuboxEdgeSearch *search,
+                           const GpuboxSource *ridges, GpuboxMask edges, GError **error);
+
+/* The survey that puts the edges of its one input in its target. Its settings are the search. */
+gboolean gpubox_edges_survey(GpuboxSurvey *survey, const void *settings, GError **error);
