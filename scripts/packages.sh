@@ -16,7 +16,7 @@ gimp_packages=(gettext gimp gegl libgegl-dev libgimp-3.0-dev\|libgimp2.0-dev)
 
 gimp_test_packages=(locales xdotool xvfb)
 
-test_packages=(python3-numpy python3-pytest)
+test_packages=(python3-numpy python3-opencv python3-pytest)
 
 # All that scripts/test needs.
 suite_packages=(

@@ -2,6 +2,7 @@
 subdir('standin')
 subdir('core')
 subdir('python')
+subdir('detect')
 subdir('magick')
 subdir('cli')
 subdir('gimp')

@@ -78,6 +78,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "gpubox_job_get_output_format": (c.POINTER(_Format), _OBJECT, c.c_size_t),
     "gpubox_job_run": (c.c_int, _OBJECT, _IMAGES, c.c_size_t, _ERROR),
     "gpubox_job_get_report": (c.POINTER(_Report), _OBJECT),
+    "gpubox_job_get_result": (c.c_char_p, _OBJECT, c.c_size_t),
     "gpubox_job_free": (None, _OBJECT),
     "gpubox_describe_cpu": (c.c_void_p,),
     "gpubox_describe_cuda": (c.c_void_p, _ERROR),
@@ -91,6 +92,7 @@ class Report:
     read_seconds: float
     write_seconds: float
     compute_seconds: float
+    found: str  # the result, if the chain gives one
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,7 @@ class Library:
                 report.read_seconds,
                 report.write_seconds,
                 report.compute_seconds,
+                (self._c.gpubox_job_get_result(job, 0) or b"").decode(),
             )
 
     @contextmanager

@@ -28,6 +28,7 @@ foreach name : [
   'box',
   'chains',
   'driver',
+  'edges',
   'gaussian',
   'job',
   'large',
@@ -35,6 +36,7 @@ foreach name : [
   'parser',
   'same-bytes',
   'settings',
+  'surveys',
   'threshold',
   'unsharp',
 ]

@@ -44,7 +44,7 @@ static RunOptions pick_options(const char *chain, const Picture *input, const Pi
 }
 
 static void check_run(const char *chain, const Picture *input, RunOptions options,
-                      const Picture *expected)
+                      const Run *expected)
 {
     g_autoptr(Run) run = run_try(chain, input, options);
     /* A later group of channels can need more than the first, which is all that was measured. */
@@ -55,19 +55,21 @@ static void check_run(const char *chain, const Picture *input, RunOptions option
         run = run_try(chain, input, options);
     }
     run_assert_no_problem(run, run->error ? run->error->message : NULL);
-    run_assert_bytes(run, expected);
+    if (g_strcmp0(run->result, expected->result) != 0)
+        g_error("%s: found %s, not %s", run->description, run->result, expected->result);
+    run_assert_bytes(run, expected->output);
 }
 
 Run *check_parity(const char *chain, const Picture *input)
 {
     Run *plain =
         run_chain(chain, input, (RunOptions){.backend = "cpu", .isa = "baseline", .threads = 1});
-    check_run(chain, input, (RunOptions){.backend = "cpu", .isa = "avx2"}, plain->output);
-    check_run(chain, input, (RunOptions){.backend = "cpu", .isa = "avx512"}, plain->output);
-    check_run(chain, input, pick_options(chain, input, plain->output, "cpu"), plain->output);
+    check_run(chain, input, (RunOptions){.backend = "cpu", .isa = "avx2"}, plain);
+    check_run(chain, input, (RunOptions){.backend = "cpu", .isa = "avx512"}, plain);
+    check_run(chain, input, pick_options(chain, input, plain->output, "cpu"), plain);
     if (machine_has_cuda()) {
-        check_run(chain, input, (RunOptions){.backend = "cuda"}, plain->output);
-        check_run(chain, input, pick_options(chain, input, plain->output, "cuda"), plain->output);
+        check_run(chain, input, (RunOptions){.backend = "cuda"}, plain);
+        check_run(chain, input, pick_options(chain, input, plain->output, "cuda"), plain);
     }
     return plain;
 }

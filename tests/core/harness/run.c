@@ -139,6 +139,7 @@ Run *run_try(const char *chain, const Picture *input, RunOptions options)
     const gboolean succeeded = gpubox_job_run(job, &output_image, 1, &run->error);
     g_assert_cmpint(succeeded, ==, run->error == NULL);
 
+    g_assert_true(succeeded || !gpubox_job_get_result(job, 0));
     check_driver(run);
     run->region = options.region.width ? options.region : picture_get_bounds(output);
     if (picture_find_difference(source, input, needed) || !picture_is_blank_outside(source, needed))
@@ -147,6 +148,7 @@ Run *run_try(const char *chain, const Picture *input, RunOptions options)
         run_assert_no_problem(run, "bytes outside the output's region were written");
     if (succeeded) {
         keep_report(run, gpubox_job_get_report(job), options.backend);
+        run->result = g_strdup(gpubox_job_get_result(job, 0));
         run->output = g_steal_pointer(&output);
     }
     return run;
@@ -164,6 +166,7 @@ void run_free(Run *run)
     g_free(run->description);
     g_clear_error(&run->error);
     picture_free(run->output);
+    g_free(run->result);
     g_free(run->backend);
     g_free(run->device);
     g_free(run->warning);

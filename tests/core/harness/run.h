@@ -30,6 +30,7 @@ typedef struct {
     /* The rest is set only after a success. */
     Picture *output;
     GpuboxRect region;
+    char *result; /* or NULL */
     char *backend, *device, *warning;
     int64_t tiles;
 } Run;

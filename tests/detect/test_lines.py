@@ -1,0 +1,222 @@
+import csv
+import json
+import math
+from xml.etree import ElementTree
+
+import cv2
+import numpy as np
+import pytest
+import scenes
+
+
+@pytest.fixture
+def cross():
+    pixels = np.zeros((100, 200), np.uint8)
+    pixels[30] = pixels[:, 70] = 255
+    return pixels
+
+
+def offset(line, x, y):
+    theta = math.radians(line["theta"])
+    return abs(x * math.cos(theta) + y * math.sin(theta) - line["rho"])
+
+
+def turn(line, theta):
+    return abs(math.remainder(line["theta"] - theta, 180))
+
+
+def test_lines_are_data(each, cross):
+    row = {"rho": 30, "theta": 90, "votes": 200, "x1": 0, "y1": 30, "x2": 199, "y2": 30}
+    column = {"rho": 70, "theta": 0, "votes": 100, "x1": 70, "y1": 0, "x2": 70, "y2": 99}
+    assert each.find("hough-lines", cross) == [row, column]
+    assert each.find("hough-lines", ~cross) == [row, column]
+    assert each.find("hough-lines threshold=150", cross) == [row]
+    assert each.find("hough-lines count=1", cross) == [row]
+    assert each.find("hough-lines threshold=100 refine=false", cross)[0] == row
+
+
+def test_formats_agree(cpu):
+    pixels = (255 * scenes.stroke((90, 120), 70, 33.3, 2)).astype(np.uint8)
+    (line,) = cpu.find("hough-lines", pixels)
+    (row,) = csv.DictReader(cpu.run("hough-lines format=csv", pixels)[1].splitlines())
+    assert {key: float(value) for key, value in row.items()} == line
+    (element,) = ElementTree.fromstring(cpu.run("hough-lines format=svg", pixels)[1])
+    assert {key: float(value) for key, value in element.items()}.items() < line.items()
+
+
+def test_nothing_found_is_an_empty_list(each):
+    blank = np.full((60, 80), 200, np.uint8)
+    picture, text = each.run("hough-lines", blank)
+    assert json.loads(text) == {"lines": []}
+    assert (picture == blank).all()
+
+
+def test_drawing(each, cross):
+    colour = np.dstack([cross // 2] * 3)
+    expected = np.zeros_like(cross)
+    expected[29:32] = expected[:, 69:72] = 128
+    expected[cross > 0] = 255
+    assert (each.apply("hough-lines output=lines", cross) == expected).all()
+    overlay = each.apply("hough-lines edges=given", colour)
+    assert (overlay[..., 0] == expected).all()
+    assert not overlay[..., 1:].any()
+    assert (each.apply("hough-lines output=none", colour) == colour).all()
+
+
+# The second is dense enough to vote in batches, and the third to split its range of rho.
+@pytest.mark.parametrize(
+    ("shape", "density", "rho_step", "theta_step"),
+    [((90, 130), 0.05, 1, 1), ((150, 140), 0.7, 2.5, 7), ((20, 7000), 0.01, 0.25, 15)],
+)
+def test_votes_are_exact(each, shape, density, rho_step, theta_step):
+    edges = np.random.default_rng(1).random(shape) < density
+    steps = f"rho-step={rho_step} theta-step={theta_step}"
+    chain = f"hough-lines edges=given refine=false output=accumulator {steps}"
+    shown = each.apply(chain, edges.astype(np.float32))
+    y, x = (axis.astype(np.float32) for axis in np.nonzero(edges))
+    origin = math.ceil(shape[1] / rho_step) + 2
+    votes = np.zeros(shown.shape, np.int64)
+    for row in range(round(180 / theta_step)):
+        theta = math.radians(row * theta_step)
+        c, s = np.float32(math.cos(theta) / rho_step), np.float32(math.sin(theta) / rho_step)
+        np.add.at(votes[row], np.rint(x * c + y * s).astype(int) + origin, 1)
+    assert (np.rint(shown * votes.max()) == votes).all()
+
+
+def test_the_strongest_of_very_many_peaks(each):
+    edges = (np.random.default_rng(2).random((200, 260)) < 0.02).astype(np.uint8)
+    chain = "hough-lines 1 edges=given refine=false theta-step=0.25"
+    everything = each.find(f"{chain} count=100000", edges)
+    assert len(everything) > 20000
+    assert each.find(f"{chain} count=3000", edges) == everything[:3000]
+
+
+def assert_agrees_with_opencv(gpubox, edges, threshold):
+    def near(lines, rho, theta):
+        return any(
+            (abs(r - rho) <= 1.001 and abs(t - theta) <= 1.001)
+            or (abs(r + rho) <= 1.001 and abs(t - theta) >= 178.999)
+            for r, t in lines
+        )
+
+    def both(votes):
+        ours = gpubox.find(f"hough-lines {votes + 1} refine=false count=9999", edges)
+        theirs = cv2.HoughLines(edges, 1, np.pi / 180, votes).reshape(-1, 2)
+        return [(x["rho"], x["theta"]) for x in ours], [(r, math.degrees(t)) for r, t in theirs]
+
+    # OpenCV's angles drift in float, which moves a vote or two across the threshold.
+    strong, weak = both(threshold), both(threshold - 5)
+    assert len(strong[1]) >= 5
+    assert all(near(weak[1], *line) for line in strong[0])
+    assert all(near(weak[0], *line) for line in strong[1])
+
+
+def test_peaks_agree_with_opencv(each):
+    random = np.random.default_rng(3)
+    edges = (random.random((240, 320)) < 0.01).astype(np.uint8) * 255
+    for x, y in random.integers(0, 240, (8, 2)).tolist():
+        cv2.line(edges, (0, x), (319, y), 255)
+    assert_agrees_with_opencv(each, edges, 100)
+
+
+def test_peaks_agree_with_opencv_on_a_photograph(cpu, read):
+    assert_agrees_with_opencv(cpu, cv2.Canny(read("opencv/sudoku.png", gray=True), 50, 150), 170)
+
+
+@pytest.mark.parametrize("degrees", [2.5, 0.1, 44.6, 45.3, 89.8, 90.2, 133.37, 179.5])
+@pytest.mark.parametrize("antialiased", [False, True])
+def test_one_line_comes_back_as_one(cpu, degrees, antialiased):
+    pixels = np.zeros((1100, 1100), np.uint8)
+    half = 500 * np.array([math.cos(math.radians(degrees)), math.sin(math.radians(degrees))])
+    ends = [np.rint(550 + sign * half).astype(int).tolist() for sign in (-1, 1)]
+    cv2.line(pixels, *ends, 255, lineType=cv2.LINE_AA if antialiased else cv2.LINE_8)
+    (line,) = cpu.find("hough-lines", pixels)
+    drawn = math.degrees(math.atan2(ends[1][1] - ends[0][1], ends[1][0] - ends[0][0]))
+    assert turn(line, drawn + 90) < 0.05
+    assert 0 <= line["theta"] < 180
+    assert offset(line, 550, 550) < 0.6
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_finds_strokes_in_noise(cpu, seed):
+    random = np.random.default_rng(seed)
+    side = int(random.integers(300, 1500))
+    shape = side, side * 4 // 3
+    pixels, truth = np.full(shape, 200.0), []
+    for theta in np.arange(0, 180, 30) + random.uniform(0, 15, 6):
+        x, y = random.uniform(0.3, 0.7, 2) * side
+        rho = x * math.cos(math.radians(theta)) + y * math.sin(math.radians(theta))
+        pixels *= 1 - random.uniform(0.3, 0.9) * scenes.stroke(
+            shape, rho, theta, random.uniform(1, 4)
+        )
+        truth.append((x, y, theta))
+    lines = cpu.find("hough-lines", scenes.add_noise(pixels, random.uniform(0, 8), seed))
+    assert len(lines) == len(truth)
+    for x, y, theta in truth:
+        assert any(turn(line, theta) < 0.05 and offset(line, x, y) < 1 for line in lines)
+
+
+def test_finds_a_dotted_line(cpu):
+    edges = (np.random.default_rng(4).random((400, 600)) < 0.003).astype(np.uint8) * 255
+    x = np.arange(0, 600, 3)
+    edges[np.rint(100 + 0.3 * x).astype(int), x] = 255
+    (line,) = cpu.find("hough-lines", edges)
+    assert turn(line, 90 + math.degrees(math.atan(0.3))) < 0.05
+
+
+@pytest.mark.parametrize("sigma", [0.3, 1, 3])
+def test_a_texture_has_no_lines(cpu, sigma):
+    assert cpu.find("hough-lines", scenes.texture(5, (500, 600), sigma)) == []
+
+
+def ends(lines):
+    return sorted(tuple(round(line[key]) for key in ("x1", "y1", "x2", "y2")) for line in lines)
+
+
+def test_segments(each):
+    pixels = np.zeros((200, 400), np.uint8)
+    pixels[50, 20:150] = pixels[50, 160:300] = pixels[80:190, 330] = pixels[120, 40:70] = 255
+    left, right, down, short = (
+        (20, 50, 149, 50),
+        (160, 50, 299, 50),
+        (330, 80, 330, 189),
+        (40, 120, 69, 120),
+    )
+
+    def find(settings):
+        return ends(each.find(f"hough-lines segments=true {settings}", pixels))
+
+    assert find("min-length=30 max-gap=9") == [left, short, right, down]
+    assert find("min-length=31 max-gap=9") == [left, right, down]
+    assert find("min-length=31 max-gap=10") == [(20, 50, 299, 50), down]
+
+
+def test_a_filled_shape_gives_its_sides(cpu):
+    pixels = np.full((200, 300), 255, np.uint8)
+    pixels[40:150, 60:220] = 0
+    sides = [(60, 40, 60, 149), (60, 40, 219, 40), (60, 149, 219, 149), (219, 40, 219, 149)]
+    assert ends(cpu.find("hough-lines segments=true", pixels)) == sides
+
+
+@pytest.mark.parametrize("chain", ["hough-lines", "canny hough-lines"])
+def test_sudoku_gives_each_rule_once(cpu, read, chain):
+    # Model-labelled: where the grid's rules cross the row y = 290 and the column x = 200.
+    across = [54, 103, 154, 204, 255, 306, 356, 406, 456, 505]
+    down = [88, 127, 170, 215, 261, 309, 360, 411, 463, 517]
+    lines = cpu.find(chain, read("opencv/sudoku.png"))
+    # Perspective tilts the upright rules by up to 5 degrees, and the others by 1.
+    for x in across:
+        assert sum(turn(line, 0) < 8 and offset(line, x, 290) < 7 for line in lines) == 1
+    for y in down:
+        assert sum(turn(line, 90) < 4 and offset(line, 200, y) < 7 for line in lines) == 1
+    assert len(lines) < 32
+
+
+def test_every_run_gives_the_same(each, read):
+    pixels = read("opencv/building.jpg")
+    # The stand-in driver is slow, and has no races to show.
+    runs = (
+        2 if each.backend == "cuda" and "stand-in" in each.library.describe_cuda().lower() else 50
+    )
+    results = (each.run("canny hough-lines", pixels) for _ in range(runs))
+    assert len({(hash(picture.tobytes()), text) for picture, text in results}) == 1
