@@ -13,4 +13,4 @@ GPUBOX_DEVICE void compare(const GpuboxCompareArgs &a)
     pixel.store(a.target, x, y);
 }
 
-KERNELS_BY_CHANNELS(compare, GpuboxCompareArgs, GPUBOX_COMPARE_THREADS, 6)
+KERNELS_BY_CHANNELS(compare, GpuboxCompareArgs, GPUBOX_COMPARE_THREADS, 4)

@@ -6,7 +6,7 @@
 
 enum {
     GPUBOX_COMPARE_SHARPEN,  /* adds `gain` times each difference that reaches `threshold` */
-    GPUBOX_COMPARE_CHANNELS, /* each sample becomes light or dark */
+    GPUBOX_COMPARE_CHANNELS, /* each sample becomes light or dark, by the same figures */
     GPUBOX_COMPARE_PIXELS,   /* the whole pixel does */
 };
 

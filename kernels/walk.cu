@@ -265,7 +265,14 @@ GPUBOX_DEVICE void walk_tile(const GpuboxRankArgs &a, const Tile &tile, const ui
 
 } // namespace
 
-GPUBOX_KERNEL(walk, GpuboxRankArgs, GPUBOX_WALK_THREADS, 3)
+/* A walk waits on every load, so it wants all the warps that fit. Turing has room for 32. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+#define WALK_BLOCKS 2
+#else
+#define WALK_BLOCKS 3
+#endif
+
+GPUBOX_KERNEL(walk, GpuboxRankArgs, GPUBOX_WALK_THREADS, WALK_BLOCKS)
 {
     __shared__ Tile shared_tile;
     for (int task = blockIdx.x; task < a.tasks; task += gridDim.x) {

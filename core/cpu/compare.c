@@ -18,8 +18,9 @@ GPUBOX_INLINE void compare_pixels(GpuboxCompare op, int32_t mode, int channels, 
 GPUBOX_INLINE void compare_row(const GpuboxCompare *op, int32_t mode, int channels, float *row,
                                const float *average, int32_t width)
 {
-    if (channels == 1)
-        compare_pixels(*op, mode, 1, row, average, width);
+    /* Without alpha, channels that are all treated alike are one long gray row. */
+    if (channels == 1 || (mode != GPUBOX_COMPARE_PIXELS && op->colours == channels))
+        compare_pixels(*op, mode, 1, row, average, width * channels);
     else if (channels == 3)
         compare_pixels(*op, mode, 3, row, average, width);
     else if (channels == 4)

@@ -3,7 +3,7 @@
 #include "cpu/rows.h"
 
 enum {
-    STRIDE = 32, /* sorted places tested at once: one word of hits */
+    STRIDE = 64, /* sorted places tested at once: one word of hits */
     DIGITS = 256,
     /* A larger tile shares its halo's sort among more pixels, but has longer walks. */
     MIN_SIDE = 32,
@@ -29,7 +29,7 @@ static size_t capacity_for(const GpuboxWork *work)
     return row_pitch(
         (int64_t)(MIN(side_for(rank->radius_x), work->target.width) + 2 * rank->radius_x) *
             (MIN(side_for(rank->radius_y), work->target.height) + 2 * rank->radius_y) +
-        STRIDE);
+        2 * STRIDE);
 }
 
 static GpuboxBlockShape shape(const GpuboxWork *work)
@@ -87,7 +87,7 @@ static void sort_tile(Tile *tile, uint32_t deciding)
     for (int32_t i = 0; i < count; i++)
         to[index_of(pitch, from[i])] = i;
     for (int i = 0; i < STRIDE; i++)
-        from[count + i] = GPUBOX_PLACE_NOWHERE;
+        from[-1 - i] = from[count + i] = GPUBOX_PLACE_NOWHERE;
     tile->list = from;
     tile->positions = to;
 }
@@ -110,31 +110,30 @@ static int32_t count_column(const Tile *tile, int32_t x, int32_t y, int32_t pivo
     return before;
 }
 
-GPUBOX_INLINE uint32_t find_hits(const uint32_t *places, GpuboxWindowTest window)
+GPUBOX_INLINE uint64_t find_hits(const uint32_t *places, GpuboxWindowTest window)
 {
-    uint32_t hits = 0;
+    uint64_t hits = 0;
     for (int i = 0; i < STRIDE; i += LANES) {
         const Words v = words_load(places + i), guards = (v + window.low) & (window.high - v);
-        hits |= mask_bits((Ints)(guards & guards << 16) < 0) << i;
+        hits |= (uint64_t)mask_bits((Ints)(guards & guards << 16) < 0) << i;
     }
     return hits;
 }
 
-/* The place of the window's sample number *skip, counted from the pivot. Moves both. */
-GPUBOX_INLINE uint32_t walk(const uint32_t *list, GpuboxWindowTest window, int32_t *pivot,
-                            int32_t *skip)
+/* The position of the window's sample number `skip`, counted from the pivot. Which way to go is a
+ * toss-up, so it takes arithmetic and no branch; and one stride is mostly enough. */
+GPUBOX_INLINE int32_t walk(const uint32_t *list, GpuboxWindowTest window, int32_t pivot,
+                           int32_t skip)
 {
-    uint32_t hits = 0;
-    if (*skip < 0) {
-        do {
-            hits = find_hits(list + (*pivot -= STRIDE), window);
-        } while ((*skip += __builtin_popcount(hits)) < 0);
-    } else {
-        for (; *skip >= __builtin_popcount(hits = find_hits(list + *pivot, window));
-             *pivot += STRIDE)
-            *skip -= __builtin_popcount(hits);
+    const int32_t back = skip >> 31;
+    for (pivot -= back & STRIDE;; pivot += STRIDE - (back & 2 * STRIDE)) {
+        const uint64_t hits = find_hits(list + pivot, window);
+        const int32_t count = __builtin_popcountll(hits);
+        skip += back & count;
+        if ((uint32_t)skip < (uint32_t)count)
+            return pivot + nth_set_bit(hits, skip);
+        skip -= ~back & count;
     }
-    return list[*pivot + nth_set_bit(hits, *skip)];
 }
 
 GPUBOX_INLINE void walk_tile(const Tile *shared, uint8_t *out, int64_t stride, int type,
@@ -147,17 +146,17 @@ GPUBOX_INLINE void walk_tile(const Tile *shared, uint8_t *out, int64_t stride, i
     int32_t pivot = 0, skip = rank.rank, y = 0;
     for (int32_t x = 0, step = 1; x < tile.width; x++, step = -step) {
         if (x > 0)
-            skip += count_column(shared, x - 1, y, pivot) -
-                    count_column(shared, x + across - 1, y, pivot);
+            skip = count_column(shared, x - 1, y, pivot) -
+                   count_column(shared, x + across - 1, y, pivot);
         for (int32_t left = tile.height - 1;; left--, y += step) {
-            const uint32_t place = walk(tile.list, gpubox_window_test(&rank, x, y), &pivot, &skip);
+            pivot = walk(tile.list, gpubox_window_test(&rank, x, y), pivot, skip);
             gpubox_key_store(out + y * stride, type, (int64_t)x * channels,
-                             tile.keys[index_of(tile.pitch, place)]);
+                             tile.keys[index_of(tile.pitch, tile.list[pivot])]);
             if (left == 0)
                 break;
             const uint32_t *upper = tile.positions + (int64_t)MIN(y, y + step) * tile.pitch + x;
-            skip += step * (count_row(upper, across, pivot) -
-                            count_row(upper + (int64_t)down * tile.pitch, across, pivot));
+            skip = step * (count_row(upper, across, pivot) -
+                           count_row(upper + (int64_t)down * tile.pitch, across, pivot));
         }
     }
 }
@@ -178,8 +177,9 @@ static void run(const GpuboxWork *work, void *scratch)
     const size_t capacity = capacity_for(work);
     Tile tile = {.rank = rank, .width = target->width, .pitch = target->width + 2 * rank->radius_x};
     tile.keys = scratch_take(&scratch, capacity);
-    tile.list = scratch_take(&scratch, capacity);
-    tile.positions = scratch_take(&scratch, capacity);
+    /* A walk may look a stride past either end of the list. */
+    tile.list = (uint32_t *)scratch_take(&scratch, capacity) + STRIDE;
+    tile.positions = (uint32_t *)scratch_take(&scratch, capacity) + STRIDE;
     tile.pixels = scratch;
     const size_t row_bytes = (size_t)tile.pitch * target->channels << target->type;
 

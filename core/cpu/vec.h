@@ -193,14 +193,14 @@ GPUBOX_INLINE uint32_t mask_bits(Ints mask)
 }
 
 /* The index of set bit number n, from 0. */
-GPUBOX_INLINE int nth_set_bit(uint32_t bits, int n)
+GPUBOX_INLINE int nth_set_bit(uint64_t bits, int n)
 {
 #ifdef __BMI2__
-    return __builtin_ctz(_pdep_u32(1u << n, bits));
+    return __builtin_ctzll(_pdep_u64((uint64_t)1 << n, bits));
 #else
     for (; n > 0; n--)
         bits &= bits - 1;
-    return __builtin_ctz(bits);
+    return __builtin_ctzll(bits);
 #endif
 }
 

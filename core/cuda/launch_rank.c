@@ -4,7 +4,7 @@
 enum {
     /* A larger tile shares its halo's sort among more pixels, but has longer walks. */
     MIN_SIDE = 96,
-    SIDE_PER_RADIUS = 3,
+    SIDE_PER_RADIUS = 2,
     MAX_SIDE = 512,
     /* Scratch is planned before the device is known: for this many blocks, within this size. */
     MAX_BLOCKS = 512,
@@ -47,9 +47,8 @@ static gboolean launch_planes(GpuboxLane *lane, const GpuboxWork *work, GError *
 
 static int32_t side_for(int32_t radius, int32_t size)
 {
-    const int per = g_getenv("TUNE_SIDE") ? atoi(g_getenv("TUNE_SIDE")) : SIDE_PER_RADIUS;
-    return (int32_t)MIN(size,
-                        CLAMP(gpubox_round_up((int64_t)per * radius, 32), MIN_SIDE, MAX_SIDE));
+    return (int32_t)MIN(
+        size, CLAMP(gpubox_round_up((int64_t)SIDE_PER_RADIUS * radius, 32), MIN_SIDE, MAX_SIDE));
 }
 
 static GpuboxRankArgs plan_walk(const GpuboxWork *work)
