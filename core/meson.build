@@ -2,7 +2,9 @@ public_include = include_directories('include')
 core_include = [include_directories('.'), public_include, kernel_include]
 
 # The CPU's passes, once for each instruction set. They are always optimised, since vectors that
-# are not inlined make a debug build too slow to test.
+# are not inlined make a debug build too slow to test; but only lightly under sanitizers, where
+# unrolled loops take minutes to compile.
+pass_optimization = get_option('b_sanitize') == 'none' ? '3' : '1'
 cpu_pass_sources = files(
   'cpu/bilateral.c',
   'cpu/box.c',
@@ -33,7 +35,7 @@ foreach isa, flags : isas
     'passes-' + isa,
     cpu_pass_sources,
     c_args: flags + ['-DGPUBOX_ISA=' + isa, '-fno-trapping-math'],
-    override_options: ['optimization=3'],
+    override_options: ['optimization=' + pass_optimization],
     include_directories: core_include,
     dependencies: glib,
     gnu_symbol_visibility: 'hidden',

@@ -9,10 +9,18 @@ foreach name : kernel_names
   kernel_sources += files(name + '.cu')
 endforeach
 
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+fatbin_dir = get_option('fatbin_dir')
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc',
+                    required: fatbin_dir == '' ? get_option('cuda') : false)
 gpu_archs = []
 fatbins = []
-if nvcc.found()
+origin = 'none: CPU only, since nvcc is missing or disabled'
+if fatbin_dir != ''
+  origin = 'from ' + fatbin_dir
+  foreach name : kernel_names
+    fatbins += files(fatbin_dir / name + '.fatbin')
+  endforeach
+elif nvcc.found()
   gpu_archs = get_option('gpu_archs')
   if gpu_archs.length() == 0
     # Machine code also runs on the later minor versions of its generation, so the first of each
@@ -27,6 +35,7 @@ if nvcc.found()
     endforeach
   endif
 
+  origin = 'for ' + ', '.join(gpu_archs)
   nvcc_args = ['-fatbin', '-std=c++17', '--fmad=false', '-Xfatbin=-compress-all']
   if get_option('werror')
     nvcc_args += ['-Werror', 'all-warnings']
@@ -53,4 +62,5 @@ fatbin_table = custom_target(
   command: [find_program('embed.py'), '@OUTPUT@', fatbins],
 )
 
-summary('CUDA kernels', nvcc.found() ? 'for ' + ', '.join(gpu_archs) : 'none: CPU only, since nvcc is missing or disabled')
+has_kernels = fatbins.length() > 0
+summary('CUDA kernels', origin)

@@ -10,12 +10,15 @@ foreach variant, program : magick_programs
   break
 endforeach
 
-test(
-  'cli',
-  pytest_python,
-  args: pytest_args + meson.current_source_dir(),
-  env: env,
-  protocol: 'tap',
-  suite: 'cli',
-  timeout: 600,
-)
+# A whole `gpubox check` is slow on the stand-in driver, so it is a suite of its own.
+foreach name, selection : {'cli': 'not passes_every_filter', 'check': 'passes_every_filter'}
+  test(
+    name,
+    pytest_python,
+    args: pytest_args + ['-k', selection, meson.current_source_dir()],
+    env: env,
+    protocol: 'tap',
+    suite: name,
+    timeout: 600,
+  )
+endforeach

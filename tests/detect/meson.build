@@ -7,7 +7,7 @@ elif not get_option('b_sanitize').contains('address')
     'GPUBOX_TEST_LIBRARY': gpubox_lib.full_path(),
     'PYTHONPATH': meson.current_source_dir() / '../bench',
   }
-  if nvcc.found()
+  if has_kernels
     env += {'LD_LIBRARY_PATH': standin_dir}
   endif
   test(

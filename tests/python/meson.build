@@ -11,7 +11,7 @@ pytest_args = ['-B', '-m', 'pytest', '--tap', '-q']
 
 # Plug-ins that happen to be installed must not change what the suites do.
 pytest_env = {'PYTEST_DISABLE_PLUGIN_AUTOLOAD': '1'}
-if nvcc.found()
+if has_kernels
   pytest_env += {'GPUBOX_TEST_STANDIN': standin_dir}
 endif
 # A host that is built without ASan can load our code only if ASan's library comes first.
