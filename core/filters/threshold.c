@@ -1,3 +1,5 @@
+#include <float.h>
+
 #include "filters/box.h"
 
 enum { CHANNELS_TOGETHER, CHANNELS_APART };
@@ -51,9 +53,13 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
     const gboolean apart =
         model == GPUBOX_MODEL_BANDS || gpubox_step_get(step, &channels) == CHANNELS_APART;
     const float range = gpubox_plan_range(plan);
+    /* Integers often lie exactly on the threshold, as a flat area does with no offset. The mean is
+     * a rounded float, whose last bits must not decide such a tie. */
+    const double tie = plan->format.sample == GPUBOX_SAMPLE_F32 ? 0 : 4 * FLT_EPSILON;
 
     GpuboxCompare compare = {.mode = apart ? GPUBOX_COMPARE_CHANNELS : GPUBOX_COMPARE_PIXELS,
-                             .threshold = (float)(-gpubox_step_get(step, &offset) * range / 255)};
+                             .threshold =
+                                 (float)((tie - gpubox_step_get(step, &offset) / 255) * range)};
     for (int c = 0; c < GPUBOX_PASS_CHANNELS; c++) {
         compare.shares[c] = !apart ? shares[model][c] : ink ? -1.0f : 1.0f;
         compare.light[c] = ink ? 0.0f : range;

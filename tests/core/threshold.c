@@ -69,6 +69,19 @@ static void test_known_answers(void)
     check_gives_values("threshold 1 offset=-10", input, (double[]){0, 255, 0, 0, 0});
 }
 
+/* These windows' sums are too large for a float to hold exactly. */
+static void test_flat_is_a_tie(void)
+{
+    FOR_RANDOM_CASES (100) {
+        const GpuboxSample sample = random_one_in(2) ? GPUBOX_SAMPLE_U8 : GPUBOX_SAMPLE_U16;
+        const GpuboxFormat format = format_make(1, 1, sample, GPUBOX_MODEL_GRAY, FALSE);
+        const double level = random_int(0, (int)format_get_range(&format));
+        g_autoptr(Picture) input = picture_new_from(format, &level);
+        g_autofree char *chain = g_strdup_printf("threshold %d offset=0", random_int(130, 200));
+        check_gives_values(chain, input, (double[]){0});
+    }
+}
+
 /* The paper in the shade is darker than the ink in the light, so no one level parts them. */
 static void test_uneven_light(void)
 {
@@ -88,6 +101,7 @@ int main(int argc, char **argv)
     machine_init(&argc, &argv);
     g_test_add_func("/threshold/random", test_random);
     g_test_add_func("/threshold/known-answers", test_known_answers);
+    g_test_add_func("/threshold/flat-is-a-tie", test_flat_is_a_tie);
     g_test_add_func("/threshold/uneven-light", test_uneven_light);
     return g_test_run();
 }
