@@ -68,9 +68,17 @@ static void load_row(const Block *block, int32_t y, uint32_t *to)
         widen_row(block, to, from, GPUBOX_U16);
 }
 
-/* Defines slide_down and slide_across for one width of sum. Going across, a pixel's first four
- * sums are one small vector; what it stores past a pixel, the next pixel repairs. */
+/* Defines add_rows, slide_down and slide_across for one width of sum. Going across, a pixel's first
+ * four sums are one small vector; what it stores past a pixel, the next pixel repairs. */
 #define DEFINE_SLIDES(bits)                                                                        \
+    static void add_rows_##bits(const Block *block, uint32_t times)                                \
+    {                                                                                              \
+        uint##bits##_t *restrict columns = block->columns;                                         \
+        const uint32_t *restrict entering = block->entering;                                       \
+        for (int i = 0, samples = block->samples; i < samples; i++)                                \
+            columns[i] += (uint##bits##_t)entering[i] * times;                                     \
+    }                                                                                              \
+                                                                                                   \
     static void slide_down_##bits(const Block *block)                                              \
     {                                                                                              \
         uint##bits##_t *restrict columns = block->columns;                                         \
@@ -106,6 +114,26 @@ static void load_row(const Block *block, int32_t y, uint32_t *to)
 
 DEFINE_SLIDES(32)
 DEFINE_SLIDES(64)
+
+/* Adds the rows from `y` up to `end` to the columns. The edge repeats rows, and each is loaded once
+ * for all its repeats, so a window far taller than the picture costs no more. */
+static void add_rows(const Block *block, gboolean wide, int32_t y, int32_t end)
+{
+    const GpuboxAxis *axis = &block->work->source.y;
+    const int32_t period = axis->edge == GPUBOX_EDGE_WRAP     ? axis->size
+                           : axis->edge == GPUBOX_EDGE_MIRROR ? 2 * axis->size
+                                                              : 0;
+    for (const int32_t stop = period ? MIN(end, y + period) : end; y < stop;) {
+        int32_t times = 1;
+        if (period)
+            times = (int32_t)gpubox_ceil_div(end - y, period);
+        else if (y < 0 || y >= axis->size)
+            times = (y < 0 ? MIN(end, 0) : end) - y;
+        load_row(block, y, block->entering);
+        (wide ? add_rows_64 : add_rows_32)(block, times);
+        y += period ? 1 : times;
+    }
+}
 
 /* gpubox_mean32() on vectors, for sums below 2^32. With `channels` 2 or 4, colours are weighted. */
 GPUBOX_INLINE int divide_vectors(uint8_t *to, int type, const uint32_t *sums, uint32_t area,
@@ -207,15 +235,14 @@ static void run(const GpuboxWork *work, void *scratch)
     block.columns = memset(scratch_take(&scratch, 2 * pitch), 0, pitch * sizeof(uint64_t));
     block.windows = scratch;
 
-    for (int32_t y = -2 * box->radius_y; y < target->height; y++) {
+    add_rows(&block, wide, target->y - box->radius_y, target->y + box->radius_y);
+    for (int32_t y = 0; y < target->height; y++) {
         load_row(&block, target->y + y + box->radius_y, block.entering);
         if (y > 0)
             load_row(&block, target->y + y - box->radius_y - 1, block.leaving);
         (wide ? slide_down_64 : slide_down_32)(&block);
-        if (y >= 0) {
-            (wide ? slide_across_64 : slide_across_32)(&block);
-            store_row(&block, wide, y);
-        }
+        (wide ? slide_across_64 : slide_across_32)(&block);
+        store_row(&block, wide, y);
     }
 }
 

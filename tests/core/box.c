@@ -102,6 +102,18 @@ static void test_edges(void)
     }
 }
 
+/* The window holds each row, or the edge's, many times over. */
+static void test_taller_than_the_picture(void)
+{
+    static const int radii[] = {5, 6, 7, 13, 14, 10000};
+    random_start();
+    g_autoptr(Picture) input =
+        picture_new_noise(format_make(3, 7, GPUBOX_SAMPLE_U16, GPUBOX_MODEL_GRAY, FALSE));
+    for (Edge edge = 0; edge < EDGE_COUNT; edge++)
+        for (size_t i = 0; i < G_N_ELEMENTS(radii); i++)
+            check_step(step_box(4, radii[i], edge, FALSE), input);
+}
+
 static void test_edges_in_ink(void)
 {
     g_autoptr(Picture) input =
@@ -172,6 +184,7 @@ int main(int argc, char **argv)
     g_test_add_func("/box/hidden-colour", test_hidden_colour);
     g_test_add_func("/box/no-running-sums", test_no_running_sums);
     g_test_add_func("/box/edges", test_edges);
+    g_test_add_func("/box/taller-than-the-picture", test_taller_than_the_picture);
     g_test_add_func("/box/edges-in-ink", test_edges_in_ink);
     g_test_add_func("/box/linear-light", test_linear_light);
     g_test_add_func("/box/floats-are-not-clamped", test_floats_are_not_clamped);
