@@ -10,6 +10,8 @@ enum {
     /* Several for each thread, so that one that falls behind does not hold up the pass. */
     BLOCKS_PER_THREAD = 4,
     CHUNK_BYTES = 2 << 20,
+    /* Like a thread's stack, this much scratch is not counted against the memory setting. */
+    FREE_SCRATCH = 1 << 20,
 };
 
 /* Less work than this is not worth waking a thread for. */
@@ -19,7 +21,7 @@ typedef struct {
     GpuboxBackend base;
     int isa;
     uint8_t *memory;
-    size_t bytes;
+    size_t bytes, budget;
     double seconds;
 } Cpu;
 
@@ -47,6 +49,14 @@ static gboolean run_block(void *data, int64_t index, int worker G_GNUC_UNUSED, v
     return TRUE;
 }
 
+/* A wide median's scratch is many megabytes a thread, and smaller tiles hardly shrink it. */
+static int affordable_threads(const Cpu *cpu, size_t scratch)
+{
+    if (!cpu->budget || scratch <= FREE_SCRATCH)
+        return cpu->base.threads;
+    return (int)CLAMP(cpu->budget / scratch, 1, (size_t)cpu->base.threads);
+}
+
 static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
 {
     Cpu *cpu = (Cpu *)base;
@@ -61,7 +71,8 @@ static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
     const GpuboxReach *reach = work->pass->reach;
     const double nanoseconds = work->pass->cpu_cost * target->width * target->height *
                                target->channels * reach[GPUBOX_X].shrink * reach[GPUBOX_Y].shrink;
-    const int threads = (int)CLAMP(nanoseconds / MIN_BLOCK_NANOSECONDS, 1, base->threads);
+    const int affordable = affordable_threads(cpu, shape.scratch);
+    const int threads = (int)CLAMP(nanoseconds / MIN_BLOCK_NANOSECONDS, 1, affordable);
     /* Keeping every thread busy matters more than the halo, and the halo more than balance. */
     const int64_t fewest = gpubox_ceil_div(threads, blocks.columns);
     const int64_t most = threads == 1 ? 1 : BLOCKS_PER_THREAD * fewest;
@@ -153,6 +164,7 @@ GpuboxBackend *gpubox_cpu_open(const GpuboxConfig *config)
 {
     Cpu *cpu = g_new0(Cpu, 1);
     cpu->isa = config->isa;
+    cpu->budget = config->memory;
     cpu->base = (GpuboxBackend){.name = "cpu",
                                 .device = gpubox_cpu_describe(config),
                                 .host_memory = TRUE,

@@ -1,5 +1,6 @@
 #include <math.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "harness/check.h"
 
@@ -203,9 +204,28 @@ static void test_in_chains(void)
     }
 }
 
+static long get_peak_kilobytes(void)
+{
+    struct rusage usage;
+    g_assert_cmpint(getrusage(RUSAGE_SELF, &usage), ==, 0);
+    return usage.ru_maxrss;
+}
+
+/* Each thread would sort its own 10 MB. This runs first, as an earlier peak would hide that. */
+static void test_keeps_to_the_budget(void)
+{
+    random_start();
+    g_autoptr(Picture) input = picture_new_noise(format_gray8(128, 128));
+    const long before = get_peak_kilobytes();
+    run_free(run_chain("median 400", input,
+                       (RunOptions){.backend = "cpu", .threads = 16, .memory = 16 << 20}));
+    g_assert_cmpint(get_peak_kilobytes() - before, <, 24 << 10);
+}
+
 int main(int argc, char **argv)
 {
     machine_init(&argc, &argv);
+    g_test_add_func("/median/keeps-to-the-budget", test_keeps_to_the_budget);
     g_test_add_func("/median/known-answers", test_known_answers);
     g_test_add_func("/median/flat", test_flat);
     g_test_add_func("/median/large-counts", test_large_counts);
