@@ -362,13 +362,21 @@ static size_t choose_tiles(Execution *e, size_t budget)
     return e->tile_offset + bytes;
 }
 
+/* A task may have only a share of the memory setting, but the user can change only the whole. */
+static gboolean fail_over_budget(const Execution *e, size_t needed, GError **error)
+{
+    const size_t setting = e->run->config.memory;
+    const double scale = (double)setting / (double)e->task->budget;
+    return fail_too_small(error, FALSE, (size_t)ceil((double)needed * scale), setting);
+}
+
 static gboolean prepare(Execution *e, GError **error)
 {
     GpuboxBackend *backend = e->run->backend;
     const size_t budget = e->task->budget;
     size_t bytes = choose_tiles(e, budget);
     if (budget && bytes > budget)
-        return fail_too_small(error, FALSE, bytes, budget);
+        return fail_over_budget(e, bytes, error);
 
     size_t capacity = bytes;
     if (backend->capacity && !backend->capacity(backend, &capacity, error))

@@ -112,6 +112,26 @@ static void test_budget_too_small(void)
     }
 }
 
+/* Groups of channels leave only a part of the setting to their tiles. */
+static void test_budget_too_small_for_groups(void)
+{
+    random_start();
+    const GpuboxFormat format = {.width = 300,
+                                 .height = 200,
+                                 .sample = GPUBOX_SAMPLE_U8,
+                                 .model = GPUBOX_MODEL_BANDS,
+                                 .channels = 7};
+    g_autoptr(Picture) input = picture_new_noise(format);
+    g_autofree char *setting = g_format_size_full(1 << 16, G_FORMAT_SIZE_IEC_UNITS);
+    FOR_EACH_BACKEND (backend) {
+        g_autoptr(Run) run =
+            run_try("box 100", input,
+                    (RunOptions){.backend = backend, .output = ACCESS_CALLBACK, .memory = 1 << 16});
+        g_assert_error(run->error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY);
+        g_assert_true(g_str_has_suffix(run->error->message, setting));
+    }
+}
+
 static void test_regions(void)
 {
     static const GpuboxRect regions[] = {
@@ -206,6 +226,7 @@ int main(int argc, char **argv)
     g_test_add_func("/same-bytes/tiles-smaller-than-the-radius",
                     test_tiles_smaller_than_the_radius);
     g_test_add_func("/same-bytes/budget-too-small", test_budget_too_small);
+    g_test_add_func("/same-bytes/budget-too-small-for-groups", test_budget_too_small_for_groups);
     g_test_add_func("/same-bytes/regions", test_regions);
     g_test_add_func("/same-bytes/callbacks", test_callbacks);
     g_test_add_func("/same-bytes/jobs-at-once", test_jobs_at_once);
