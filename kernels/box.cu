@@ -58,9 +58,16 @@ GPUBOX_DEVICE Sums<Sum, CHANNELS> scan_block(const Sums<Sum, CHANNELS> &own,
     if (lane == WARP - 1)
         warp_totals[warp] = sums;
     __syncthreads();
-#pragma unroll 1
-    for (int i = 0; i < warp; i++)
-        sums += warp_totals[i];
+/* Every thread loads all the totals at once, since waiting for each in turn stalls the block. */
+#pragma unroll
+    for (int i = 0; i < THREADS / WARP - 1; i++) {
+        if (i == THREADS / WARP / 2 - 1 && warp <= i)
+            break;
+        const Sums<Sum, CHANNELS> total = warp_totals[i];
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++)
+            sums.v[c] += total.v[c] * (i < warp);
+    }
     sums -= own;
     return sums;
 }

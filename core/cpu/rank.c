@@ -15,7 +15,8 @@ typedef struct {
     const GpuboxRank *rank;
     int32_t width, height, pitch, count; /* the last two with the halo */
     uint8_t *pixels;                     /* all channels, as the source has them */
-    uint32_t *keys, *list, *positions;   /* `positions` doubles as the sort's other list */
+    uint8_t *results; /* gathered here, since neighbouring threads share the target's cache lines */
+    uint32_t *keys, *list, *positions; /* `positions` doubles as the sort's other list */
 } Tile;
 
 static int32_t side_for(int32_t radius)
@@ -38,7 +39,7 @@ static GpuboxBlockShape shape(const GpuboxWork *work)
     return (GpuboxBlockShape){
         side_for(rank->radius_x), side_for(rank->radius_y),
         capacity_for(work) *
-            (3 * sizeof(uint32_t) + ((size_t)work->target.channels << work->target.type))};
+            (3 * sizeof(uint32_t) + 2 * ((size_t)work->target.channels << work->target.type))};
 }
 
 /* Returns the bits that decide the order. */
@@ -97,9 +98,9 @@ GPUBOX_INLINE int32_t count_row(const uint32_t *positions, int32_t count, int32_
 {
     int32_t before = 0;
     for (; count > LANES; count -= LANES, positions += LANES)
-        before += __builtin_popcount(mask_bits((Ints)words_load(positions) < pivot));
-    return before +
-           __builtin_popcount(mask_bits((Ints)words_load(positions) < pivot) & ((1u << count) - 1));
+        before += __builtin_popcount(sign_bits(words_load(positions) - (uint32_t)pivot));
+    return before + __builtin_popcount(sign_bits(words_load(positions) - (uint32_t)pivot) &
+                                       ((1u << count) - 1));
 }
 
 static int32_t count_column(const Tile *tile, int32_t x, int32_t y, int32_t pivot)
@@ -115,7 +116,7 @@ GPUBOX_INLINE uint64_t find_hits(const uint32_t *places, GpuboxWindowTest window
     uint64_t hits = 0;
     for (int i = 0; i < STRIDE; i += LANES) {
         const Words v = words_load(places + i), guards = (v + window.low) & (window.high - v);
-        hits |= (uint64_t)mask_bits((Ints)(guards & guards << 16) < 0) << i;
+        hits |= (uint64_t)sign_bits(guards & guards << 16) << i;
     }
     return hits;
 }
@@ -163,11 +164,13 @@ GPUBOX_INLINE void walk_tile(const Tile *shared, uint8_t *out, int64_t stride, i
 
 GPUBOX_INLINE void filter_tile(Tile *tile, const GpuboxTarget *target, int32_t top, int type)
 {
+    const int64_t stride = (int64_t)tile->width * target->channels << type;
     for (int c = 0; c < target->channels; c++) {
         sort_tile(tile, extract_keys(tile, type, target->channels, c));
-        walk_tile(tile, target_row(target, top) + (c << type), target->stride, type,
-                  target->channels);
+        walk_tile(tile, tile->results + (c << type), stride, type, target->channels);
     }
+    for (int32_t y = 0; y < tile->height; y++)
+        memcpy(target_row(target, top + y), tile->results + y * stride, stride);
 }
 
 static void run(const GpuboxWork *work, void *scratch)
@@ -181,6 +184,7 @@ static void run(const GpuboxWork *work, void *scratch)
     tile.list = (uint32_t *)scratch_take(&scratch, capacity) + STRIDE;
     tile.positions = (uint32_t *)scratch_take(&scratch, capacity) + STRIDE;
     tile.pixels = scratch;
+    tile.results = tile.pixels + (capacity * target->channels << target->type);
     const size_t row_bytes = (size_t)tile.pitch * target->channels << target->type;
 
     const int64_t side =

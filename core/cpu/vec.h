@@ -180,15 +180,15 @@ GPUBOX_INLINE Floats floats_at_least(Floats v, float floor)
 #endif
 }
 
-/* Bit i is lane i of a comparison's result. */
-GPUBOX_INLINE uint32_t mask_bits(Ints mask)
+/* Bit i is lane i's top bit. */
+GPUBOX_INLINE uint32_t sign_bits(Words v)
 {
 #if VEC_BYTES == 64
-    return _mm512_movepi32_mask((X86Int)mask);
+    return _mm512_movepi32_mask((X86Int)v);
 #elif VEC_BYTES == 32
-    return (uint32_t)_mm256_movemask_ps((__m256)mask);
+    return (uint32_t)_mm256_movemask_ps((__m256)v);
 #else
-    return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
+    return v[0] >> 31 | v[1] >> 31 << 1 | v[2] >> 31 << 2 | v[3] >> 31 << 3;
 #endif
 }
 
