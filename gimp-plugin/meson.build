@@ -45,10 +45,12 @@ foreach major, oldest : {'2': '2.10.20', '3': '3.0.0'}
   # GIMP wants a plug-in in a folder of the same name.
   name = 'gpubox-gimp' + major
   if get_option('gimp_user')
-    plugin_dir = user_dirs[0] / 'GIMP' / series / 'plug-ins' / name
+    data_dir = user_dirs[0] / 'GIMP' / series
+    plugin_dir = data_dir / 'plug-ins' / name
   else
-    plugin_dir = dependency('gimp-@0@.0'.format(major)).get_variable('gimplibdir')
-    plugin_dir = plugin_dir / 'plug-ins' / name
+    libgimp = dependency('gimp-@0@.0'.format(major))
+    data_dir = libgimp.get_variable('gimpdatadir')
+    plugin_dir = libgimp.get_variable('gimplibdir') / 'plug-ins' / name
   endif
 
   gimp_plugins += {
@@ -63,6 +65,9 @@ foreach major, oldest : {'2': '2.10.20', '3': '3.0.0'}
     ),
   }
   install_subdir('../icons', install_dir: plugin_dir)
+  if major == '2'
+    install_data('plug-in/gpubox-defaults.scm', install_dir: data_dir / 'scripts')
+  endif
   summary('GIMP ' + series, plugin_dir, section: 'Hosts')
 endforeach
 

@@ -22,7 +22,8 @@ static void add_argument(GArray *arguments, GPtrArray *strings, GimpPDBArgType t
     g_array_append_val(arguments, argument);
 }
 
-/* GIMP 2.10 knows no ranges, choices or defaults, so the description lists them. */
+/* GIMP 2.10 knows no ranges, choices or defaults, so the description lists them.
+ * gpubox-defaults.scm reads the default from it. */
 static char *describe_param(const GpuboxParam *param, double initial)
 {
     g_autofree char *help = gpubox_param_format_help(param);
@@ -38,8 +39,10 @@ static char *describe_param(const GpuboxParam *param, double initial)
     } else if (param->type == GPUBOX_PARAM_BOOL) {
         g_string_append_printf(text, " { TRUE, FALSE } [%s]", initial != 0 ? "TRUE" : "FALSE");
     } else {
-        g_string_append_printf(text, " (%g <= %s <= %g) [%g]", param->min, param->name, param->max,
-                               initial);
+        char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+        g_string_append_printf(text, " (%g <= %s <= %g) [%s]", param->min, param->name, param->max,
+                               g_ascii_formatd(number, sizeof number, "%.15g", initial));
     }
     return g_string_free(text, FALSE);
 }

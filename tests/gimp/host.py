@@ -34,6 +34,9 @@ def make_profile(home):
     folder.mkdir(parents=True)
     (folder / plug_in.name).symlink_to(plug_in)
     (folder / "icons").symlink_to(SOURCE / "icons")
+    if MAJOR == 2:
+        (home / "profile/scripts").mkdir()
+        shutil.copy(SOURCE / "gimp-plugin/plug-in/gpubox-defaults.scm", home / "profile/scripts")
     settings = "(check-updates no) (num-processors 3)"
     if MAJOR >= 3:
         settings += ' (show-welcome-dialog no) (config-version "99.0.0")'
@@ -162,7 +165,7 @@ class Gimp:
         return self.items(f"(gimp-image-get-layers {image})")
 
     def defaults(self, name):
-        """2.10 needs every argument. Their descriptions end with the defaults."""
+        """2.10 takes arguments by position. Their descriptions end with the defaults."""
         procedure = f'"plug-in-gpubox-{name}"'
         count = int(self.eval(f"(list-ref (gimp-procedural-db-proc-info {procedure}) 6)"))
         found = {}
@@ -177,7 +180,11 @@ class Gimp:
         items = " ".join(map(str, drawables))
         if MAJOR == 2:
             given = {key.replace("_", "-"): literal(value) for key, value in arguments.items()}
-            values = " ".join((self.defaults(name) | given).values())
+            values = self.defaults(name) | given
+            # As in a script from before the last parameters existed.
+            while values and next(reversed(values)) not in given:
+                values.popitem()
+            values = " ".join(values.values())
             return f"(plug-in-gpubox-{name} {mode} {image} {items} {values})"
         head = f"#:run-mode {mode} #:image {image} #:drawables (vector {items})"
         return f"(plug-in-gpubox-{name} {head} {keywords(arguments)})"

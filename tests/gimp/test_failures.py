@@ -56,6 +56,14 @@ def test_an_unknown_choice(gimp):
         gimp.procedure("box", image, edge="fold")
 
 
+@pytest.mark.skipif(MAJOR >= 3, reason="GIMP 3 takes arguments by name")
+def test_only_a_filters_parameters_can_be_left_out(gimp):
+    image, layers = open_two_layers(gimp)
+    for name, drawable in (("box", ""), ("chain", layers[0])):
+        with pytest.raises(ScriptError, match="Invalid number of arguments"):
+            gimp.eval(f"(plug-in-gpubox-{name} RUN-NONINTERACTIVE {image} {drawable})")
+
+
 def test_an_indexed_image(gimp):
     image, layers = open_two_layers(gimp)
     gimp.eval(f'(gimp-image-convert-indexed {image} 0 0 16 FALSE FALSE "")')

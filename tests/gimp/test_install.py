@@ -22,6 +22,9 @@ def test_a_system_install_goes_where_gimp_looks():
     installed = list_installed(os.environ["GPUBOX_TEST_BUILD"])
     gimp_dir = output(f"gimptool-{host.MAJOR}.0", "--gimpplugindir").strip()
     assert f"{gimp_dir}/plug-ins/{PLUG_IN}/{PLUG_IN}" in installed
+    if host.MAJOR == 2:
+        data_dir = output("gimptool-2.0", "--gimpdatadir").strip()
+        assert f"{data_dir}/scripts/gpubox-defaults.scm" in installed
     if os.environ.get("GPUBOX_TEST_GEGL"):
         gegl_dir = Path(output("pkg-config", "--variable=pluginsdir", "gegl-0.4").strip())
         assert (gegl_dir / "gegl-core.so").exists()

@@ -51,6 +51,13 @@ def test_fractions_work_where_the_decimal_mark_is_a_comma(german_gimp, way):
     assert_array_equal(result, core.run("gaussian 1.5", pixels, linear=True))
 
 
+def test_a_fraction_as_a_default_works_there_too(german_gimp):
+    pixels = noise()
+    image = german_gimp.open(Image([Layer(pixels)]))
+    german_gimp.procedure("threshold", image)
+    assert_array_equal(german_gimp.save(image).layers[0].pixels, core.run("threshold", pixels))
+
+
 def test_the_translation_loads(german_gimp):
     image = german_gimp.open(Image([Layer(noise())]))
     german_gimp.eval(f"(gimp-item-set-lock-content {german_gimp.layers(image)[0]} TRUE)")
