@@ -123,6 +123,8 @@ static void draw_preview(GimpPreview *preview, GpuboxForm *form)
         gtk_label_set_text(GTK_LABEL(form->status), error->message);
         buffer = gimp_drawable_get_buffer(drawable);
     }
+    if (!buffer)
+        return;
     gegl_buffer_get(buffer, &rect, 1, format, pixels, stride, GEGL_ABYSS_NONE);
     gimp_preview_draw_buffer(preview, pixels, stride);
 }

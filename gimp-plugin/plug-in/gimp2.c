@@ -213,7 +213,7 @@ static GimpPDBStatusType run_call(const char *name, GpuboxCall *call, const Gimp
 
     drawables = list_drawables(target.image, arguments[ARG_DRAWABLE].data.d_drawable, call);
     target.drawables = &g_array_index(drawables, gint32, 0);
-    target.count = gimp_item_is_valid(target.drawables[0]) ? drawables->len : 0;
+    target.count = drawables->len;
 
     if (mode == GIMP_RUN_INTERACTIVE && gpubox_target_check(&target, NULL)) {
         if (!ask(&target, call))

@@ -90,11 +90,20 @@ static const char *find_obstacle(GpuboxDocument image, GpuboxDrawable drawable)
     return gpubox_gimp_get_error();
 }
 
+static gboolean all_exist(const GpuboxTarget *target)
+{
+    for (size_t i = 0; i < target->count; i++) {
+        if (!gimp_item_is_valid(GPUBOX_AS_ITEM(target->drawables[i])))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 gboolean gpubox_target_check(const GpuboxTarget *target, GError **error)
 {
     gboolean touched = FALSE;
 
-    if (target->count == 0)
+    if (target->count == 0 || !all_exist(target))
         return refuse(error, _("Select a layer, a mask or a channel to filter"));
     for (size_t i = 0; i < target->count; i++) {
         const char *obstacle = find_obstacle(target->image, target->drawables[i]);
@@ -142,7 +151,8 @@ static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GError 
     int threads;
 
     g_rw_lock_init(&run->pipe);
-    if (!chain)
+    /* The image can be changed or closed while a dialog is open. */
+    if (!chain || !gpubox_target_check(target, error))
         return NULL;
     run->pictures = g_try_new0(Picture, target->count);
     if (!inputs || !run->pictures) {
@@ -296,13 +306,9 @@ static char *join_results(const Run *run)
 gboolean gpubox_target_apply(const GpuboxTarget *target, const GpuboxCall *call, char **result,
                              GError **error)
 {
-    g_autoptr(Run) run = NULL;
+    g_autoptr(Run) run = plan_run(target, call, error);
     gboolean done;
 
-    /* The image may have changed while a dialog was open. */
-    if (!gpubox_target_check(target, error))
-        return FALSE;
-    run = plan_run(target, call, error);
     if (!run)
         return FALSE;
 

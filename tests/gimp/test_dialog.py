@@ -1,5 +1,6 @@
 """What needs GIMP's windows: the procedure's dialog, repeating it, and undo."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -44,7 +45,7 @@ def wait_for_pixels(gimp, image, expected):
         assert_array_equal(layer.pixels, pixels)
 
 
-def test_dialog_repeat_and_undo(tmp_path, profile, display):
+def test_dialog_repeat_undo_and_closing(tmp_path, profile, display):
     before = [noise(seed=seed) for seed in range(2 if host.MAJOR >= 3 else 1)]
     once = [core.run(BLUR, pixels) for pixels in before]
     twice = [core.run(BLUR, pixels) for pixels in once]
@@ -70,3 +71,18 @@ def test_dialog_repeat_and_undo(tmp_path, profile, display):
             focus(gimp, "xcf.* GIMP$")
             xdotool(gimp, "key", "ctrl+z")
             wait_for_pixels(gimp, image, expected)
+
+        # The dialog outlives its image.
+        gimp.eval(f"(gimp-image-clean-all {image})")
+        gimp.send(call("RUN-INTERACTIVE"))
+        focus(gimp, "^Filter Chain$")
+        focus(gimp, "xcf.* GIMP$")
+        xdotool(gimp, "key", "ctrl+w")
+        focus(gimp, "^GNU Image Manipulation Program$")
+        focus(gimp, "^Filter Chain$")
+        xdotool(gimp, "type", "--delay", "300", "add")
+        xdotool(gimp, "key", "Escape")
+        with contextlib.suppress(host.ScriptError):
+            gimp.receive()
+        assert "crashed" not in gimp.take_log()
+        assert gimp.eval(f"(car (gimp-image-{'id-' * (host.MAJOR >= 3)}is-valid {image}))") == "0"
