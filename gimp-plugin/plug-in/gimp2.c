@@ -22,31 +22,6 @@ static void add_argument(GArray *arguments, GPtrArray *strings, GimpPDBArgType t
     g_array_append_val(arguments, argument);
 }
 
-/* GIMP 2.10 knows no ranges, choices or defaults, so the description lists them.
- * gpubox-defaults.scm reads the default from it. */
-static char *describe_param(const GpuboxParam *param, double initial)
-{
-    g_autofree char *help = gpubox_param_format_help(param);
-    GString *text = g_string_new(help);
-    int lowest = (int)gpubox_param_get_lowest(param);
-    const GpuboxChoice *choice;
-
-    if (gpubox_param_get_argument_type(param) == GPUBOX_PARAM_CHOICE) {
-        for (int i = lowest; (choice = gpubox_param_get_choice(param, i)); i++)
-            g_string_append_printf(text, "%s\"%s\"", i == lowest ? " { " : ", ", choice->name);
-        g_string_append_printf(text, " } [\"%s\"]",
-                               gpubox_param_get_choice(param, (int)initial)->name);
-    } else if (param->type == GPUBOX_PARAM_BOOL) {
-        g_string_append_printf(text, " { TRUE, FALSE } [%s]", initial != 0 ? "TRUE" : "FALSE");
-    } else {
-        char number[G_ASCII_DTOSTR_BUF_SIZE];
-
-        g_string_append_printf(text, " (%g <= %s <= %g) [%s]", param->min, param->name, param->max,
-                               g_ascii_formatd(number, sizeof number, "%.15g", initial));
-    }
-    return g_string_free(text, FALSE);
-}
-
 static void install(const GpuboxFilter *command)
 {
     static const GimpPDBArgType types[] = {
@@ -79,7 +54,7 @@ static void install(const GpuboxFilter *command)
         const GpuboxParam *param = command->params[i];
 
         add_argument(arguments, strings, types[gpubox_param_get_argument_type(param)], param->name,
-                     describe_param(param, defaults->values[i]));
+                     gpubox_procedure_describe_param(param, defaults->values[i]));
     }
 
     gimp_install_procedure(name, _(command->summary), _(command->help), GPUBOX_AUTHORS,

@@ -15,45 +15,35 @@ G_DEFINE_TYPE(GpuboxPlugIn, gpubox_plug_in, GIMP_TYPE_PLUG_IN)
 
 /* ---- Arguments ---- */
 
-static void add_choice_argument(GimpProcedure *procedure, const GpuboxParam *param,
-                                const char *label, const char *help, int initial)
-{
-    GimpChoice *choices = gimp_choice_new();
-    const GpuboxChoice *choice;
-
-    for (int i = (int)gpubox_param_get_lowest(param); (choice = gpubox_param_get_choice(param, i));
-         i++)
-        gimp_choice_add(choices, choice->name, i, _(choice->label), NULL);
-    gimp_procedure_add_choice_argument(procedure, param->name, label, help, choices,
-                                       gpubox_param_get_choice(param, initial)->name, FLAGS);
-}
-
+/* A script's value outside a declared range or list of choices never arrives: the default does, and
+ * the call succeeds. So the arguments take any value, and the run refuses a bad one. */
 static void add_argument(GimpProcedure *procedure, const GpuboxParam *param, double initial)
 {
     g_autofree char *label = gpubox_param_format_label(param);
-    g_autofree char *help = gpubox_param_format_help(param);
-    double lowest = gpubox_param_get_lowest(param);
+    g_autofree char *help = gpubox_procedure_describe_param(param, initial);
 
     switch (gpubox_param_get_argument_type(param)) {
     case GPUBOX_PARAM_INT:
-        gimp_procedure_add_int_argument(procedure, param->name, label, help, (int)lowest,
-                                        (int)param->max, (int)initial, FLAGS);
+        gimp_procedure_add_int_argument(procedure, param->name, label, help, G_MININT, G_MAXINT,
+                                        (int)initial, FLAGS);
         break;
     case GPUBOX_PARAM_REAL:
-        gimp_procedure_add_double_argument(procedure, param->name, label, help, lowest, param->max,
-                                           initial, FLAGS);
+        gimp_procedure_add_double_argument(procedure, param->name, label, help, -G_MAXDOUBLE,
+                                           G_MAXDOUBLE, initial, FLAGS);
         break;
     case GPUBOX_PARAM_BOOL:
         gimp_procedure_add_boolean_argument(procedure, param->name, label, help, initial != 0,
                                             FLAGS);
         break;
     case GPUBOX_PARAM_CHOICE:
-        add_choice_argument(procedure, param, label, help, (int)initial);
+        gimp_procedure_add_string_argument(procedure, param->name, label, help,
+                                           gpubox_param_get_choice(param, (int)initial)->name,
+                                           FLAGS);
         break;
     }
 }
 
-static void read_config(GpuboxCall *call, GimpProcedureConfig *config)
+static gboolean read_config(GpuboxCall *call, GimpProcedureConfig *config, GError **error)
 {
     if (call->command == &gpubox_chain_command) {
         g_autofree char *text = NULL;
@@ -63,6 +53,7 @@ static void read_config(GpuboxCall *call, GimpProcedureConfig *config)
     }
     for (size_t i = 0; call->command->params[i]; i++) {
         const GpuboxParam *param = call->command->params[i];
+        g_autofree char *choice = NULL;
         int whole;
 
         switch (gpubox_param_get_argument_type(param)) {
@@ -75,10 +66,13 @@ static void read_config(GpuboxCall *call, GimpProcedureConfig *config)
             g_object_get(config, param->name, &call->values[i], NULL);
             break;
         case GPUBOX_PARAM_CHOICE:
-            call->values[i] = gimp_procedure_config_get_choice_id(config, param->name);
+            g_object_get(config, param->name, &choice, NULL);
+            if (!gpubox_call_set_choice(call, i, choice ? choice : "", error))
+                return FALSE;
             break;
         }
     }
+    return TRUE;
 }
 
 static void write_config(const GpuboxCall *call, void *config)
@@ -119,7 +113,7 @@ typedef struct {
 /* The dialog's Reset and Load buttons change the config. */
 static void on_config_changed(Dialog *dialog)
 {
-    read_config(dialog->call, dialog->config);
+    read_config(dialog->call, dialog->config, NULL);
     gpubox_form_refresh(dialog->form);
 }
 
@@ -162,7 +156,8 @@ static GimpValueArray *run(GimpProcedure *procedure, GimpRunMode mode, GimpImage
 
     gegl_init(NULL, NULL);
     gpubox_gimp_catch_errors();
-    read_config(call, config);
+    if (!read_config(call, config, &error))
+        return gimp_procedure_new_return_values(procedure, GIMP_PDB_CALLING_ERROR, error);
 
     if (mode == GIMP_RUN_INTERACTIVE && gpubox_target_check(&target, NULL) &&
         !ask(procedure, config, &target, call))

@@ -33,6 +33,29 @@ const char *gpubox_procedure_get_result_help(void)
     return _("The data that the filters found, for each drawable in turn; empty if they give none");
 }
 
+char *gpubox_procedure_describe_param(const GpuboxParam *param, double initial)
+{
+    g_autofree char *help = gpubox_param_format_help(param);
+    GString *text = g_string_new(help);
+    int lowest = (int)gpubox_param_get_lowest(param);
+    const GpuboxChoice *choice;
+
+    if (gpubox_param_get_argument_type(param) == GPUBOX_PARAM_CHOICE) {
+        for (int i = lowest; (choice = gpubox_param_get_choice(param, i)); i++)
+            g_string_append_printf(text, "%s\"%s\"", i == lowest ? " { " : ", ", choice->name);
+        g_string_append_printf(text, " } [\"%s\"]",
+                               gpubox_param_get_choice(param, (int)initial)->name);
+    } else if (param->type == GPUBOX_PARAM_BOOL) {
+        g_string_append_printf(text, " { TRUE, FALSE } [%s]", initial != 0 ? "TRUE" : "FALSE");
+    } else {
+        char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+        g_string_append_printf(text, " (%g <= %s <= %g) [%s]", param->min, param->name, param->max,
+                               g_ascii_formatd(number, sizeof number, "%.15g", initial));
+    }
+    return g_string_free(text, FALSE);
+}
+
 char *gpubox_procedure_find_icon(const GpuboxFilter *command)
 {
     g_autofree char *folder = g_path_get_dirname(gimp_get_progname());

@@ -15,6 +15,8 @@ const GpuboxFilter *gpubox_procedure_find_command(const char *name);
 /* Whether the procedure returns the data that its filter finds. */
 gboolean gpubox_procedure_has_result(const GpuboxFilter *command);
 const char *gpubox_procedure_get_result_help(void);
+/* The help, then the range or the choices, then the default, which gpubox-defaults.scm reads. */
+char *gpubox_procedure_describe_param(const GpuboxParam *param, double initial);
 /* The path of icons/NAME.svg beside the program, or of the project's icon; NULL if neither is
  * there. */
 char *gpubox_procedure_find_icon(const GpuboxFilter *command);

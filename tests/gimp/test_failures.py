@@ -49,7 +49,14 @@ def test_a_value_between_left_out_and_the_range(gimp):
         gimp.procedure("gaussian", image, sigma=2, sigma_y=-0.5)
 
 
-@pytest.mark.skipif(MAJOR >= 3, reason="GIMP 3 checks choices itself")
+def test_a_value_beyond_the_range_reaches_the_core(gimp):
+    """Python in GIMP 3 would replace it with the default if the argument had a range."""
+    image, _ = open_two_layers(gimp)
+    for name, key in (("median", "radius"), ("gaussian", "sigma")):
+        with pytest.raises(ScriptError, match=f"{name}: {key}=99999 is out of range"):
+            gimp.procedure(name, image, **{key: 99999})
+
+
 def test_an_unknown_choice(gimp):
     image, _ = open_two_layers(gimp)
     with pytest.raises(ScriptError, match=r"fold.*mirror"):
