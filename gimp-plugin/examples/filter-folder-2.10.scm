@@ -12,9 +12,9 @@
   (let ((image (car (gimp-file-load RUN-NONINTERACTIVE source source))))
     (if (= (car (gimp-image-base-type image)) INDEXED)
         (gimp-image-convert-rgb image))
-    (let ((layer (car (gimp-image-get-active-drawable image))))
-      (plug-in-gpubox-chain RUN-NONINTERACTIVE image layer chain)
-      (gimp-file-save RUN-NONINTERACTIVE image layer target target))
+    (let ((layers (vector->list (cadr (gimp-image-get-layers image)))))
+      (for-each (lambda (layer) (plug-in-gpubox-chain RUN-NONINTERACTIVE image layer chain)) layers)
+      (gimp-file-save RUN-NONINTERACTIVE image (car layers) target target))
     (gimp-image-delete image)))
 
 (define (gpubox-filter-folder from pattern to chain)

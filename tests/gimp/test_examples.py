@@ -39,11 +39,11 @@ def test_filters_a_folder_and_stops_at_a_failure(tmp_path, profile, example):
             timeout=host.PATIENCE,
         )
 
-    sources = {"a b.xcf": noise(channels=4), "c.xcf": noise("u2", 1)}
+    sources = {"a b.xcf": [noise(channels=4), noise(seed=2)], "c.xcf": [noise("u2", 1)]}
     for folder in ("in", "out"):
         (tmp_path / folder).mkdir()
-    for name, pixels in sources.items():
-        xcf.write(tmp_path / "in" / name, xcf.Image([xcf.Layer(pixels)]))
+    for name, layers in sources.items():
+        xcf.write(tmp_path / "in" / name, xcf.Image([xcf.Layer(pixels) for pixels in layers]))
 
     failed = run("gausian")
     assert "gausian" in failed.stderr
@@ -52,6 +52,6 @@ def test_filters_a_folder_and_stops_at_a_failure(tmp_path, profile, example):
 
     done = run(BLUR)
     assert done.returncode == 0 if host.MAJOR >= 3 else "gpubox: done" in done.stderr
-    for name, pixels in sources.items():
-        result = xcf.read(tmp_path / "out" / name).layers[0].pixels
-        assert_array_equal(result, core.run(BLUR, pixels))
+    for name, layers in sources.items():
+        for result, pixels in zip(xcf.read(tmp_path / "out" / name).layers, layers, strict=True):
+            assert_array_equal(result.pixels, core.run(BLUR, pixels))
