@@ -7,12 +7,25 @@ import os
 import numpy as np
 
 RESIZES, COMBINES = 1, 2
+INT, REAL, BOOL, CHOICE = range(4)
+
+
+class Param(c.Structure):
+    _fields_ = (
+        *((name, c.c_char_p) for name in ("name", "label", "help")),
+        *((name, c.c_int) for name in ("type", "unit")),
+        *((name, c.c_double) for name in ("min", "max", "slider_min", "slider_max", "initial")),
+        ("choices", c.POINTER(c.c_char_p * 2)),
+        ("follows", c.c_char_p),
+        ("automatic", c.c_int),
+    )
 
 
 class Filter(c.Structure):
     _fields_ = (
         *((name, c.c_char_p) for name in ("name", "label", "summary", "help")),
         ("flags", c.c_int),
+        ("params", c.POINTER(c.POINTER(Param))),
     )
 
 
@@ -27,12 +40,28 @@ class Image(c.Structure):
 
 library = c.CDLL(os.environ["GPUBOX_TEST_LIBRARY"])
 library.gpubox_filter_get.restype = c.POINTER(Filter)
+library.gpubox_filter_find.restype = c.POINTER(Filter)
 
 
 def filters():
     """Each filter's name and flags."""
     found = (library.gpubox_filter_get(c.c_size_t(i)) for i in itertools.count())
     return {f.contents.name.decode(): f.contents.flags for f in itertools.takewhile(bool, found)}
+
+
+def vary(name):
+    """A value near the default for each of a filter's numbers, and the last of each choice."""
+    params = library.gpubox_filter_find(name.encode(), None).contents.params
+    values = {}
+    for param in (found.contents for found in itertools.takewhile(bool, params)):
+        key = param.name.decode()
+        if param.type == CHOICE:
+            *_, last = itertools.takewhile(bool, (choice[0] for choice in param.choices))
+            values[key] = last.decode()
+        elif param.type != BOOL and not param.automatic:
+            value = min(param.initial + (2.25 if param.follows else 1.25), param.max)
+            values[key] = int(value) if param.type == INT else value
+    return values
 
 
 def make(function, *arguments):

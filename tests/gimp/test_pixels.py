@@ -12,6 +12,7 @@ import core
 
 gimp3_only = pytest.mark.skipif(MAJOR < 3, reason="GIMP 2.10 has no such thing")
 BLUR = "box 3 light=encoded"
+FILTERS = [n for n, flags in core.filters().items() if not flags & (core.RESIZES | core.COMBINES)]
 
 
 @pytest.fixture
@@ -24,12 +25,21 @@ def apply(gimp, way):
     return run
 
 
-@pytest.mark.parametrize("name", [name for name, flags in core.filters().items() if not flags & 3])
+@pytest.mark.parametrize("name", FILTERS)
 def test_every_filter_with_its_defaults(apply, name):
     linear = core.is_linear(name)
     pixels = noise("f4", 4)
     result = apply(Image([Layer(pixels)], linear=linear), name)
     assert_array_equal(result.layers[0].pixels, core.run(name, pixels, linear))
+
+
+@pytest.mark.parametrize("name", FILTERS)
+def test_every_filter_with_other_settings(apply, name):
+    values = core.vary(name)
+    chain = " ".join([name, *(f"{key}={value}" for key, value in values.items())])
+    pixels = noise()
+    result = apply(Image([Layer(pixels)]), name, **values)
+    assert_array_equal(result.layers[0].pixels, core.run(chain, pixels))
 
 
 @pytest.mark.parametrize(
