@@ -86,6 +86,7 @@ enum {
     /* Otherwise the strength is this for a magnitude of 1, and 8 more for each doubling. */
     GPUBOX_RIDGE_UNIT = 24,
     GPUBOX_RIDGE_MAX = 127,
+    GPUBOX_RIDGE_BIAS = 127 * 4 - GPUBOX_RIDGE_UNIT, /* from a float's top bits to a strength */
     GPUBOX_RIDGE_DIRECTIONS = 256,
 };
 
@@ -95,12 +96,14 @@ typedef struct {
     float low, high; /* squared */
 } GpuboxRidge;
 
+#define GPUBOX_TAN_22_5 (13573.0f / 32768)
+
 /* Where the neighbours across the edge are. */
 enum { GPUBOX_ACROSS_ROW, GPUBOX_ACROSS_COLUMN, GPUBOX_ACROSS_FALLING, GPUBOX_ACROSS_RISING };
 
 GPUBOX_INLINE int32_t gpubox_ridge_sector(float dx, float dy)
 {
-    const float x = fabsf(dx), y = fabsf(dy), slope = x * (13573.0f / 32768); /* tan 22.5 degrees */
+    const float x = fabsf(dx), y = fabsf(dy), slope = x * GPUBOX_TAN_22_5;
     const int32_t diagonal =
         (dx < 0.0f) != (dy < 0.0f) ? GPUBOX_ACROSS_RISING : GPUBOX_ACROSS_FALLING;
     const int32_t steep = y - (x + x) > slope ? GPUBOX_ACROSS_COLUMN : diagonal;
@@ -115,7 +118,7 @@ GPUBOX_INLINE int32_t gpubox_ridge_strength(GpuboxRidge ridge, int32_t sector, f
         (square > before) &
         ((square > after) | ((square == after) & (sector < GPUBOX_ACROSS_FALLING)));
     /* The exponent and two bits of the mantissa. */
-    int32_t code = (int32_t)(gpubox_to_bits(square) >> 21) - 127 * 4 + GPUBOX_RIDGE_UNIT;
+    int32_t code = (int32_t)(gpubox_to_bits(square) >> 21) - GPUBOX_RIDGE_BIAS;
     code = code < 0 ? 0 : code;
     code = code > GPUBOX_RIDGE_MAX ? GPUBOX_RIDGE_MAX : code;
     code = ridge.has_thresholds ? (square > ridge.low) + (square > ridge.high) : code;

@@ -38,6 +38,17 @@ typedef struct {
     float min_score;
 } GpuboxCirclesArgs;
 
+/* On x86, fmaxf() and fminf() are calls into the maths library. */
+GPUBOX_OP float gpubox_larger(float a, float b)
+{
+    return a > b ? a : b;
+}
+
+GPUBOX_OP float gpubox_smaller(float a, float b)
+{
+    return a < b ? a : b;
+}
+
 GPUBOX_OP GpuboxDirectionVector gpubox_direction_at(const GpuboxCirclesArgs *a, int32_t x,
                                                     int32_t y)
 {
@@ -84,9 +95,9 @@ typedef struct {
 GPUBOX_OP GpuboxRing gpubox_ring(const GpuboxMask *edges, float x, float y, float inner,
                                  float outer)
 {
-    GpuboxRing ring = {x, y, fmaxf(inner, 1.0f), outer, 0, 0, 1, 0, -1, 0, 0, 0, 0, 0, 0};
-    ring.row = (int32_t)fmaxf(ceilf(y - outer), 0.0f) - 1;
-    ring.last_row = (int32_t)fminf(floorf(y + outer), (float)(edges->height - 1));
+    GpuboxRing ring = {x, y, gpubox_larger(inner, 1.0f), outer, 0, 0, 1, 0, -1, 0, 0, 0, 0, 0, 0};
+    ring.row = (int32_t)gpubox_larger(ceilf(y - outer), 0.0f) - 1;
+    ring.last_row = (int32_t)gpubox_smaller(floorf(y + outer), (float)(edges->height - 1));
     return ring;
 }
 
@@ -96,12 +107,12 @@ GPUBOX_OP int gpubox_ring_turn(GpuboxRing *ring, const GpuboxMask *edges)
     ring->row += ring->half;
     ring->half ^= 1;
     const float dy = (float)ring->row - ring->y;
-    const float far = sqrtf(fmaxf(ring->outer * ring->outer - dy * dy, 0.0f));
-    const float near = sqrtf(fmaxf(ring->inner * ring->inner - dy * dy, 0.0f));
+    const float far = sqrtf(gpubox_larger(ring->outer * ring->outer - dy * dy, 0.0f));
+    const float near = sqrtf(gpubox_larger(ring->inner * ring->inner - dy * dy, 0.0f));
     const float left = ring->half ? floorf(ring->x + near) + 1.0f : ceilf(ring->x - far);
     const float right = floorf(ring->half ? ring->x + far : ring->x - near);
-    ring->left = (int32_t)fmaxf(left, 0.0f);
-    ring->right = (int32_t)fminf(right, (float)(edges->width - 1));
+    ring->left = (int32_t)gpubox_larger(left, 0.0f);
+    ring->right = (int32_t)gpubox_smaller(right, (float)(edges->width - 1));
     ring->column = (ring->left >> 5) - 1;
     return ring->row <= ring->last_row;
 }
@@ -177,7 +188,7 @@ GPUBOX_OP float gpubox_circle_fit(const GpuboxCirclesArgs *a, GpuboxCircle *circ
         const float dx = (ex * yy - ey * xy) / determinant, dy = (ey * xx - ex * xy) / determinant;
         circle->x += dx;
         circle->y += dy;
-        circle->radius = fmaxf(circle->radius + (e - dx * x - dy * y) / n, 1.0f);
+        circle->radius = gpubox_larger(circle->radius + (e - dx * x - dy * y) / n, 1.0f);
     }
     /* The background may change along a circle, but not within an arc. */
     const uint64_t arcs = gpubox_arcs(outward) | gpubox_arcs(inward);
@@ -190,8 +201,8 @@ GPUBOX_OP float gpubox_circle_fit(const GpuboxCirclesArgs *a, GpuboxCircle *circ
 GPUBOX_OP_ITEM(search, GpuboxCirclesArgs)
 {
     const uint32_t cell = gpubox_peak_cell(a->peaks[item]);
-    const float x = (float)(cell % a->votes.width * 2) + 0.5f;
-    const float y = (float)(cell / a->votes.width * 2) + 0.5f;
+    const uint32_t column = cell % a->votes.width, row = cell / a->votes.width;
+    const float x = (float)(2 * column) + 0.5f, y = (float)(2 * row) + 0.5f;
     uint32_t counts[GPUBOX_CIRCLE_REACH + 2] = {0};
     GpuboxRing ring =
         gpubox_ring(&a->edges, x, y, (float)a->min_radius - 1.5f, (float)a->max_radius + 1.4f);
@@ -214,7 +225,8 @@ GPUBOX_OP_ITEM(search, GpuboxCirclesArgs)
 
         /* The ring closes in on the edge, and the last and narrowest gives the score. */
         GpuboxCircle circle = {x, y, (float)best, 1.0f};
-        const float slack = fmaxf(GPUBOX_CIRCLE_SLACK, GPUBOX_CIRCLE_SLACK_SHARE * circle.radius);
+        const float slack =
+            gpubox_larger(GPUBOX_CIRCLE_SLACK, GPUBOX_CIRCLE_SLACK_SHARE * circle.radius);
         for (int step = 2; step >= 0 && circle.score >= 0.6f * a->min_score; step--)
             circle.score = gpubox_circle_fit(a, &circle, slack + 0.6f * (float)step);
         if (circle.score >= a->min_score)
@@ -227,7 +239,7 @@ GPUBOX_OP_ITEM(search, GpuboxCirclesArgs)
 GPUBOX_OP_ITEM(refit, GpuboxCirclesArgs)
 {
     GpuboxCircle circle = a->circles[item];
-    const float slack = fmaxf(2.5f, 0.04f * circle.radius);
+    const float slack = gpubox_larger(2.5f, 0.04f * circle.radius);
     /* A soft or faint edge may not show at this level, and noise must not take its place. */
     for (int step = 0; step < 2; step++) {
         if (gpubox_circle_fit(a, &circle, slack) < 0.75f * circle.score)

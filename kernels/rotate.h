@@ -28,39 +28,69 @@ GPUBOX_INLINE float gpubox_cubic(const float weights[4], const float s[4])
            (weights[0] * (s[0] - s[1]) + weights[2] * (s[2] - s[1]) + weights[3] * (s[3] - s[1]));
 }
 
-/* Stores the target's pixel (x, y), counted from its corner. `type` is the source's. Overshoot is
- * cut off at 0 and `limit` unless that is 0, and alpha's always is. */
-GPUBOX_INLINE void gpubox_rotate_pixel(const GpuboxSource *source, int32_t type,
-                                       const GpuboxTarget *target, GpuboxTurn turn, float limit,
-                                       int32_t x, int32_t y)
-{
-    const int32_t channels = source->channels;
-    uint8_t *to = target->pixels + y * target->stride;
-    if (turn.sine == 0) {
-        const uint8_t *from = source->pixels + (target->y + y) * source->stride;
-        for (int c = 0; c < channels; c++)
-            gpubox_sample_store(to, target->type, x * channels + c,
-                                gpubox_sample_load(from, type, (target->x + x) * channels + c));
-        return;
-    }
+/* Where a pixel of the target comes from. */
+typedef struct {
+    int32_t left, top; /* of its 4 by 4 samples */
+    float across[4], down[4];
+} GpuboxTurnPlace;
 
+GPUBOX_INLINE GpuboxTurnPlace gpubox_turn_place(const GpuboxSource *source, GpuboxTurn turn,
+                                                int32_t x, int32_t y)
+{
     /* Twice the coordinates, since the centre may lie between pixels. */
     const int64_t width = source->x.size - 1, height = source->y.size - 1;
-    const int64_t dx = 2 * (int64_t)(target->x + x) - width,
-                  dy = 2 * (int64_t)(target->y + y) - height;
+    const int64_t dx = 2 * (int64_t)x - width, dy = 2 * (int64_t)y - height;
     const int64_t u = (dx * turn.cosine - dy * turn.sine + (width << GPUBOX_TURN_BITS)) >> 1;
     const int64_t v = (dx * turn.sine + dy * turn.cosine + (height << GPUBOX_TURN_BITS)) >> 1;
-    float across[4], down[4];
-    gpubox_cubic_weights(u, across);
-    gpubox_cubic_weights(v, down);
+    GpuboxTurnPlace place;
+    place.left = (int32_t)(u >> GPUBOX_TURN_BITS) - 1;
+    place.top = (int32_t)(v >> GPUBOX_TURN_BITS) - 1;
+    gpubox_cubic_weights(u, place.across);
+    gpubox_cubic_weights(v, place.down);
+    return place;
+}
+
+/* Whether the samples need neither the edge nor weighting. */
+GPUBOX_INLINE int gpubox_turn_is_plain(const GpuboxSource *source, const GpuboxTurnPlace *place)
+{
+    return source->weighting.opaque == 0.0f && place->left >= 0 && place->top >= 0 &&
+           place->left + 4 <= source->x.size && place->top + 4 <= source->y.size;
+}
+
+/* Cuts off overshoot at 0 and `limit`, unless that is 0. */
+GPUBOX_INLINE float gpubox_turn_limit(float value, float limit)
+{
+    const float above_zero = value < 0.0f ? 0.0f : value;
+    return limit == 0.0f ? value : above_zero > limit ? limit : above_zero;
+}
+
+/* One channel of a plain place. `type` is the source's. */
+GPUBOX_INLINE float gpubox_turn_plain(const GpuboxSource *source, int32_t type,
+                                      const GpuboxTurnPlace *place, float limit, int32_t channel)
+{
+    const uint8_t *row = source->pixels + place->top * source->stride;
+    const int64_t step = source->channels, first = place->left * step + channel;
+    float lines[4];
+    for (int j = 0; j < 4; j++, row += source->stride) {
+        float samples[4];
+        for (int i = 0; i < 4; i++)
+            samples[i] = gpubox_sample_load(row, type, first + i * step);
+        lines[j] = gpubox_cubic(place->across, samples);
+    }
+    return gpubox_turn_limit(gpubox_cubic(place->down, lines), limit);
+}
+
+/* A whole pixel of any place. Alpha is limited whatever `limit` is. */
+GPUBOX_INLINE void gpubox_turn_pixel(const GpuboxSource *source, int32_t type,
+                                     const GpuboxTurnPlace *place, float limit, float *pixel)
+{
     int32_t columns[4], rows[4];
     for (int i = 0; i < 4; i++) {
-        columns[i] = gpubox_edge_map((int32_t)(u >> GPUBOX_TURN_BITS) - 1 + i, source->x.size,
-                                     source->x.edge);
-        rows[i] = gpubox_edge_map((int32_t)(v >> GPUBOX_TURN_BITS) - 1 + i, source->y.size,
-                                  source->y.edge);
+        columns[i] = gpubox_edge_map(place->left + i, source->x.size, source->x.edge);
+        rows[i] = gpubox_edge_map(place->top + i, source->y.size, source->y.edge);
     }
 
+    const int32_t channels = source->channels;
     const GpuboxWeighting weighting = source->weighting;
     float weights[4][4] = {{0}}, inverse = 1.0f;
     for (int c = channels - 1; c >= 0; c--) {
@@ -78,15 +108,12 @@ GPUBOX_INLINE void gpubox_rotate_pixel(const GpuboxSource *source, int32_t type,
                 else if (weighting.opaque != 0.0f)
                     samples[i] *= weights[j][i];
             }
-            lines[j] = gpubox_cubic(across, samples);
+            lines[j] = gpubox_cubic(place->across, samples);
         }
-        float value = gpubox_cubic(down, lines) * inverse;
+        const float value = gpubox_cubic(place->down, lines) * inverse;
         if (is_alpha)
             inverse = value > 0.0f ? gpubox_inverse_weight(value, weighting) : 0.0f;
-        const float most = is_alpha ? weighting.opaque : limit;
-        if (most != 0.0f)
-            value = value < 0.0f ? 0.0f : value > most ? most : value;
-        gpubox_sample_store(to, target->type, x * channels + c, value);
+        pixel[c] = gpubox_turn_limit(value, is_alpha ? weighting.opaque : limit);
     }
 }
 

@@ -1,9 +1,8 @@
-/* The ridge pass, down a block with its last three rows of samples and of gradients at hand. The
- * loops are free of branches, so the compiler turns them into vectors. */
+/* The ridge pass, down a block with its last three rows of samples and of gradients at hand. */
 #include "cpu/rows.h"
 
 /* All of a block's rows stay in the L1 cache. */
-enum { BLOCK_WIDTH = 512, MIN_ROWS = 64, PITCH = BLOCK_WIDTH + 16 };
+enum { BLOCK_WIDTH = 512, MIN_ROWS = 64, PITCH = BLOCK_WIDTH + 2 * LANES };
 
 /* A row from one pixel before the block's to one after. */
 typedef struct {
@@ -63,19 +62,36 @@ GPUBOX_INLINE void take_channel(const float *a, const float *b, const float *c, 
     }
 }
 
-static void find_ridges(GpuboxRidge ridge, const float *above, const Gradients *row,
-                        const float *below, uint8_t *restrict to, int count)
+GPUBOX_INLINE Floats pick(Ints row, Ints column, Ints rising, const float *in_row,
+                          const float *in_column, const float *in_rising, const float *in_falling)
 {
-    for (int i = 0; i < count; i++) {
-        const int32_t sector = gpubox_ridge_sector(row->dx[i + 1], row->dy[i + 1]);
-        const float befores[] = {row->square[i], above[i + 1], above[i], above[i + 2]};
-        const float afters[] = {row->square[i + 2], below[i + 1], below[i + 2], below[i]};
-        float before = befores[0], after = afters[0];
-        for (int s = 1; s < 4; s++) {
-            before = sector == s ? befores[s] : before;
-            after = sector == s ? afters[s] : after;
+    const Floats diagonal = floats_select(rising, floats_load(in_rising), floats_load(in_falling));
+    return floats_select(row, floats_load(in_row),
+                         floats_select(column, floats_load(in_column), diagonal));
+}
+
+/* gpubox_ridge_sector() and gpubox_ridge_strength() on vectors. Compilers do not find this form. */
+static void find_ridges(GpuboxRidge ridge, const float *above, const Gradients *row,
+                        const float *below, uint8_t *to, int count)
+{
+    for (int i = 1; i <= count; i += LANES) {
+        const Floats dx = floats_load(row->dx + i), dy = floats_load(row->dy + i);
+        const Floats x = (Floats)((Words)dx & 0x7fffffffu), y = (Floats)((Words)dy & 0x7fffffffu);
+        const Floats slope = x * GPUBOX_TAN_22_5, square = floats_load(row->square + i);
+        const Ints level = y<slope, steep = y - (x + x)> slope, rising = (dx < 0.0f) ^ (dy < 0.0f);
+        const Floats before = pick(level, steep, rising, row->square + i - 1, above + i,
+                                   above + i + 1, above + i - 1);
+        const Floats after = pick(level, steep, rising, row->square + i + 1, below + i,
+                                  below + i - 1, below + i + 1);
+        const Ints is_ridge =
+            (square > before) & ((square > after) | ((square == after) & (level | steep)));
+
+        Ints code = -((square > ridge.low) + (square > ridge.high));
+        if (!ridge.has_thresholds) {
+            code = (Ints)((Words)square >> 21) - GPUBOX_RIDGE_BIAS;
+            code = ((code & (code > 0)) | (code > GPUBOX_RIDGE_MAX)) & GPUBOX_RIDGE_MAX;
         }
-        to[i] = (uint8_t)gpubox_ridge_strength(ridge, sector, row->square[i + 1], before, after);
+        words_narrow(to + i - 1, GPUBOX_U8, (Words)(code & is_ridge));
     }
 }
 
@@ -94,6 +110,8 @@ static void run(const GpuboxWork *work, void *scratch)
     Scratch *s = scratch;
     const GpuboxTarget *target = &work->target;
     const int width = target->width;
+    /* Stale bytes past the end of a row could be denormals, which are slow. */
+    memset(s->gradients, 0, sizeof s->gradients);
     /* Each turn loads row y + 2, takes the gradients of y + 1 and finds the ridges of y. */
     for (int32_t y = -4; y < target->height; y++) {
         const int oldest = (y + 6) % 3, middle = (y + 7) % 3, newest = (y + 8) % 3;
@@ -116,11 +134,12 @@ static void run(const GpuboxWork *work, void *scratch)
         if (y < 0)
             continue;
 
-        uint8_t *row = target_row(target, y);
         find_ridges(work->pass->ridge, s->gradients[oldest].square, &s->gradients[middle],
-                    below->square, target->channels == 1 ? row : s->strengths, width);
+                    below->square, s->strengths, width);
         if (target->channels == 2)
-            add_directions(s->strengths, &s->gradients[middle], row, width);
+            add_directions(s->strengths, &s->gradients[middle], target_row(target, y), width);
+        else
+            memcpy(target_row(target, y), s->strengths, width);
     }
 }
 

@@ -198,18 +198,16 @@ static gboolean run_stretch(Execution *e, int last, int32_t *rows_done, GError *
     const Stretch *stretch = &e->stretches[last];
     const GpuboxSpan across = stretch->request.region[GPUBOX_X];
     const GpuboxSpan down = stretch->request.region[GPUBOX_Y];
-    g_autofree GpuboxSpan *xs = g_new(GpuboxSpan, last + 1);
-    g_autofree GpuboxSpan *ys = g_new(GpuboxSpan, last + 1);
 
-    gpubox_span_trace(plan, last, GPUBOX_X, across, xs);
+    g_autofree GpuboxSpan *reads = g_new(GpuboxSpan, last + 1);
+    gpubox_span_trace(plan, last, GPUBOX_X, across, reads);
     for (int i = 0; i < last; i++) {
-        if (xs[i].length > 0 && gpubox_plan_plane(plan, i)->whole && !make_whole(e, i, error))
+        if (reads[i].length > 0 && gpubox_plan_plane(plan, i)->whole && !make_whole(e, i, error))
             return FALSE;
     }
 
     e->stretch = stretch;
-    e->spans[GPUBOX_X] = xs;
-    e->spans[GPUBOX_Y] = ys;
+    GpuboxSpan *xs = e->spans[GPUBOX_X], *ys = e->spans[GPUBOX_Y];
     const int32_t *tile = stretch->tiling.tile;
     gboolean ok = TRUE;
     for (int32_t y = 0; ok && y < down.length; y += tile[GPUBOX_Y]) {
@@ -224,7 +222,6 @@ static gboolean run_stretch(Execution *e, int last, int32_t *rows_done, GError *
         }
         *rows_done += ok ? rows : 0;
     }
-    e->spans[GPUBOX_X] = e->spans[GPUBOX_Y] = NULL;
     e->work_done += stretch->work;
     return ok;
 }
@@ -395,7 +392,9 @@ static gboolean execute(GpuboxRun *run, const GpuboxTask *task, int32_t *rows_do
 {
     const int length = gpubox_plan_length(task->plan);
     g_autofree Stretch *stretches = g_new0(Stretch, length + 1);
-    Execution e = {.run = run, .task = task, .stretches = stretches};
+    g_autofree GpuboxSpan *xs = g_new0(GpuboxSpan, length + 1);
+    g_autofree GpuboxSpan *ys = g_new0(GpuboxSpan, length + 1);
+    Execution e = {.run = run, .task = task, .stretches = stretches, .spans = {xs, ys}};
     lay_out(&e, *rows_done);
     const gboolean ok =
         prepare(&e, error) && run_surveys(&e, error) && run_stretch(&e, length, rows_done, error);

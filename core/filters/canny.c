@@ -68,7 +68,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
             .has_thresholds = TRUE, .low = square_down(from), .high = square_down(to)};
 
     const GpuboxPlane picture = *gpubox_plan_plane(plan, plan->current);
-    GpuboxPass pass = {.cpu_cost = 1.0 / picture.channels,
+    GpuboxPass pass = {.cpu_cost = 4.0 / picture.channels,
                        .gpu_cost = 0.005 / picture.channels,
                        .survey = {.run = gpubox_edges_survey,
                                   .settings = &search,

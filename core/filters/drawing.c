@@ -61,7 +61,7 @@ static GpuboxPass white_on_black(const GpuboxPlan *plan, int32_t data, int32_t b
     GpuboxPass pass = {.kind = GPUBOX_PASS_PAINT,
                        .has_side = base != GPUBOX_PAINT_ALONE,
                        .side = plan->current,
-                       .cpu_cost = 0.4,
+                       .cpu_cost = 1.5,
                        .gpu_cost = 0.002,
                        .paint = {.data = data,
                                  .base = base,
@@ -108,7 +108,7 @@ void gpubox_drawing_add_strokes(GpuboxPlan *plan, int data, const GpuboxListing 
     GpuboxPass pass =
         white_on_black(plan, GPUBOX_PAINT_STROKES, over ? GPUBOX_PAINT_OVER : GPUBOX_PAINT_ALONE);
     pass.paint.reach = (float)(listing->line_width + 1) / 2;
-    pass.cpu_cost = 1;
+    pass.cpu_cost = 3;
     /* Red, where the picture can show it. */
     if (over && plan->format.model == GPUBOX_MODEL_RGB)
         pass.paint.ink[1] = pass.paint.ink[2] = 0.0f;

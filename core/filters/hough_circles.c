@@ -131,7 +131,9 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
     if (!gpubox_ridges_begin(plan, step, error) || !read_radii(step, &s, error))
         return FALSE;
     const GpuboxPlane picture = *gpubox_plan_plane(plan, plan->current);
-    GpuboxPass pass = {.cpu_cost = 15.0 / picture.channels,
+    /* The finest level that is searched takes most of the time. */
+    const double fineness = MIN(pow(15 / s.min_radius, 2), 1);
+    GpuboxPass pass = {.cpu_cost = (5 + 85 * fineness) / picture.channels,
                        .gpu_cost = 0.2 / picture.channels,
                        .survey = {.run = gpubox_circles_survey, .settings = &s}};
     gpubox_circles_claim(&s, &pass.survey, &picture);

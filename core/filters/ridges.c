@@ -58,7 +58,7 @@ int gpubox_ridges_add(GpuboxPlan *plan, GpuboxRidgeRequest request)
     /* Exact for what was an 8-bit picture, at any depth. */
     pass.ridge.scale = (float)(255.0 / gpubox_plan_range(plan));
     pass.reach[GPUBOX_X] = pass.reach[GPUBOX_Y] = gpubox_reach_window(2, gpubox_window_edge(step));
-    pass.cpu_cost = 0.5 + (request.has_directions ? 1.2 : 0.6) / plan->format.channels;
+    pass.cpu_cost = 1.5 + (request.has_directions ? 3.0 : 1.5) / plan->format.channels;
     pass.gpu_cost = 0.004;
     GpuboxPlane *ridges = gpubox_plan_add(plan, pass);
     ridges->type = GPUBOX_U8;

@@ -44,7 +44,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
     }
     pass.reach[GPUBOX_X] = pass.reach[GPUBOX_Y] = gpubox_reach_window(1, gpubox_window_edge(step));
     pass.weigh = gpubox_window_weighting(plan);
-    pass.cpu_cost = 0.6;
+    pass.cpu_cost = 3;
     pass.gpu_cost = 0.005;
     gpubox_plan_add(plan, pass);
     return TRUE;

@@ -21,13 +21,6 @@ static const double BUSY = 0.25;
 
 enum { CANDIDATES_PER_TASK = 8, CANDIDATES_PER_ADVANCE = 256 };
 
-typedef struct {
-    const GpuboxTracing *tracing;
-    const GpuboxMask *edges;
-    GpuboxTrace *candidates;
-    size_t count;
-} Batch;
-
 int32_t gpubox_tracing_least(const GpuboxTracing *tracing, int32_t width, int32_t height)
 {
     if (tracing->threshold)
@@ -40,26 +33,6 @@ int32_t gpubox_tracing_least(const GpuboxTracing *tracing, int32_t width, int32_
 static int32_t merit_of(const GpuboxTracing *tracing, GpuboxSupport support)
 {
     return tracing->threshold ? support.votes : support.evidence;
-}
-
-static gboolean refine_some(void *data, int64_t task, int worker G_GNUC_UNUSED, void *scratch,
-                            GError **error G_GNUC_UNUSED)
-{
-    const Batch *batch = data;
-    GpuboxStrip strip = gpubox_strip_new(batch->edges, scratch);
-    const size_t begin = task * CANDIDATES_PER_TASK;
-    for (size_t i = begin; i < MIN(begin + CANDIDATES_PER_TASK, batch->count); i++) {
-        GpuboxLine *line = &batch->candidates[i].line;
-        if (line->last < line->first)
-            continue;
-        gpubox_strip_search(&strip, line, batch->tracing->turn, batch->tracing->slack);
-        gpubox_line_extend(line, batch->edges);
-        gpubox_strip_fit(&strip, line);
-        gpubox_line_extend(line, batch->edges);
-        gpubox_strip_measure(&strip, line);
-        batch->candidates[i].support = gpubox_strip_support(&strip, line->first, line->last);
-    }
-    return TRUE;
 }
 
 static int by_votes(const void *first, const void *second)
@@ -86,16 +59,16 @@ static void discount(GpuboxStrip *strip, const GpuboxLine *line, const GpuboxLin
     const gboolean alike = line->steep == other->steep;
     const double step = alike ? 0 : line->offset, step_rate = alike ? 1 : line->slope;
     const double across = alike ? line->offset : 0, across_rate = alike ? line->slope : 1;
-    const double stretch = sqrt(1 + other->slope * other->slope);
-    const double distance = (across - other->offset - other->slope * step) / stretch;
-    const double distance_rate = (across_rate - other->slope * step_rate) / stretch;
-    const double sine = fabs(distance_rate) / sqrt(1 + line->slope * line->slope);
-    if (sine > GRAZING)
+    const double rate = across_rate - other->slope * step_rate;
+    const double squares = (1 + line->slope * line->slope) * (1 + other->slope * other->slope);
+    if (rate * rate > GRAZING * GRAZING * squares)
         return;
 
+    const double sine = fabs(rate) / sqrt(squares), stretch = sqrt(1 + other->slope * other->slope);
     const double reach = sine < PARALLEL ? MAX(min_distance, CROSSING / 2) : CROSSING;
     double from = line->first, to = line->last;
-    gpubox_range_narrow(&from, &to, distance, distance_rate, -reach, reach);
+    gpubox_range_narrow(&from, &to, across - other->offset - other->slope * step, rate,
+                        -reach * stretch, reach * stretch);
     gpubox_range_narrow(&from, &to, step, step_rate, other->first - 1, other->last + 1);
     for (int32_t i = (int32_t)ceil(from); i <= to; i++)
         strip->steps[i] = GPUBOX_STEP_EMPTY;
@@ -159,34 +132,79 @@ static gboolean is_segment(const GpuboxStrip *strip, const GpuboxTracing *tracin
                share * least;
 }
 
-/* The line may only graze a segment, so half of one is enough to follow it up: it is fitted on its
- * own, and grows along that fit. */
+/* The line may only graze a segment, so half of one is worth following up. */
+static GpuboxLine next_seed(const GpuboxStrip *strip, const GpuboxTracing *tracing,
+                            const GpuboxLine *line, int32_t from)
+{
+    GpuboxLine piece = next_piece(strip, tracing, line, from);
+    while (piece.first <= piece.last && !is_segment(strip, tracing, &piece, 0.5))
+        piece = next_piece(strip, tracing, line, piece.last + 1);
+    return piece;
+}
+
+/* Each seed is fitted on its own, and grows along that fit. */
 static void take_segments(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxLine *line,
                           GArray *taken)
 {
-    enum { GROWTH_ROUNDS = 2 };
+    /* Each round can treble its length. */
+    enum { MAX_ROUNDS = 12, MIN_REACH = 64 };
     g_autoptr(GArray) seeds = g_array_new(FALSE, FALSE, sizeof(GpuboxLine));
     measure_fresh(strip, tracing, line, taken);
-    for (GpuboxLine piece = next_piece(strip, tracing, line, line->first);
-         piece.first <= piece.last; piece = next_piece(strip, tracing, line, piece.last + 1)) {
-        if (is_segment(strip, tracing, &piece, 0.5))
-            g_array_append_val(seeds, piece);
-    }
+    for (GpuboxLine seed = next_seed(strip, tracing, line, line->first); seed.first <= seed.last;
+         seed = next_seed(strip, tracing, line, seed.last + 1))
+        g_array_append_val(seeds, seed);
 
     for (guint i = 0; i < seeds->len; i++) {
         GpuboxLine piece = g_array_index(seeds, GpuboxLine, i);
-        for (int round = 0; round < GROWTH_ROUNDS && piece.first <= piece.last; round++) {
-            GpuboxLine whole = piece;
-            gpubox_strip_fit(strip, &whole);
-            gpubox_line_extend(&whole, strip->mask);
-            measure_fresh(strip, tracing, &whole, taken);
-            piece = next_piece(strip, tracing, &whole, (piece.first + piece.last) / 2);
+        gboolean growing = TRUE;
+        for (int round = 0; growing && round < MAX_ROUNDS && piece.first <= piece.last; round++) {
+            const double reach = MAX(piece.last - piece.first, MIN_REACH) + tracing->max_gap;
+            GpuboxLine window = piece;
+            gpubox_strip_fit(strip, &window);
+            gpubox_line_extend(&window, strip->mask);
+            window.first = (int32_t)MAX(window.first, piece.first - reach);
+            window.last = (int32_t)MIN(window.last, piece.last + reach);
+            measure_fresh(strip, tracing, &window, taken);
+            const int32_t steps = piece.last - piece.first;
+            piece = next_piece(strip, tracing, &window, (piece.first + piece.last) / 2);
+            growing = piece.last - piece.first > steps;
         }
         if (piece.first <= piece.last && is_segment(strip, tracing, &piece, 1))
             take(strip, tracing,
                  (GpuboxTrace){piece, gpubox_strip_support(strip, piece.first, piece.last), 0},
                  taken);
     }
+}
+
+typedef struct {
+    const GpuboxTracing *tracing;
+    const GpuboxMask *edges;
+    GpuboxTrace *candidates;
+    size_t count;
+} Batch;
+
+static gboolean refine_some(void *data, int64_t task, int worker G_GNUC_UNUSED, void *scratch,
+                            GError **error G_GNUC_UNUSED)
+{
+    const Batch *batch = data;
+    GpuboxStrip strip = gpubox_strip_new(batch->edges, scratch);
+    const size_t begin = task * CANDIDATES_PER_TASK;
+    for (size_t i = begin; i < MIN(begin + CANDIDATES_PER_TASK, batch->count); i++) {
+        GpuboxLine *line = &batch->candidates[i].line;
+        if (line->last < line->first)
+            continue;
+        gpubox_strip_search(&strip, line, batch->tracing->turn, batch->tracing->slack);
+        gpubox_line_extend(line, batch->edges);
+        gpubox_strip_fit(&strip, line);
+        gpubox_line_extend(line, batch->edges);
+        gpubox_strip_measure(&strip, line);
+        /* Lines are taken one at a time, so what can be ruled out here on many threads is. */
+        if (batch->tracing->segments &&
+            next_seed(&strip, batch->tracing, line, line->first).first > line->last)
+            continue;
+        batch->candidates[i].support = gpubox_strip_support(&strip, line->first, line->last);
+    }
+    return TRUE;
 }
 
 GArray *gpubox_trace_lines(GpuboxSurvey *survey, const GpuboxTracing *tracing,
