@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from detectors import Detector
 from pictures import Format, Pixels
 from work import Step, Tolerance
 
@@ -75,7 +76,10 @@ class Checker:
 
     def __init__(self, steps: Sequence[Step], picture: Pixels, form: Format) -> None:
         areas = _patches(*picture.shape[:2])
-        wanted = np.stack([_evaluate(steps, picture, form, area) for area in areas])
+        if isinstance(steps[-1], Detector):
+            wanted = excerpt(steps[-1].reference(picture, form)).patches
+        else:
+            wanted = np.stack([_evaluate(steps, picture, form, area) for area in areas])
         self._wanted = wanted if form.sample == "f32" else np.floor(wanted + 0.5)
         self._source = excerpt(picture)
         self._for_ours = Tolerance(

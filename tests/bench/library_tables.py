@@ -8,6 +8,7 @@ import numpy as np
 
 from checks import Checker, excerpt, same_bytes
 from contest import Contest
+from detectors import Detector
 from libgpubox import GpuboxError, Library, Report, Request
 from pictures import Format, Mosaic, Pixels
 from results import Result
@@ -35,6 +36,7 @@ class LibraryBench:
     with_peers: bool
     _floors: dict[tuple[Mode, Format], float | None] = field(default_factory=dict)
     _memory: dict[str, Pixels] = field(default_factory=dict)
+    _found: str = ""  # by the last run that was timed
 
     def measure_row(self, row: Row, mode: Mode) -> Result:
         result = Result(row.name, row.chain)
@@ -44,6 +46,8 @@ class LibraryBench:
         ours = excerpt(output)
         checker = Checker(row.steps, self.mosaic.pixels(row.form), row.form)
         result.check(checker.ours(ours))
+        if isinstance(row.steps[-1], Detector):
+            result.check(row.steps[-1].judge(self.mosaic.pixels(row.form), output, self._found))
         if row.peers and self.with_peers:
             result.peers, theirs = self.contest.run(row, checker)
             if theirs:
@@ -77,7 +81,8 @@ class LibraryBench:
                 self._time(result, request, output, mode, self.repeats or repeats_for(first))
             if mode.backend == "cuda":
                 request, on_cpu = self._prepare(result.chain, form, "cpu")
-                self.library.run(request, on_cpu)
+                if self.library.run(request, on_cpu).found != self._found:
+                    result.check("the GPU and the CPU find different things")
                 result.check(same_bytes(output, on_cpu))
         except GpuboxError as error:
             result.check(str(error))
@@ -93,7 +98,7 @@ class LibraryBench:
         computes = [report.compute_seconds for report in reports]
         times = computes if mode.kernels_only else calls
         result.seconds = statistics.median(times)
-        result.backend = reports[-1].backend
+        result.backend, self._found = reports[-1].backend, reports[-1].found
         result.details = {
             "call": statistics.median(calls),
             "compute": statistics.median(computes),

@@ -13,10 +13,11 @@ import cupy
 import numpy as np
 
 import libnpp
+from detectors import Canny, HoughPeaks
 from gpu import download, event_clock, upload
 from libnpp import BORDER_REPLICATE, Pair, Pointer
 from peer import Peer, Variant
-from pictures import Format, Pixels
+from pictures import CANNY_THRESHOLDS, Format, Pixels
 from timing import Run
 from work import Bilateral, Box, Gaussian, Median, Step, Threshold, Unsharp
 
@@ -25,6 +26,11 @@ DEPTHS = {"u8": "8u", "u16": "16u", "f32": "32f"}
 # Times 255, this still fits the 32-bit sums of the functions that take integer taps.
 INTEGER_TAP_SCALE = 1 << 16
 ORIGIN = Pair(0, 0)
+FILTER_SOBEL, MASK_3_BY_3, NORM_L2 = 0, 200, 2
+
+
+class Polar(c.Structure):
+    _fields_ = (("rho", c.c_float), ("theta", c.c_float))
 
 
 def _align(pixels: int) -> int:
@@ -59,7 +65,9 @@ class Plan:
         return f"nppiFilter{function}_{DEPTHS[self.form.sample]}_C{self.form.channels}R"
 
     def add(self, function: str, *arguments: object) -> None:
-        name = f"{self.typed(function)}_Ctx"
+        self.add_named(f"{self.typed(function)}_Ctx", *arguments)
+
+    def add_named(self, name: str, *arguments: object) -> None:
         self._calls.append(partial(libnpp.call, name, *arguments, libnpp.context()))
 
     def add_padded(self, function: str, *arguments: object) -> None:
@@ -164,6 +172,22 @@ def _separable(taps: Pixels, form: Format) -> Builders:
     }
 
 
+def _canny(plan: Plan) -> None:
+    size = c.c_size_t()
+    libnpp.call("nppiFilterCannyBorderGetBufferSize", plan.size, c.byref(size))
+    how = FILTER_SOBEL, MASK_3_BY_3, *CANNY_THRESHOLDS, NORM_L2, BORDER_REPLICATE
+    plan.add_bordered("CannyBorder", *how, _scratch(size.value))
+
+
+def _hough(plan: Plan) -> None:
+    steps, size, most = Polar(1, 1), c.c_size_t(), HoughPeaks.count
+    libnpp.call("nppiFilterHoughLineGetBufferSize", plan.size, steps, most, c.byref(size))
+    lines = _scratch(most * c.sizeof(Polar)), most, Pointer(cupy.zeros(1, np.int32))
+    arguments = *plan.at(plan.source), plan.size, steps, HoughPeaks.threshold, *lines
+    plan.add_named("nppiFilterHoughLine_8u32f_C1R_Ctx", *arguments, _scratch(size.value))
+    plan.output = plan.source
+
+
 def _builders(step: Step, form: Format) -> Builders:
     radius = step.halo
     window = _window(radius)
@@ -210,6 +234,10 @@ def _builders(step: Step, form: Format) -> Builders:
                     "ThresholdAdaptiveBoxBorder", *arguments
                 )
             }
+        case Canny():
+            return {"CannyBorder": _canny}
+        case HoughPeaks():
+            return {"HoughLine": _hough}
     return {}
 
 

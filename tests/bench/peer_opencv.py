@@ -6,8 +6,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from detectors import Canny, HoughCircles, HoughPeaks
 from peer import Peer, Variant
-from pictures import Format, Pixels
+from pictures import CANNY_THRESHOLDS, Format, Pixels
 from timing import Run, wall_clock
 from work import Bilateral, Box, Gaussian, Median, Step, Threshold, Unsharp
 
@@ -17,6 +18,22 @@ CLAMP = cv2.BORDER_REPLICATE
 def _sharpen(source: Pixels, sigma: float, dst: Pixels) -> None:
     cv2.GaussianBlur(source, (0, 0), sigma, dst=dst, borderType=CLAMP)
     cv2.addWeighted(source, 2, dst, -1, 0, dst=dst)
+
+
+def _canny(source: Pixels, dst: Pixels) -> None:
+    cv2.Canny(source, *CANNY_THRESHOLDS, dst, L2gradient=True)
+
+
+def _lines(source: Any) -> tuple[Run, Any]:
+    threshold = HoughPeaks.threshold - 1
+    return lambda: cv2.HoughLines(source, 1, np.pi / 180, threshold), source
+
+
+def _circles(source: Any) -> tuple[Run, Any]:
+    least, most = HoughCircles.radii
+    # The resolution and the two thresholds are those that its documentation recommends.
+    how = cv2.HOUGH_GRADIENT_ALT, 1.5, least, None, 300, 0.9, least, most
+    return lambda: cv2.HoughCircles(source, *how), source
 
 
 def _variants(step: Step, form: Format) -> dict[str, Variant]:
@@ -54,6 +71,12 @@ def _variants(step: Step, form: Format) -> dict[str, Variant]:
         case Threshold():
             how = cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, side, step.offset(form)
             return {"adaptiveThreshold": calling(cv2.adaptiveThreshold, 255, *how)}
+        case Canny():
+            return {"Canny": calling(_canny)}
+        case HoughPeaks():
+            return {"HoughLines": _lines}
+        case HoughCircles():
+            return {"HoughCircles ALT": _circles}
     return {}
 
 

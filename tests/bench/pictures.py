@@ -17,6 +17,8 @@ Pixels = NDArray[Any]
 
 SEED = 1
 NOISE_LEVELS = 3
+# About one pixel in twenty is then an edge.
+CANNY_THRESHOLDS = 80, 200
 TEST_PHOTOGRAPHS = (
     "opencv/building.jpg",
     "opencv/rubberwhale1.png",
@@ -45,16 +47,17 @@ class Format:
     sample: str
     varying: bool = False  # alpha varies, where it is otherwise opaque
     from8: bool = False  # deep samples hold only 256 values, as when a host reads an 8-bit file
+    edges: bool = False  # the picture's Canny edges stand in for it
 
     @staticmethod
     def parse(text: str) -> "Format":
-        match = re.fullmatch(r"(gray|rgb|cmyk)(a?)-(u8|u16|f32)(-varying)?(-from8)?", text)
+        match = re.fullmatch(r"(gray|rgb|cmyk)(a?)-(u8|u16|f32)(-varying)?(-from8)?(-edges)?", text)
         if not match or (match[4] and not match[2]):
             raise ValueError(f"not a format: {text}")
-        return Format(match[1], bool(match[2]), match[3], bool(match[4]), bool(match[5]))
+        return Format(match[1], bool(match[2]), match[3], *map(bool, match.groups()[3:]))
 
     def __str__(self) -> str:
-        suffix = "-varying" * self.varying + "-from8" * self.from8
+        suffix = "-varying" * self.varying + "-from8" * self.from8 + "-edges" * self.edges
         return f"{self.model}{'a' * self.alpha}-{self.sample}{suffix}"
 
     @property
@@ -137,6 +140,8 @@ class Mosaic:
 
     def _arrange(self, form: Format) -> Pixels:
         gray: Pixels = cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY)
+        if form.edges:
+            gray = cv2.Canny(gray, *CANNY_THRESHOLDS, L2gradient=True)
         planes: list[Pixels] = [gray] if form.model == "gray" else list(cv2.split(self.rgb))
         if form.model == "cmyk":
             planes = [~plane for plane in (*planes, gray)]

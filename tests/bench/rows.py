@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from detectors import Canny, HoughCircles, HoughLines, HoughPeaks
 from pictures import Format
 from targets import Faster, NearFloor, OverFloor, Target, Under, Within
 from work import Bilateral, Box, Gaussian, Median, Step, Threshold, Unsharp
 
 GRAY8 = Format.parse("gray-u8")
+EDGES8 = Format.parse("gray-u8-edges")
 RGB8 = Format.parse("rgb-u8")
 RGBA8 = Format.parse("rgba-u8")
 VARYING8 = Format.parse("rgba-u8-varying")
@@ -111,6 +113,10 @@ TABLES = {
         per_byte(Unsharp(2), RGB16),
         per_byte(Unsharp(2), RGBA32),
         row(THRESHOLD, GRAY8, peers=GPU),
+        row(Canny(), GRAY8, Faster(1), peers=("NPP",)),
+        per_byte(Canny(), Format.parse("rgb-u16-from8"), base=GRAY8),
+        row(HoughPeaks(), EDGES8, Faster(6), peers=("NPP",)),
+        row(HoughCircles(), GRAY8, Faster(100), peers=CPU),
     ),
     "B": (
         *(row(step, RGBA8, Under(ms=12)) for step in BLURS),
@@ -133,6 +139,9 @@ TABLES = {
         row(BILATERAL, RGB8, Faster(2), peers=CPU),
         row(Unsharp(2), RGBA8, peers=CPU),
         row(THRESHOLD, GRAY8, peers=CPU),
+        row(Canny(), GRAY8, Faster(1), peers=CPU),
+        row(HoughPeaks(), EDGES8, Faster(3), peers=CPU),
+        row(HoughCircles(), GRAY8, peers=CPU),
     ),
     "D": (
         command(Box(2), "-statistic mean 5x5"),
@@ -143,6 +152,9 @@ TABLES = {
         command(THRESHOLD, "-lat 25x25-5%", NearFloor(1.3)),
         command(Median(2), "-statistic median 5x5", NearFloor(2.2)),
         command(Median(7), "-statistic median 15x15", NearFloor(2.2)),
+        # The built-in -canny and -hough-lines find other things, so they are no peers here.
+        command(Canny(), "", NearFloor(2)),
+        command(HoughLines(), "", NearFloor(2)),
         *map(small_command, (Box(2), Gaussian(10), Median(7), BILATERAL, Unsharp(2), THRESHOLD)),
     ),
 }

@@ -1,0 +1,130 @@
+"""The filters that are timed and look at the whole picture, and the checks of what they find."""
+
+import json
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import cv2
+import numpy as np
+
+from pictures import CANNY_THRESHOLDS, Format, Pixels
+from work import Step, Tolerance
+
+RECOUNTED_PEAKS = 20
+
+
+class Detector(Step):
+    """Its reference takes and gives a whole picture, unchanged unless it says otherwise."""
+
+    @property
+    def halo(self) -> int:
+        return 0
+
+    def reference(self, source: Pixels, form: Format) -> Pixels:
+        return source
+
+    def tolerance(self, form: Format) -> Tolerance:
+        return Tolerance(worst=0)
+
+    @abstractmethod
+    def judge(self, source: Pixels, output: Pixels, found: str) -> str | None:
+        """The fault in gpubox's whole output and its result, or None."""
+
+
+@dataclass(frozen=True)
+class Canny(Detector):
+    name = "canny"
+
+    @property
+    def label(self) -> str:
+        return "canny"
+
+    @property
+    def chain(self) -> str:
+        return "canny sigma=0 low={} high={}".format(*CANNY_THRESHOLDS)
+
+    @staticmethod
+    def edges(source: Pixels) -> Pixels:
+        levels = source.astype(np.uint8)  # a multiple of 257 has its level in each byte
+        return cv2.Canny(levels, *CANNY_THRESHOLDS, L2gradient=True)[..., None] > 0
+
+    def reference(self, source: Pixels, form: Format) -> Pixels:
+        return np.broadcast_to(self.edges(source) * np.float32(form.white), source.shape)
+
+    def peer_tolerance(self, form: Format) -> Tolerance:
+        # A black picture scores about 0.1.
+        return Tolerance(share=0.07)
+
+    def judge(self, source: Pixels, output: Pixels, found: str) -> str | None:
+        wrong = np.count_nonzero((output > 0) != self.edges(source))
+        return f"differs from OpenCV in {wrong} samples" if wrong else None
+
+
+@dataclass(frozen=True)
+class HoughPeaks(Detector):
+    """The plain transform of an edge picture, which is what the peers do."""
+
+    name = "hough-lines"
+    threshold: ClassVar[int] = 700
+    count: ClassVar[int] = 4096
+
+    @property
+    def label(self) -> str:
+        return "hough-lines peaks"
+
+    @property
+    def chain(self) -> str:
+        return (
+            f"hough-lines {self.threshold} count={self.count} refine=false edges=given output=none"
+        )
+
+    def judge(self, source: Pixels, output: Pixels, found: str) -> str | None:
+        lines = json.loads(found)["lines"]
+        y, x = (axis.astype(np.float32) for axis in np.nonzero(source[..., 0]))
+        for line in lines[:: max(len(lines) // RECOUNTED_PEAKS, 1)]:
+            theta = math.radians(line["theta"])
+            rho = np.rint(x * np.float32(math.cos(theta)) + y * np.float32(math.sin(theta)))
+            if (votes := np.count_nonzero(rho == line["rho"])) != line["votes"]:
+                return f"{line} has {votes} votes"
+        return None if lines else "found no lines"
+
+
+@dataclass(frozen=True)
+class HoughLines(Detector):
+    """With its defaults, on a photograph."""
+
+    name = "hough-lines"
+
+    @property
+    def label(self) -> str:
+        return "hough-lines"
+
+    @property
+    def chain(self) -> str:
+        return "hough-lines output=none"
+
+    def judge(self, source: Pixels, output: Pixels, found: str) -> str | None:
+        return None if json.loads(found)["lines"] else "found no lines"
+
+
+@dataclass(frozen=True)
+class HoughCircles(Detector):
+    name = "hough-circles"
+    radii: ClassVar[tuple[int, int]] = 15, 100
+
+    @property
+    def label(self) -> str:
+        return "hough-circles r={}-{}".format(*self.radii)
+
+    @property
+    def chain(self) -> str:
+        return "hough-circles {} max-radius={} output=none".format(*self.radii)
+
+    def judge(self, source: Pixels, output: Pixels, found: str) -> str | None:
+        radii = [circle["radius"] for circle in json.loads(found)["circles"]]
+        if not radii:
+            return "found no circles"
+        inside = self.radii[0] <= min(radii) and max(radii) <= self.radii[1]
+        return None if inside else "found a circle outside the range"
