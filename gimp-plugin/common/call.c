@@ -82,6 +82,15 @@ double gpubox_call_get_shown(const GpuboxCall *call, size_t index)
     return call->values[index];
 }
 
+GpuboxShapesUse gpubox_call_get_shapes_use(const GpuboxCall *call)
+{
+    for (size_t i = 0; call->command->params[i]; i++) {
+        if (call->command->params[i] == &gpubox_shapes_param)
+            return (GpuboxShapesUse)call->values[i];
+    }
+    return GPUBOX_SHAPES_PATH;
+}
+
 static char *spell_filter(const GpuboxCall *call)
 {
     GString *text = g_string_new(call->command->name);
@@ -90,7 +99,7 @@ static char *spell_filter(const GpuboxCall *call)
         const GpuboxParam *param = call->command->params[i];
         char number[G_ASCII_DTOSTR_BUF_SIZE];
 
-        if (gpubox_call_is_left_out(call, i))
+        if (gpubox_call_is_left_out(call, i) || param == &gpubox_shapes_param)
             continue;
         g_string_append_printf(text, " %s=%s", param->name,
                                param->type == GPUBOX_PARAM_INT || param->type == GPUBOX_PARAM_REAL

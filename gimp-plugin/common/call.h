@@ -24,6 +24,9 @@ gboolean gpubox_call_is_left_out(const GpuboxCall *call, size_t index);
 /* The value for a slider to show, which is a valid one even if the parameter is left out. */
 double gpubox_call_get_shown(const GpuboxCall *call, size_t index);
 
+/* A chain that is given as text makes a path. */
+GpuboxShapesUse gpubox_call_get_shapes_use(const GpuboxCall *call);
+
 /* The core checks the values, so its messages are the only ones. */
 GpuboxChain *gpubox_call_make_chain(const GpuboxCall *call, GError **error);
 

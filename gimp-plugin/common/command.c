@@ -25,13 +25,50 @@ const char *gpubox_chain_argument_get_help(void)
     return _("Names of filters, each followed by its settings as key=value");
 }
 
+const GpuboxParam gpubox_shapes_param = {
+    .name = "shapes",
+    .label = N_("Add to the image"),
+    .help =
+        N_("What the lines and circles that are found become: a path, and if asked, guides through "
+           "the circles' centres and along level and upright lines."),
+    .type = GPUBOX_PARAM_CHOICE,
+    .choices = (const GpuboxChoice[]){[GPUBOX_SHAPES_PATH] = {"path", N_("A path")},
+                                      [GPUBOX_SHAPES_GUIDES] = {"guides", N_("A path and guides")},
+                                      [GPUBOX_SHAPES_NONE] = {"none", N_("Nothing")},
+                                      {NULL, NULL}},
+};
+
+/* A copy of the filter with that parameter, which lasts as long as the process. */
+static const GpuboxFilter *with_shapes_param(const GpuboxFilter *filter)
+{
+    static GMutex lock;
+    static GHashTable *copies;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+    size_t count = gpubox_command_count_params(filter);
+    const GpuboxParam **params;
+    GpuboxFilter *copy;
+
+    if (!copies)
+        copies = g_hash_table_new(NULL, NULL);
+    if ((copy = g_hash_table_lookup(copies, filter)))
+        return copy;
+    params = g_new0(const GpuboxParam *, count + 2);
+    params[0] = &gpubox_shapes_param;
+    for (size_t i = 0; i < count; i++)
+        params[i + 1] = filter->params[i];
+    copy = g_memdup2(filter, sizeof *filter);
+    copy->params = params;
+    g_hash_table_insert(copies, (void *)filter, copy);
+    return copy;
+}
+
 const GpuboxFilter *gpubox_command_get(size_t index)
 {
     const GpuboxFilter *filter = gpubox_filter_get(index);
 
     if (!filter && (index == 0 || gpubox_filter_get(index - 1)))
         return &gpubox_chain_command;
-    return filter;
+    return filter && filter->flags & GPUBOX_FILTER_TRACES ? with_shapes_param(filter) : filter;
 }
 
 size_t gpubox_command_count_params(const GpuboxFilter *command)
@@ -54,7 +91,8 @@ int gpubox_command_find_leader(const GpuboxFilter *command, size_t index)
 
 gboolean gpubox_command_suits_operation(const GpuboxFilter *command)
 {
-    return !(command->flags & (GPUBOX_FILTER_RESIZES | GPUBOX_FILTER_COMBINES));
+    return !(command->flags &
+             (GPUBOX_FILTER_RESIZES | GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_TRACES));
 }
 
 char *gpubox_command_format_operation_name(const GpuboxFilter *command)

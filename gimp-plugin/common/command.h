@@ -15,12 +15,18 @@ extern const GpuboxFilter gpubox_chain_command;
 const char *gpubox_chain_argument_get_label(void);
 const char *gpubox_chain_argument_get_help(void);
 
+/* The first parameter of a command that finds lines or circles, so that the filter's own can grow
+ * without moving it. It is the host's, and no part of the chain. */
+extern const GpuboxParam gpubox_shapes_param;
+typedef enum { GPUBOX_SHAPES_PATH, GPUBOX_SHAPES_GUIDES, GPUBOX_SHAPES_NONE } GpuboxShapesUse;
+
 /* Returns NULL past the last command. */
 const GpuboxFilter *gpubox_command_get(size_t index);
 size_t gpubox_command_count_params(const GpuboxFilter *command);
 /* The index of the parameter that parameter `index` copies when it is left out, or -1. */
 int gpubox_command_find_leader(const GpuboxFilter *command, size_t index);
-/* Whether a GEGL operation, which maps one picture to one of the same size, can do its work. */
+/* Whether a GEGL operation, which maps one picture to one of the same size and cannot add a path,
+ * can do its work. */
 gboolean gpubox_command_suits_operation(const GpuboxFilter *command);
 char *gpubox_command_format_operation_name(const GpuboxFilter *command);
 char *gpubox_command_format_menu_label(const GpuboxFilter *command);

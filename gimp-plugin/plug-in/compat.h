@@ -10,6 +10,7 @@
 typedef GimpImage *GpuboxDocument;
 typedef GimpDrawable *GpuboxDrawable;
 typedef GimpItem *GpuboxItem;
+typedef GimpPath *GpuboxPath;
 #define GPUBOX_NO_ITEM NULL
 #define GPUBOX_AS_ITEM(item) GIMP_ITEM(item)
 #define GPUBOX_AS_LAYER(item) GIMP_LAYER(item)
@@ -33,6 +34,7 @@ static inline const char *gpubox_gimp_get_error(void)
 typedef gint32 GpuboxDocument;
 typedef gint32 GpuboxDrawable;
 typedef gint32 GpuboxItem;
+typedef gint32 GpuboxPath;
 #define GPUBOX_NO_ITEM (-1)
 #define GPUBOX_AS_ITEM(item) (item)
 #define GPUBOX_AS_LAYER(item) (item)
@@ -41,6 +43,13 @@ typedef gint32 GpuboxItem;
 #define gimp_drawable_get_width gimp_drawable_width
 #define gimp_drawable_get_height gimp_drawable_height
 #define gimp_drawable_get_offsets gimp_drawable_offsets
+#define gimp_image_get_width gimp_image_width
+#define gimp_image_get_height gimp_image_height
+#define gimp_image_insert_path gimp_image_insert_vectors
+#define gimp_path_new gimp_vectors_new
+#define gimp_path_stroke_new_from_points gimp_vectors_stroke_new_from_points
+#define gimp_path_bezier_stroke_new_ellipse gimp_vectors_bezier_stroke_new_ellipse
+#define GIMP_PATH_STROKE_TYPE_BEZIER GIMP_VECTORS_STROKE_TYPE_BEZIER
 
 static inline void gpubox_gimp_catch_errors(void)
 {

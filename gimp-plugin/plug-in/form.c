@@ -294,13 +294,28 @@ static GtkWidget *make_pair(GpuboxForm *form, size_t index)
     return pair;
 }
 
-static void add_params(GpuboxForm *form, GtkWidget *box)
+/* A long list goes in two columns, so that the dialog fits a small screen. */
+static void add_params(GpuboxForm *form, GtkWidget *parent)
 {
+    enum { COLUMN_PARAMS = 7 };
     const GpuboxFilter *command = form->call->command;
+    size_t count = gpubox_command_count_params(command);
+    GtkWidget *columns = NULL;
+    GtkWidget *box = parent;
+    size_t next_column = count > COLUMN_PARAMS ? 0 : count;
 
-    for (size_t i = 0; command->params[i]; i++) {
+    if (count > COLUMN_PARAMS) {
+        columns = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, BORDER);
+        pack(parent, columns, FALSE);
+    }
+    for (size_t i = 0; i < count; i++) {
         GtkWidget *control;
 
+        if (i >= next_column) {
+            box = gtk_box_new(GTK_ORIENTATION_VERTICAL, SPACING);
+            pack(columns, box, TRUE);
+            next_column += (count + 1) / 2;
+        }
         if (starts_pair(command, i)) {
             pack(box, make_pair(form, i++), FALSE);
             continue;

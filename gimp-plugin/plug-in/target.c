@@ -2,6 +2,7 @@
 
 #include "common/i18n.h"
 #include "common/port.h"
+#include "shapes.h"
 
 /* Each update is a round trip to GIMP, during which no tile can be fetched. */
 #define PROGRESS_INTERVAL_US 100000
@@ -289,6 +290,23 @@ static gboolean commit(const Run *run, GError **error)
     return TRUE;
 }
 
+static gboolean add_shapes(const Run *run, GpuboxDocument image, const GpuboxCall *call,
+                           GError **error)
+{
+    for (size_t i = 0; i < run->count; i++) {
+        GpuboxDrawable drawable = run->pictures[i].drawable;
+        size_t count;
+        const GpuboxShape *shapes = gpubox_job_get_shapes(run->job, i, &count);
+
+        /* The shapes are in the pixels of the layer as it was. */
+        if (!run->pictures[i].resized &&
+            !gpubox_shapes_add(image, drawable, _(call->command->label), shapes, count,
+                               gpubox_call_get_shapes_use(call)))
+            return refuse_drawable(error, drawable, gpubox_gimp_get_error());
+    }
+    return TRUE;
+}
+
 static char *join_results(const Run *run)
 {
     GString *text = g_string_new(NULL);
@@ -318,7 +336,7 @@ gboolean gpubox_target_apply(const GpuboxTarget *target, const GpuboxCall *call,
         return FALSE;
 
     gimp_image_undo_group_start(target->image);
-    done = commit(run, error);
+    done = commit(run, error) && add_shapes(run, target->image, call, error);
     gimp_image_undo_group_end(target->image);
     gimp_progress_update(1);
     if (done)

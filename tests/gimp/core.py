@@ -6,7 +6,8 @@ import os
 
 import numpy as np
 
-RESIZES, COMBINES = 1, 2
+RESIZES, COMBINES, TRACES = 1, 2, 16
+NO_OPERATION = RESIZES | COMBINES | TRACES
 INT, REAL, BOOL, CHOICE = range(4)
 
 

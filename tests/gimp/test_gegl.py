@@ -44,9 +44,7 @@ def gegl(tmp_path, profile):
 
 def test_each_filter_that_keeps_one_pictures_size_is_an_operation(profile):
     listed = subprocess.run(["gegl", "--list-all"], env=profile, capture_output=True, text=True)
-    suited = [
-        n for n, flags in core.filters().items() if not flags & (core.RESIZES | core.COMBINES)
-    ]
+    suited = [n for n, flags in core.filters().items() if not flags & core.NO_OPERATION]
     ours = {name for name in listed.stdout.split() if name.startswith("gpubox:")}
     assert ours == {f"gpubox:{name}" for name in (*suited, "chain")}
 

@@ -12,7 +12,7 @@ import core
 
 gimp3_only = pytest.mark.skipif(MAJOR < 3, reason="GIMP 2.10 has no such thing")
 BLUR = "box 3 light=encoded"
-FILTERS = [n for n, flags in core.filters().items() if not flags & (core.RESIZES | core.COMBINES)]
+FILTERS = [n for n, flags in core.filters().items() if not flags & core.NO_OPERATION]
 
 
 @pytest.fixture
