@@ -19,6 +19,9 @@ core_test_env = environment()
 core_test_env.prepend('LD_LIBRARY_PATH', standin_dir)
 if get_option('b_sanitize') != 'none'
   core_test_env.set('GPUBOX_TEST_SCALE', '0.2')
+  # The leak checker guesses where a loaded library's thread-local block starts, and crashes when the
+  # stand-in's happens to lie 16 bytes into a page.
+  core_test_env.set('ASAN_OPTIONS', 'intercept_tls_get_addr=0')
   core_test_env.set('UBSAN_OPTIONS', 'halt_on_error=1:print_stacktrace=1')
 endif
 
