@@ -394,7 +394,11 @@ static gboolean execute(GpuboxRun *run, const GpuboxTask *task, int32_t *rows_do
     g_autofree Stretch *stretches = g_new0(Stretch, length + 1);
     g_autofree GpuboxSpan *xs = g_new0(GpuboxSpan, length + 1);
     g_autofree GpuboxSpan *ys = g_new0(GpuboxSpan, length + 1);
-    Execution e = {.run = run, .task = task, .stretches = stretches, .spans = {xs, ys}};
+    Execution e = {.run = run,
+                   .task = task,
+                   .stretches = stretches,
+                   .stretch = &stretches[length],
+                   .spans = {xs, ys}};
     lay_out(&e, *rows_done);
     const gboolean ok =
         prepare(&e, error) && run_surveys(&e, error) && run_stretch(&e, length, rows_done, error);

@@ -5,7 +5,8 @@
 #define FILTERS(X)                                                                                 \
     X(box)                                                                                         \
     X(gaussian)                                                                                    \
-    X(add) X(median) X(bilateral) X(unsharp) X(threshold) X(sobel) X(canny) X(hough_lines)         \
+    X(add)                                                                                         \
+    X(median) X(bilateral) X(unsharp) X(threshold) X(sobel) X(canny) X(hough_lines)                \
         X(hough_circles) X(deskew)
 
 #define DECLARE(name) extern const GpuboxFilterClass gpubox_filter_##name;

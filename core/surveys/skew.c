@@ -87,7 +87,7 @@ static double *score_angles(GpuboxSurvey *survey, const GpuboxSkewSurvey *s,
     if (!cells)
         return NULL;
 
-    double *scores = g_new(double, votes.height);
+    double *scores = g_new0(double, votes.height);
     for (int32_t angle = 0; angle < votes.height; angle++) {
         const uint32_t *row = cells + (size_t)angle * votes.width;
         /* Summing cells in pairs keeps the score from depending on where a line falls in one. */
