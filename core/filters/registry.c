@@ -2,12 +2,11 @@
 #include "engine/filter.h"
 #include "engine/text.h"
 
-#define FILTERS(X)                                                                                 \
-    X(box)                                                                                         \
-    X(gaussian)                                                                                    \
-    X(add)                                                                                         \
-    X(median) X(bilateral) X(unsharp) X(threshold) X(sobel) X(canny) X(hough_lines)                \
-        X(hough_circles) X(deskew)
+/* clang-format off */
+#define FILTERS(X) \
+    X(box) X(gaussian) X(add) X(median) X(bilateral) X(unsharp) X(threshold) \
+    X(sobel) X(canny) X(hough_lines) X(hough_circles) X(deskew)
+/* clang-format on */
 
 #define DECLARE(name) extern const GpuboxFilterClass gpubox_filter_##name;
 #define ADDRESS(name) &gpubox_filter_##name,
