@@ -162,6 +162,7 @@ GPUBOX_OP float gpubox_circle_fit(const GpuboxCirclesArgs *a, GpuboxCircle *circ
     /* A pixel covers its own length of arc, which on a small circle is more than one sector. */
     const float reach = 0.6f * GPUBOX_CIRCLE_SECTORS / (6.2831853f * circle->radius);
     uint64_t outward = 0, inward = 0;
+    float out_n = 0, out_x = 0, out_y = 0, out_e = 0;
     float n = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0, e = 0, ex = 0, ey = 0;
     while (gpubox_ring_next(&ring, a)) {
         const float sector =
@@ -176,12 +177,22 @@ GPUBOX_OP float gpubox_circle_fit(const GpuboxCirclesArgs *a, GpuboxCircle *circ
         xx += ring.unit_x * ring.unit_x, xy += ring.unit_x * ring.unit_y;
         yy += ring.unit_y * ring.unit_y;
         e += miss, ex += miss * ring.unit_x, ey += miss * ring.unit_y;
+        if (ring.is_outward)
+            out_n += 1.0f, out_x += ring.unit_x, out_y += ring.unit_y, out_e += miss;
     }
     if (n == 0.0f)
         return 0.0f;
 
-    /* miss = dx * unit_x + dy * unit_y + dr. Taking out the means takes out dr. */
-    xx -= x * x / n, xy -= x * y / n, yy -= y * y / n, ex -= e * x / n, ey -= e * y / n;
+    /* miss = dx * unit_x + dy * unit_y + dr. Taking out the means takes out dr. The two edges of a
+     * ring each have their own, or the circle would take the inner on one side and the outer on
+     * the other. */
+    for (int side = 0; side < 2; side++) {
+        const float m = gpubox_larger(side ? n - out_n : out_n, 1.0f),
+                    me = side ? e - out_e : out_e;
+        const float mx = side ? x - out_x : out_x, my = side ? y - out_y : out_y;
+        xx -= mx * mx / m, xy -= mx * my / m, yy -= my * my / m, ex -= me * mx / m,
+            ey -= me * my / m;
+    }
     const float determinant = xx * yy - xy * xy;
     /* A short arc fits any centre. */
     if (determinant > 0.001f * n * n) {

@@ -127,8 +127,10 @@ static GpuboxRecord record_of(const GpuboxTrace *trace, const GpuboxMask *edges,
     if (!is_segment) {
         /* From frame to frame, unless it only skims the picture. */
         double begin = 0, end = (line->steep ? edges->height : edges->width) - 1;
-        gpubox_range_narrow(&begin, &end, line->offset, line->slope, 0,
-                            (line->steep ? edges->width : edges->height) - 1);
+        /* One that runs along the frame is in its pixels, though perhaps not at their centres. */
+        const double slack = fabs(line->slope) * end < 1 ? 0.5 : 0;
+        gpubox_range_narrow(&begin, &end, line->offset, line->slope, -slack,
+                            (line->steep ? edges->width : edges->height) - 1 + slack);
         if (end - begin >= (to - from) / 2)
             from = begin, to = end;
     }

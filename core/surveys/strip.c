@@ -10,10 +10,16 @@ static const double ON_LINE = 1.25;
 static const double FLANK_FROM = 2.0, FLANK_TO = 8.0;
 /* An edge that merely crosses the line, or a letter's serif, gives a shorter run than this. */
 enum { SOLID_STEPS = 20 };
+/* In clutter as dense as this, solid runs come about by chance too. */
+static const double DENSE = 0.6;
 /* In a fit, a scattered pixel counts for this much of one in a solid run. */
 static const double SCATTERED_WEIGHT = 0.05;
 /* The other edge of a stroke follows at least this share of the line. */
 static const double PARTNER_SHARE = 0.7;
+/* Both edges of a stroke that a fit can cross lie this near the line. */
+enum { STROKE_REACH = 6 };
+/* Another direction must line the pixels up this much better to be taken. */
+static const double SHARPER = 1.02;
 /* A search shifts this many pieces of the strip against each other. */
 enum { PIECES = 32 };
 
@@ -188,30 +194,73 @@ static void mark_steps(GpuboxStrip *strip, const GpuboxLine *line, double band)
     }
 }
 
+/* One step of least squares on the pixels within `band`. With `favours_runs`, steps are marked. */
+static gboolean fit_points(const GpuboxStrip *strip, GpuboxLine *line, double band,
+                           gboolean favours_runs)
+{
+    const double middle = (line->first + line->last) / 2.0;
+    double n = 0, u = 0, uu = 0, miss = 0, u_miss = 0;
+    for (size_t i = 0; i < strip->count; i++) {
+        const GpuboxStripPoint point = strip->points[i];
+        const double m = miss_of(line, point), at = point.step - middle;
+        const double weight =
+            !favours_runs || strip->steps[point.step] == GPUBOX_STEP_SOLID ? 1 : SCATTERED_WEIGHT;
+        if (fabs(m) <= band)
+            n += weight, u += weight * at, uu += weight * at * at, miss += weight * m,
+                u_miss += weight * at * m;
+    }
+    /* Pixels that are all in one place say nothing about the slope. */
+    if (n == 0 || uu - u * u / n <= n)
+        return FALSE;
+    const double slope = (u_miss - u * miss / n) / (uu - u * u / n);
+    line->slope += slope;
+    line->offset += (miss - slope * u) / n - slope * middle;
+    return TRUE;
+}
+
 void gpubox_strip_fit(GpuboxStrip *strip, GpuboxLine *line)
 {
     static const double bands[] = {1.75, 1.5, 1.25};
-    const double middle = (line->first + line->last) / 2.0;
     gather(strip, line, 4 * stretch_of(line));
     for (size_t round = 0; round < G_N_ELEMENTS(bands); round++) {
         const double band = bands[round] * stretch_of(line);
         mark_steps(strip, line, band);
-        double n = 0, u = 0, uu = 0, miss = 0, u_miss = 0;
-        for (size_t i = 0; i < strip->count; i++) {
-            const GpuboxStripPoint point = strip->points[i];
-            const double m = miss_of(line, point), at = point.step - middle;
-            const double weight =
-                strip->steps[point.step] == GPUBOX_STEP_SOLID ? 1 : SCATTERED_WEIGHT;
-            if (fabs(m) <= band)
-                n += weight, u += weight * at, uu += weight * at * at, miss += weight * m,
-                    u_miss += weight * at * m;
-        }
-        /* Pixels that are all in one place say nothing about the slope. */
-        if (n == 0 || uu - u * u / n <= n)
+        if (!fit_points(strip, line, band, TRUE))
             return;
-        const double slope = (u_miss - u * miss / n) / (uu - u * u / n);
-        line->slope += slope;
-        line->offset += (miss - slope * u) / n - slope * middle;
+    }
+}
+
+/* How tightly the gathered pixels line up along the line's direction. Also gives the miss at which
+ * they are thickest. */
+static double sharpness_of(const GpuboxStrip *strip, const GpuboxLine *line, double *thickest)
+{
+    enum { PER_PIXEL = 4, CENTRE = 4 * STROKE_REACH * PER_PIXEL, CELLS = 2 * CENTRE };
+    int32_t counts[CELLS + PER_PIXEL] = {0};
+    for (size_t i = 0; i < strip->count; i++)
+        counts[(int)CLAMP(miss_of(line, strip->points[i]) * PER_PIXEL + CENTRE, 0, CELLS)]++;
+    double squares = 0, most = -1;
+    for (int cell = 0; cell < CELLS; cell++) {
+        double band = 0;
+        for (int i = 0; i < PER_PIXEL; i++)
+            band += counts[cell + i];
+        squares += band * band;
+        if (band > most)
+            most = band, *thickest = (double)(cell - CENTRE) / PER_PIXEL + 0.5;
+    }
+    return squares;
+}
+
+void gpubox_strip_align(GpuboxStrip *strip, GpuboxLine *line)
+{
+    gather(strip, line, STROKE_REACH * stretch_of(line));
+    GpuboxLine whole = *line;
+    double miss = 0;
+    if (!fit_points(strip, &whole, INFINITY, FALSE))
+        return;
+    const double before = sharpness_of(strip, line, &miss);
+    if (sharpness_of(strip, &whole, &miss) > SHARPER * before) {
+        *line = whole;
+        line->offset += miss;
     }
 }
 
@@ -262,6 +311,8 @@ GpuboxSupport gpubox_strip_support(const GpuboxStrip *strip, int32_t first, int3
         solid += strip->steps[i] == GPUBOX_STEP_SOLID;
         scattered += strip->steps[i] == GPUBOX_STEP_HIT;
     }
+    if (strip->clutter > DENSE)
+        scattered += solid, solid = 0;
     /* The line is the best of many, and clutter comes in clumps, so it takes twice the expected. */
     const double chance = 2 * strip->clutter * (last - first + 1 - solid);
     return (GpuboxSupport){solid + scattered, solid + (int32_t)MAX(scattered - chance, 0)};

@@ -49,6 +49,8 @@ GpuboxStrip gpubox_strip_new(const GpuboxMask *mask, void *memory);
 void gpubox_strip_search(GpuboxStrip *strip, GpuboxLine *line, double turn, double slack);
 /* Fits the line to the pixels near it, by least squares. */
 void gpubox_strip_fit(GpuboxStrip *strip, GpuboxLine *line);
+/* A fit may cross from one edge of a stroke to the other. This turns it along the stroke. */
+void gpubox_strip_align(GpuboxStrip *strip, GpuboxLine *line);
 /* If the line is one edge of a stroke up to `width` wide, moves it to the middle. */
 void gpubox_strip_centre(GpuboxStrip *strip, GpuboxLine *line, double width);
 /* Finds the steps that have a pixel on the line, and the clutter. */

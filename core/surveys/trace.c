@@ -88,6 +88,7 @@ static void measure_fresh(GpuboxStrip *strip, const GpuboxTracing *tracing, cons
 
 static void take(GpuboxStrip *strip, const GpuboxTracing *tracing, GpuboxTrace trace, GArray *taken)
 {
+    gpubox_strip_align(strip, &trace.line);
     gpubox_strip_centre(strip, &trace.line, tracing->min_distance);
     trace.rank = taken->len;
     g_array_append_val(taken, trace);

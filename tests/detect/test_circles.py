@@ -107,3 +107,15 @@ def test_pictures(each):
     assert len(x) == pytest.approx(3 * 2 * math.pi * 25, rel=0.05)
     votes = each.apply("hough-circles output=accumulator", pixels)
     assert math.dist(np.unravel_index(votes.argmax(), votes.shape), (40, 70)) < 3
+
+
+@pytest.mark.parametrize("width", [2, 4, 8])
+def test_a_ring_has_its_own_centre(cpu, width):
+    for radius in 16, 23, 31, 50, 77, 110, 140:
+        outer, inner = (200, 150, radius + width / 2), (200, 150, radius - width / 2)
+        pixels = 255 - discs((300, 400), outer) + discs((300, 400), inner)
+        circles = cpu.find("hough-circles", pixels)
+        assert circles
+        for circle in circles:
+            assert math.dist((circle["x"], circle["y"]), (200, 150)) < 0.5, radius
+            assert abs(circle["radius"] - radius) < width / 2 + 1

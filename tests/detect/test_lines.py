@@ -220,3 +220,27 @@ def test_every_run_gives_the_same(each, read):
     )
     results = (each.run("canny hough-lines", pixels) for _ in range(runs))
     assert len({(hash(picture.tobytes()), text) for picture, text in results}) == 1
+
+
+@pytest.mark.parametrize("theta", [45, 135, 44.7, 0, 26.565, 90.2])
+@pytest.mark.parametrize("smooth", [False, True])
+def test_a_line_does_not_cross_between_the_edges_of_a_stroke(cpu, theta, smooth):
+    for width in np.arange(1, 5.1, 0.5):
+        rho = 300 * math.cos(math.radians(theta)) + 200.3 * math.sin(math.radians(theta))
+        coverage = scenes.stroke((400, 600), rho, theta, width)
+        pixels = (255 * (coverage if smooth else coverage > 0.5)).astype(np.uint8)
+        (line,) = cpu.find("hough-lines", pixels)
+        assert abs((line["theta"] - theta + 90) % 180 - 90) <= 0.05, width
+
+
+def test_lines_along_the_frame_are_whole(cpu):
+    pixels = np.zeros((400, 600), np.uint8)
+    pixels[0] = pixels[100] = pixels[:, 599] = 255
+    expected = [(0, 0, 599, 0), (0, 100, 599, 100), (599, 0, 599, 399)]
+    assert ends(cpu.find("hough-lines", pixels)) == expected
+
+
+@pytest.mark.parametrize("share", [0.05, 0.3, 0.5])
+def test_two_level_noise_has_no_lines(cpu, share):
+    pixels = 255 * (np.random.default_rng(1).random((400, 600)) < share).astype(np.uint8)
+    assert cpu.find("hough-lines", pixels) == []
