@@ -10,7 +10,7 @@ foreach variant, program : magick_programs
   break
 endforeach
 
-# A whole `gpubox check` is slow on the stand-in driver, so it is a suite of its own.
+# A whole `gpubox check` is slow on the stand-in driver, so it is a test of its own.
 foreach name, selection : {'cli': 'not passes_every_filter', 'check': 'passes_every_filter'}
   test(
     name,
@@ -18,7 +18,8 @@ foreach name, selection : {'cli': 'not passes_every_filter', 'check': 'passes_ev
     args: pytest_args + ['-k', selection, meson.current_source_dir()],
     env: env,
     protocol: 'tap',
-    suite: name,
+    suite: name == 'check' ? ['cli', 'slow'] : 'cli',
+    priority: name == 'check' ? 1 : 0,
     timeout: 600,
   )
 endforeach

@@ -55,7 +55,7 @@ foreach name : [
     env: core_test_env,
     depends: standin_lib,
     protocol: 'tap',
-    suite: 'core',
+    suite: name == 'large' ? ['core', 'slow'] : 'core',
     timeout: 1200,
   )
 endforeach

@@ -20,6 +20,7 @@ foreach major, plugin : gimp_plugins
     env: env + {'GPUBOX_TEST_GIMP': major, 'GPUBOX_TEST_PLUGIN': plugin.full_path()},
     protocol: 'tap',
     suite: 'gimp',
+    priority: 2, # the longest starts first
     timeout: 900,
   )
 endforeach
