@@ -150,7 +150,8 @@ static gboolean probe_gegl(const char *program)
 {
     g_autofree char *answer = ASK(program, "--list-all");
     /* GIMP applies an operation to one layer, whose size it keeps. */
-    judge_list("GEGL", program, answer, GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_RESIZES,
+    judge_list("GEGL", program, answer,
+               GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_RESIZES | GPUBOX_FILTER_TRACES,
                "libgegl-dev");
     return TRUE;
 }

@@ -1,5 +1,6 @@
 """The operations from the `gegl` command."""
 
+import os
 import shutil
 import subprocess
 
@@ -76,3 +77,11 @@ def test_a_bad_chain_keeps_the_picture(gegl):
     result, log = gegl("gpubox:chain", "chain=gausian")
     assert_array_equal(result, PIXELS)
     assert log.count("The picture is not filtered") == 1
+
+
+def test_info_expects_the_operations_that_there_are(tmp_path, profile):
+    (tmp_path / "gegl").symlink_to(shutil.which("gegl"))
+    command = [f"{os.environ['GPUBOX_TEST_BUILD']}/core/cli/gpubox", "info"]
+    environment = profile | {"PATH": str(tmp_path), "LC_ALL": "C"}
+    report = subprocess.check_output(command, env=environment, text=True)
+    assert f"GEGL ({tmp_path}/gegl): ready" in report
