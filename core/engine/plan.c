@@ -114,3 +114,16 @@ float gpubox_plan_range(const GpuboxPlan *plan)
         return gpubox_type_max(plan->format.sample);
     return plan->format.range != 0.0f ? plan->format.range : 1.0f;
 }
+
+void gpubox_plan_colour(const GpuboxPlan *plan, gboolean white, float *pixel)
+{
+    const GpuboxFormat *format = &plan->format;
+    for (int c = 0; c < format->channels; c++) {
+        gboolean full = white;
+        if (format->alpha && c == format->channels - 1)
+            full = TRUE;
+        else if (format->model == GPUBOX_MODEL_CMYK)
+            full = !white && c == 3;
+        pixel[c] = full ? gpubox_plan_range(plan) : 0.0f;
+    }
+}

@@ -145,6 +145,9 @@ GpuboxPass gpubox_plan_point(const GpuboxPlan *plan);
 /* The value of white and of opaque. Float planes keep the scale of the picture's own samples. */
 float gpubox_plan_range(const GpuboxPlan *plan);
 
+/* Fills in an opaque white or black pixel. */
+void gpubox_plan_colour(const GpuboxPlan *plan, gboolean white, float *pixel);
+
 /* The reach of a window of 2 * radius + 1 pixels. */
 static inline GpuboxReach gpubox_reach_window(int32_t radius, int32_t edge)
 {

@@ -75,7 +75,7 @@ static void add_rotation(GpuboxPlan *plan, const GpuboxStep *step, int turn)
         .gpu_cost = 0.02,
         .rotate_limit = plan->format.sample == GPUBOX_SAMPLE_F32 ? 0.0f : gpubox_plan_range(plan)};
     if (fill == BACKGROUND_WHITE || fill == BACKGROUND_BLACK)
-        gpubox_drawing_colour(plan, fill == BACKGROUND_WHITE, pass.fill);
+        gpubox_plan_colour(plan, fill == BACKGROUND_WHITE, pass.fill);
     /* It reads anywhere in its source, so the reach only carries the edge. */
     pass.reach[GPUBOX_X] = pass.reach[GPUBOX_Y] =
         gpubox_reach_window(0, fill == BACKGROUND_CLAMP ? GPUBOX_EDGE_CLAMP : GPUBOX_EDGE_FILL);

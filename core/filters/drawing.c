@@ -43,19 +43,6 @@ GpuboxListing gpubox_drawing_listing(const GpuboxPlan *plan, const GpuboxStep *s
                            .line_width = gpubox_step_get_or(step, &gpubox_param_line_width, width)};
 }
 
-void gpubox_drawing_colour(const GpuboxPlan *plan, gboolean white, float *pixel)
-{
-    const GpuboxFormat *format = &plan->format;
-    for (int c = 0; c < format->channels; c++) {
-        gboolean full = white;
-        if (format->alpha && c == format->channels - 1)
-            full = TRUE;
-        else if (format->model == GPUBOX_MODEL_CMYK)
-            full = !white && c == 3;
-        pixel[c] = full ? gpubox_plan_range(plan) : 0.0f;
-    }
-}
-
 static GpuboxPass white_on_black(const GpuboxPlan *plan, int32_t data, int32_t base)
 {
     GpuboxPass pass = {.kind = GPUBOX_PASS_PAINT,
@@ -66,8 +53,8 @@ static GpuboxPass white_on_black(const GpuboxPlan *plan, int32_t data, int32_t b
                        .paint = {.data = data,
                                  .base = base,
                                  .colours = plan->format.channels - (plan->format.alpha ? 1 : 0)}};
-    gpubox_drawing_colour(plan, TRUE, pass.paint.ink);
-    gpubox_drawing_colour(plan, FALSE, pass.paint.paper);
+    gpubox_plan_colour(plan, TRUE, pass.paint.ink);
+    gpubox_plan_colour(plan, FALSE, pass.paint.paper);
     return pass;
 }
 

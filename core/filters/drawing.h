@@ -26,6 +26,3 @@ void gpubox_drawing_add_counts(GpuboxPlan *plan, int data, int32_t width, int32_
 
 /* Whether the current picture is a painted mask. */
 gboolean gpubox_drawing_is_mask(const GpuboxPlan *plan);
-
-/* Opaque white or black. */
-void gpubox_drawing_colour(const GpuboxPlan *plan, gboolean white, float *pixel);

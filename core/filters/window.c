@@ -42,17 +42,8 @@ GpuboxPass gpubox_window_pass(const GpuboxPlan *plan, const GpuboxStep *step, Gp
 {
     GpuboxPass pass = {.kind = kind};
     const int edge = (int)gpubox_step_get(step, &gpubox_param_edge);
-    if (edge != EDGE_BLACK && edge != EDGE_WHITE)
-        return pass;
-    const GpuboxFormat *format = &plan->format;
-    for (int c = 0; c < format->channels; c++) {
-        gboolean full = edge == EDGE_WHITE;
-        if (format->alpha && c == format->channels - 1)
-            full = TRUE;
-        else if (format->model == GPUBOX_MODEL_CMYK)
-            full = edge == EDGE_BLACK && c == 3;
-        pass.fill[c] = full ? gpubox_plan_range(plan) : 0.0f;
-    }
+    if (edge == EDGE_BLACK || edge == EDGE_WHITE)
+        gpubox_plan_colour(plan, edge == EDGE_WHITE, pass.fill);
     return pass;
 }
 
