@@ -197,6 +197,18 @@ GpuboxFilterFlags gpubox_chain_get_flags(const GpuboxChain *chain)
     return flags;
 }
 
+gboolean gpubox_chain_is_volume(const GpuboxChain *chain)
+{
+    for (guint i = 0; i < chain->steps->len; i++) {
+        const GpuboxStep *step = step_at(chain, i);
+        for (const GpuboxParam *const *param = step->filter->about.params; *param; param++) {
+            if ((*param)->volumetric && gpubox_step_get(step, *param) != 0)
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 char *gpubox_chain_to_string(const GpuboxChain *chain)
 {
     GString *text = g_string_new(NULL);

@@ -80,6 +80,7 @@ typedef struct {
     const GpuboxChoice *choices;   /* ends with a NULL name */
     const char *follows;           /* when left out, copies this parameter; or NULL */
     gboolean automatic;            /* when left out, is chosen from the picture */
+    gboolean volumetric;           /* any value but 0 makes the list of pictures a volume */
 } GpuboxParam;
 
 typedef enum {
@@ -128,6 +129,8 @@ GPUBOX_API gboolean gpubox_chain_lacks(const GpuboxChain *chain, const char *nam
 GPUBOX_API gboolean gpubox_chain_is_linear(const GpuboxChain *chain);
 /* The union of its filters' flags. */
 GPUBOX_API GpuboxFilterFlags gpubox_chain_get_flags(const GpuboxChain *chain);
+/* Whether a volumetric parameter is set, so that a job's pictures are the slices of a volume. */
+GPUBOX_API gboolean gpubox_chain_is_volume(const GpuboxChain *chain);
 /* Text that parses to the same chain, with defaults spelled out. */
 GPUBOX_API char *gpubox_chain_to_string(const GpuboxChain *chain);
 
@@ -208,9 +211,15 @@ GPUBOX_API size_t gpubox_format_get_pixel_size(const GpuboxFormat *format);
 
 /* ---- Jobs ----
  *
- * A job applies a chain to a list of pictures, and gives one output for each. The chain says what
- * the list means: separate pictures, the slices of a volume, or a reference and pictures to align
- * to it. Making a job only plans it, so it is cheap and never starts the GPU. */
+ * A job applies a chain to a list of pictures. The chain says what the list means:
+ *
+ *   - separate pictures, each with an output;
+ *   - if gpubox_chain_is_volume(), the slices of one volume, each with an output;
+ *   - with GPUBOX_FILTER_COMBINES, a reference, which has no output, and pictures to align to it.
+ *     When volumes are aligned, the first half of the list is the reference.
+ *
+ * Only separate pictures may differ in size or format. Making a job only plans it, so it is cheap
+ * and never starts the GPU. */
 
 typedef struct GpuboxJob GpuboxJob;
 
@@ -221,11 +230,12 @@ GPUBOX_API GpuboxJob *gpubox_job_new(const GpuboxChain *chain, const GpuboxSetti
 GPUBOX_API void gpubox_job_free(GpuboxJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxJob, gpubox_job_free)
 
-/* The format that output `index` must have: its input's, but for the size. */
+/* The format that output `index` must have: its input's, but for the size; and RGB without alpha
+ * where it shows a field. NULL for a reference. */
 GPUBOX_API const GpuboxFormat *gpubox_job_get_output_format(const GpuboxJob *job, size_t index);
 
 /* Computes only `region` of output `index`, and leaves the rest of it alone. The bytes are those
- * of a whole run. */
+ * of a whole run. The slices of a volume share one region. */
 GPUBOX_API gboolean gpubox_job_set_region(GpuboxJob *job, size_t index, const GpuboxRect *region,
                                           GError **error);
 /* A rectangle of input `index` that holds all that its output's region depends on. */
@@ -235,8 +245,9 @@ GPUBOX_API GpuboxRect gpubox_job_get_input_region(const GpuboxJob *job, size_t i
 typedef gboolean (*GpuboxProgressFunc)(void *data, double fraction);
 GPUBOX_API void gpubox_job_set_progress(GpuboxJob *job, GpuboxProgressFunc progress, void *data);
 
-/* Fills the outputs, which must not overlap the inputs, and returns when they are complete.
- * After a failure their contents are undefined and the inputs are intact. A job may run again. */
+/* Fills the outputs, which must not overlap the inputs, and returns when they are complete. The
+ * list is as long as the inputs', and a reference's entry is ignored. After a failure their
+ * contents are undefined and the inputs are intact. A job may run again. */
 GPUBOX_API gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count,
                                    GError **error);
 
@@ -254,13 +265,25 @@ typedef struct {
 GPUBOX_API const GpuboxShape *gpubox_job_get_shapes(const GpuboxJob *job, size_t index,
                                                     size_t *count);
 
+/* How far each pixel of an aligned picture came: output(p) = input(p + field(p)), in pixels. */
+typedef struct {
+    int64_t width, height;
+    int components;       /* x and y; and z, in slices, when volumes are aligned */
+    const float *vectors; /* interleaved, in rows without padding */
+} GpuboxField;
+
+/* Has later runs keep their fields, which costs memory outside the budget, and a transfer. */
+GPUBOX_API void gpubox_job_keep_fields(GpuboxJob *job, gboolean keep);
+/* The last run's field for picture or slice `index`; NULL if it has none, or none was kept. */
+GPUBOX_API const GpuboxField *gpubox_job_get_field(const GpuboxJob *job, size_t index);
+
 /* How the last run went. Later versions may append fields. */
 typedef struct {
     const char *backend; /* what finished the run: "cpu" or "cuda" */
     const char *device;  /* such as "NVIDIA H100" or "AVX2, 8 threads" */
     const char *reason;  /* why that back end */
-    const char *warning; /* for the user's eyes, such as a GPU failure that `auto` survived; or
-                          * NULL. One failure is reported once in a process. */
+    const char *warning; /* for the user's eyes, a line each, or NULL: an alignment that made things
+                          * worse, or (once in a process) a GPU failure that `auto` survived */
     int64_t tiles;
     double seconds; /* the whole run, of which: */
     double startup_seconds, read_seconds, write_seconds;
