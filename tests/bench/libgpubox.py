@@ -1,13 +1,15 @@
-"""The part of gpubox.h that the benchmark calls, through ctypes."""
+"""The part of gpubox.h that the benchmark and the tests call, through ctypes."""
 
 import ctypes as c
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pictures import Format, Pixels
+import numpy as np
+
+from pictures import DTYPES, Format, Pixels
 
 SAMPLES = {"u8": 0, "u16": 1, "f32": 2}
 MODELS = {"gray": 0, "rgb": 1, "cmyk": 2}
@@ -60,6 +62,15 @@ class _Report(c.Structure):
     )
 
 
+class _Field(c.Structure):
+    _fields_ = (
+        ("width", c.c_int64),
+        ("height", c.c_int64),
+        ("components", c.c_int),
+        ("vectors", c.POINTER(c.c_float)),
+    )
+
+
 _OBJECT = c.c_void_p
 _ERROR = c.POINTER(c.POINTER(_Error))
 _IMAGES = c.POINTER(_Image)
@@ -79,6 +90,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "gpubox_job_run": (c.c_int, _OBJECT, _IMAGES, c.c_size_t, _ERROR),
     "gpubox_job_get_report": (c.POINTER(_Report), _OBJECT),
     "gpubox_job_get_result": (c.c_char_p, _OBJECT, c.c_size_t),
+    "gpubox_job_keep_fields": (None, _OBJECT, c.c_int),
+    "gpubox_job_get_field": (c.POINTER(_Field), _OBJECT, c.c_size_t),
     "gpubox_job_free": (None, _OBJECT),
     "gpubox_describe_cpu": (c.c_void_p,),
     "gpubox_describe_cuda": (c.c_void_p, _ERROR),
@@ -88,35 +101,72 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
 @dataclass(frozen=True)
 class Report:
     backend: str
+    warning: str
     tiles: int
     read_seconds: float
     write_seconds: float
     compute_seconds: float
-    found: str  # the result, if the chain gives one
+    results: list[str]  # for each picture; empty where the chain gives none
+    fields: list[Pixels | None]  # for each picture, if the request keeps them
+
+    @property
+    def found(self) -> str:
+        """The first result."""
+        return next(filter(None, self.results), "")
 
 
 @dataclass(frozen=True)
 class Request:
     chain: str
     settings: Mapping[str, str]
-    source: Pixels
+    source: Pixels | Sequence[Pixels]  # a picture, or a list of them, which may be a 4-D array
     form: Format
+    keep_fields: bool = False
 
 
-def _image(pixels: Pixels, form: Format) -> _Image:
+def _listed(pictures: Pixels | Sequence[Pixels]) -> list[Any]:
+    return [pictures] if isinstance(pictures, np.ndarray) and pictures.ndim == 3 else [*pictures]
+
+
+def _images(pictures: Sequence[Pixels | None], formats: Sequence[_Format | None]) -> Any:
+    images = (_Image * len(pictures))()
+    for image, pixels, described in zip(images, pictures, formats, strict=True):
+        if pixels is not None and described:
+            size = pixels.itemsize
+            packed = pixels[0].flags.c_contiguous and size == 1 << described.sample
+            if not packed or pixels.shape != _shape(described):
+                raise ValueError(f"{pixels.dtype} {pixels.shape} does not suit its format")
+            image.format, image.pixels = described, pixels.ctypes.data
+            image.stride = pixels.strides[0]
+    return images
+
+
+def _describe(pixels: Pixels, form: Format) -> _Format:
     height, width, channels = pixels.shape
-    described = _Format(
-        width, height, SAMPLES[form.sample], MODELS[form.model], channels, form.alpha
-    )
-    return _Image(described, pixels.ctypes.data, pixels.strides[0])
+    return _Format(width, height, SAMPLES[form.sample], MODELS[form.model], channels, form.alpha)
+
+
+def _shape(described: _Format) -> tuple[int, int, int]:
+    return described.height, described.width, described.channels
+
+
+class _Functions:
+    """The library's functions, each given its signature when it is first used."""
+
+    def __init__(self, path: Path) -> None:
+        self._library = c.CDLL(str(path.resolve()))
+
+    def __getattr__(self, name: str) -> Any:
+        function = getattr(self._library, name)
+        function.restype, *arguments = _SIGNATURES[name]
+        function.argtypes = arguments
+        setattr(self, name, function)
+        return function
 
 
 class Library:
     def __init__(self, path: Path) -> None:
-        self._c = c.CDLL(str(path.resolve()))
-        for name, (result, *arguments) in _SIGNATURES.items():
-            function = getattr(self._c, name)
-            function.restype, function.argtypes = result, arguments
+        self._c = _Functions(path)
 
     def version(self) -> str:
         return str(self._c.gpubox_version().decode())
@@ -130,24 +180,55 @@ class Library:
     def has_filter(self, name: str) -> bool:
         return bool(self._c.gpubox_filter_find(name.encode(), None))
 
-    def output_shape(self, request: Request) -> tuple[int, int, int]:
+    def output_shapes(self, request: Request) -> list[tuple[int, int, int] | None]:
+        """One for each picture, and None for a reference."""
         with self._job(request) as job:
-            output = self._c.gpubox_job_get_output_format(job, 0).contents
-            return output.height, output.width, output.channels
+            return [each and _shape(each) for each in self._output_formats(job, request)]
 
-    def run(self, request: Request, output: Pixels) -> Report:
-        """Parses, plans and runs, as a host does for each picture."""
+    def output_shape(self, request: Request) -> tuple[int, int, int]:
+        """That of the first output."""
+        return next(filter(None, self.output_shapes(request)))
+
+    def apply(self, request: Request) -> tuple[list[Pixels], Report]:
+        """Runs into new arrays. References have none."""
+        shapes = filter(None, self.output_shapes(request))
+        outputs = [
+            np.full(shape, request.form.poison, DTYPES[request.form.sample]) for shape in shapes
+        ]
+        return outputs, self.run(request, outputs)
+
+    def run(self, request: Request, output: Pixels | Sequence[Pixels]) -> Report:
+        """Parses, plans and runs, as a host does. `output` has nothing for references."""
         with self._job(request) as job:
-            self._try(self._c.gpubox_job_run, job, _image(output, request.form), 1)
+            formats = self._output_formats(job, request)
+            images = _images([None] * formats.count(None) + _listed(output), formats)
+            if request.keep_fields:
+                self._c.gpubox_job_keep_fields(job, True)
+            self._try(self._c.gpubox_job_run, job, images, len(images))
             report = self._c.gpubox_job_get_report(job).contents
+            indices = range(len(images))
             return Report(
                 report.backend.decode(),
+                (report.warning or b"").decode(),
                 report.tiles,
                 report.read_seconds,
                 report.write_seconds,
                 report.compute_seconds,
-                (self._c.gpubox_job_get_result(job, 0) or b"").decode(),
+                [(self._c.gpubox_job_get_result(job, index) or b"").decode() for index in indices],
+                [self._field(job, index) for index in indices] if request.keep_fields else [],
             )
+
+    def _output_formats(self, job: int, request: Request) -> list[_Format | None]:
+        count = len(_listed(request.source))
+        formats = (self._c.gpubox_job_get_output_format(job, index) for index in range(count))
+        return [each.contents if each else None for each in formats]
+
+    def _field(self, job: int, index: int) -> Pixels | None:
+        if not (pointer := self._c.gpubox_job_get_field(job, index)):
+            return None
+        field = pointer.contents
+        shape = field.height, field.width, field.components
+        return np.ctypeslib.as_array(field.vectors, shape).copy()
 
     @contextmanager
     def _job(self, request: Request) -> Iterator[int]:
@@ -158,8 +239,9 @@ class Library:
             owned.callback(self._c.gpubox_settings_free, settings)
             for key, value in request.settings.items():
                 self._try(self._c.gpubox_settings_set, settings, key.encode(), value.encode())
-            source = _image(request.source, request.form)
-            job = self._try(self._c.gpubox_job_new, chain, settings, source, 1)
+            pictures = _listed(request.source)
+            images = _images(pictures, [_describe(each, request.form) for each in pictures])
+            job = self._try(self._c.gpubox_job_new, chain, settings, images, len(images))
             owned.callback(self._c.gpubox_job_free, job)
             yield job
 
