@@ -74,6 +74,7 @@ core_sources = files(
   'engine/text.c',
   'engine/tiling.c',
   'filters/add.c',
+  'filters/bessel.c',
   'filters/bilateral.c',
   'filters/blur.c',
   'filters/box.c',
