@@ -65,6 +65,7 @@ core_sources = files(
   'engine/image.c',
   'engine/job.c',
   'engine/library.c',
+  'engine/mistakes.c',
   'engine/param.c',
   'engine/plan.c',
   'engine/pool.c',
@@ -73,6 +74,7 @@ core_sources = files(
   'engine/survey.c',
   'engine/text.c',
   'engine/tiling.c',
+  'engine/words.c',
   'filters/add.c',
   'filters/bessel.c',
   'filters/bilateral.c',
@@ -116,6 +118,7 @@ gpubox_lib = shared_library(
   dependencies: [glib, libm, dependency('threads'), cc.find_library('dl', required: false)],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
+  soversion: 0, # whatever the version, since old programs keep working
   install: true,
 )
 

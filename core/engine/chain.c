@@ -2,12 +2,14 @@
 #include <string.h>
 
 #include "engine/filter.h"
+#include "engine/mistakes.h"
 #include "engine/param.h"
 #include "engine/text.h"
+#include "engine/words.h"
 
 enum { MAX_STEPS = 256, MAX_TEXT = 1 << 16 };
 
-#define SPACES " \t\n\v\f\r"
+#define DEFAULT_FILTER "box"
 
 static GpuboxStep *step_at(const GpuboxChain *chain, guint index)
 {
@@ -36,33 +38,15 @@ double gpubox_step_get_or(const GpuboxStep *step, const GpuboxParam *param, doub
     return step->given[index] ? step->values[index] : otherwise;
 }
 
-/* Spaces and commas separate words. Spaces around `=` do not, and a comma between two digits
- * stays in its word, to be refused there as a decimal comma. */
-static GPtrArray *split_words(const char *text)
+/* The parameter's index if the step has it and leaves it out, or else -1. */
+static int find_lacking(const GpuboxStep *step, const char *name)
 {
-    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
-    while (*(text += strspn(text, SPACES ","))) {
-        GString *word = g_string_new(NULL);
-        for (char last = 0; *text; last = *text++) {
-            const char *next = text + strspn(text, SPACES);
-            if (*next && (last == '=' || *next == '='))
-                text = next;
-            const gboolean decimal =
-                *text == ',' && g_ascii_isdigit(last) && g_ascii_isdigit(text[1]);
-            if (strchr(SPACES ",", *text) && !decimal)
-                break;
-            g_string_append_c(word, *text);
-        }
-        g_ptr_array_add(words, g_string_free(word, FALSE));
-    }
-    return words;
+    const int index = gpubox_param_find(&step->filter->about, name);
+    return index >= 0 && !step->given[index] ? index : -1;
 }
 
-static gboolean add_step(GpuboxChain *chain, const char *name, GError **error)
+static gboolean add_step(GpuboxChain *chain, const GpuboxFilter *filter, GError **error)
 {
-    const GpuboxFilter *filter = gpubox_filter_find(name, error);
-    if (!filter)
-        return FALSE;
     if (chain->steps->len == MAX_STEPS)
         return gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("a chain holds at most %d filters"),
                            MAX_STEPS);
@@ -82,47 +66,64 @@ static gboolean set_value(GpuboxStep *step, int index, const char *text, GError 
     return step->given[index];
 }
 
-static gboolean fail_unknown_param(const GpuboxFilter *filter, const char *key, const char *value,
-                                   GError **error)
+/* A number, or an attempt at one that its parameter will explain, such as `,5` or `x3`. */
+static gboolean is_bare_value(const char *word)
 {
-    g_autofree char *typed = gpubox_text_excerpt(key);
-    g_autofree char *typed_value = gpubox_text_excerpt(value);
-    if (gpubox_filter_find(key, NULL))
-        return gpubox_fail(error, GPUBOX_ERROR_CHAIN,
-                           _("'%s' is a filter, not a parameter; did you mean '%s %s'?"), typed,
-                           typed, typed_value);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (int i = 0; filter->params[i]; i++)
-        g_ptr_array_add(names, (void *)filter->params[i]->name);
-    g_autofree char *hint = gpubox_text_suggest(key, names);
-    return gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("%s: unknown parameter '%s'; %s"), filter->name,
-                       typed, hint);
+    const char *digits = word + strspn(word, "+-");
+    digits += *digits && strchr(".,xX", *digits);
+    return g_ascii_isdigit(*digits) && !strchr(word, '=');
 }
 
-static gboolean parse_word(GpuboxChain *chain, char *word, GError **error)
+/* `named` is whether any word before this one has named a filter. */
+static gboolean parse_value(GpuboxStep *step, gboolean named, char *word, GError **error)
 {
-    char *equals = strchr(word, '=');
-    double number = 0;
-    const gboolean is_value = equals || gpubox_number_scan(word, &number);
-    if (is_value && chain->steps->len == 0 && !add_step(chain, "box", error))
-        return FALSE;
-    if (chain->steps->len == 0)
-        return add_step(chain, word, error);
-
-    GpuboxStep *step = step_at(chain, chain->steps->len - 1);
     const GpuboxFilter *filter = &step->filter->about;
-    if (equals)
-        *equals = '\0';
-    const int index = gpubox_param_find(filter, word);
-    if (equals)
-        return index < 0 ? fail_unknown_param(filter, word, equals + 1, error)
-                         : set_value(step, index, equals + 1, error);
-    if (is_value)
+    char *equals = strchr(word, '=');
+    if (!equals)
         return set_value(step, 0, word, error);
-    if (index >= 0 && !gpubox_filter_find(word, NULL))
-        return gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("%s: write %s=VALUE"), filter->name,
-                           filter->params[index]->name);
-    return add_step(chain, word, error);
+    *equals = '\0';
+    const int index = gpubox_param_find(filter, word);
+    return index < 0 ? gpubox_explain_key(filter, named, word, equals + 1, error)
+                     : set_value(step, index, equals + 1, error);
+}
+
+/* `next` is the word after it, or NULL. */
+static gboolean parse_name(GpuboxChain *chain, const char *word, const char *next, GError **error)
+{
+    const guint length = chain->steps->len;
+    const GpuboxStep *last = length ? step_at(chain, length - 1) : NULL;
+    const GpuboxFilter *before = last ? &last->filter->about : NULL;
+    const GpuboxFilter *filter = gpubox_filter_find(word, NULL);
+    if (!filter)
+        return gpubox_explain_word(before, word, error);
+    /* In `hough-lines threshold 100`, a forgotten = would not show in the list that it gives. */
+    if (before && before->flags & GPUBOX_FILTER_TRACES && next && is_bare_value(next) &&
+        find_lacking(last, word) >= 0) {
+        g_autofree char *value = gpubox_text_excerpt(next);
+        return gpubox_fail(error, GPUBOX_ERROR_CHAIN,
+                           _("%s: write %s=%s for its parameter, or '%s %s=%s' for the filter"),
+                           before->name, filter->name, value, filter->name, filter->params[0]->name,
+                           value);
+    }
+    return add_step(chain, filter, error);
+}
+
+static gboolean parse_words(GpuboxChain *chain, char **words, guint count, GError **error)
+{
+    const GpuboxFilter *unnamed = gpubox_filter_find(DEFAULT_FILTER, NULL);
+    gboolean named = FALSE;
+    for (guint i = 0; i < count; i++) {
+        if (strchr(words[i], '=') || is_bare_value(words[i])) {
+            if ((chain->steps->len == 0 && !add_step(chain, unnamed, error)) ||
+                !parse_value(step_at(chain, chain->steps->len - 1), named, words[i], error))
+                return FALSE;
+        } else {
+            named = TRUE;
+            if (!parse_name(chain, words[i], i + 1 < count ? words[i + 1] : NULL, error))
+                return FALSE;
+        }
+    }
+    return count > 0 || add_step(chain, unnamed, error);
 }
 
 GpuboxChain *gpubox_chain_parse(const char *text, GError **error)
@@ -134,13 +135,9 @@ GpuboxChain *gpubox_chain_parse(const char *text, GError **error)
     }
     g_autoptr(GpuboxChain) chain = g_new(GpuboxChain, 1);
     chain->steps = g_array_new(FALSE, FALSE, sizeof(GpuboxStep));
-    g_autoptr(GPtrArray) words = split_words(text ? text : "");
-    if (words->len == 0)
-        g_ptr_array_add(words, g_strdup("box"));
-    for (guint i = 0; i < words->len; i++) {
-        if (!parse_word(chain, words->pdata[i], error))
-            return NULL;
-    }
+    g_autoptr(GPtrArray) words = gpubox_words_split(text ? text : "", error);
+    if (!words || !parse_words(chain, (char **)words->pdata, words->len, error))
+        return NULL;
     return g_steal_pointer(&chain);
 }
 
@@ -149,13 +146,6 @@ void gpubox_chain_free(GpuboxChain *chain)
     if (chain)
         g_array_unref(chain->steps);
     g_free(chain);
-}
-
-/* The parameter's index if the step has it and leaves it out, or else -1. */
-static int find_lacking(const GpuboxStep *step, const char *name)
-{
-    const int index = gpubox_param_find(&step->filter->about, name);
-    return index >= 0 && !step->given[index] ? index : -1;
 }
 
 gboolean gpubox_chain_set_default(GpuboxChain *chain, const char *name, const char *value,

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "engine/mistakes.h"
 #include "engine/text.h"
 
 static const GpuboxChoice truth[] = {{"false", NULL}, {"true", NULL}, {NULL, NULL}};
@@ -40,11 +41,19 @@ static gboolean parse_choice(const GpuboxParam *param, const char *text, double 
                        hint);
 }
 
-static gboolean parse_number(const GpuboxParam *param, const char *text, double *value,
-                             GError **error)
+/* 1.000 is a thousand in much of the world. */
+static gboolean may_group_thousands(const char *text)
+{
+    const size_t digits = strspn(text, "0123456789");
+    return digits >= 1 && digits <= 3 && *text != '0' && text[digits] == '.' &&
+           strspn(text + digits + 1, "0123456789") == 3;
+}
+
+static gboolean parse_number(const GpuboxFilter *filter, const GpuboxParam *param, const char *text,
+                             double *value, GError **error)
 {
     g_autofree char *typed = gpubox_text_excerpt(text);
-    double number = 0, ignored = 0;
+    double number = 0;
     const char *rest = gpubox_number_scan(text, &number);
     if (rest && strcmp(rest, "%") == 0 &&
         (param->unit == GPUBOX_UNIT_LEVELS || param->unit == GPUBOX_UNIT_PERCENT)) {
@@ -52,17 +61,12 @@ static gboolean parse_number(const GpuboxParam *param, const char *text, double 
         rest++;
     }
 
-    if (rest && *rest == ',')
+    if (param->type == GPUBOX_PARAM_INT && may_group_thousands(text))
         return gpubox_fail(error, GPUBOX_ERROR_CHAIN,
-                           _("%s takes one number with a decimal point, not a comma as in '%s'"),
+                           _("%s=%s is ambiguous; write a whole number without a point"),
                            param->name, typed);
-    if (rest && g_ascii_tolower(*rest) == 'x' && gpubox_number_scan(rest + 1, &ignored))
-        return gpubox_fail(error, GPUBOX_ERROR_CHAIN,
-                           _("%s takes one number, not a geometry such as '%s'"), param->name,
-                           typed);
     if (!rest || *rest)
-        return gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("%s must be a number, not '%s'"),
-                           param->name, typed);
+        return gpubox_explain_number(filter, param, text, error);
     if (!(number >= param->min && number <= param->max)) {
         g_autofree char *min = gpubox_number_format(param->min);
         g_autofree char *max = gpubox_number_format(param->max);
@@ -82,7 +86,8 @@ gboolean gpubox_param_parse(const GpuboxFilter *filter, const GpuboxParam *param
 {
     if (!*text)
         gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("%s needs a value"), param->name);
-    else if ((choices_of(param) ? parse_choice : parse_number)(param, text, value, error))
+    else if (choices_of(param) ? parse_choice(param, text, value, error)
+                               : parse_number(filter, param, text, value, error))
         return TRUE;
     g_prefix_error(error, "%s: ", filter->name);
     return FALSE;

@@ -55,9 +55,12 @@ char *gpubox_text_excerpt(const char *typed)
 {
     const size_t length = strnlen(typed, LONGEST_WORD);
     g_autofree char *valid = g_utf8_make_valid(typed, (gssize)length);
-    for (char *c = valid; *c; c++)
-        *c = g_ascii_iscntrl(*c) ? '?' : *c;
-    return g_strconcat(valid, typed[length] ? "..." : "", NULL);
+    GString *text = g_string_new(NULL);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        const gunichar c = g_utf8_get_char(at);
+        g_string_append_unichar(text, g_unichar_isprint(c) ? c : '?');
+    }
+    return g_string_free(g_string_append(text, typed[length] ? "..." : ""), FALSE);
 }
 
 /* Edits that turn one word into the other, where swapping two neighbours is one edit. */

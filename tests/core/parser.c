@@ -114,6 +114,153 @@ static void test_refusals(void)
         assert_refused(refused[i][0], refused[i][1]);
 }
 
+/* As people type them, and as word processors and web pages change them. */
+static void test_typed(void)
+{
+    static const char *const same[][2] = {
+        {"Hough_Lines RHO_STEP=2", "hough-lines rho-step=2"},
+        {"gaussian sigma = 3 , edge =wrap,light= linear,", "gaussian 3 edge=wrap light=linear"},
+        {"gaussian,3,add,10", "gaussian 3 add 10"},
+        {"gaussian 3; add 10;", "gaussian 3 add 10"},
+        {"gaussian 3\r\nadd 10\r\n", "gaussian 3 add 10"},
+        {"add 20 %", "add 51"},
+        {"box 3.0", "box 3"},
+        {"box 1e3", "box 1000"},
+        {"gaussian 010", "gaussian 10"},
+        {"gaussian 1.500", "gaussian 1.5"},
+        {"sobel output=x gain=2", "sobel gain=2 output=x"},
+        {"gpubox", "box"},
+        {"gpubox=", "box"},
+        {"gpubox=5", "box 5"},
+        {" GPUBox gaussian 3", "gaussian 3"},
+        {"gpubox=gaussian sigma=3", "gaussian 3"},
+        {"gpubox = 'gaussian 3'", "gaussian 3"},
+        {"gpubox:gaussian sigma=3", "gaussian 3"},
+        {"'gpubox gaussian 3'", "gaussian 3"},
+        {"gaussian sigma=\"3\" edge='wrap'", "gaussian 3 edge=wrap"},
+        {"“gaussian 3” ‘add 1’ „box 1“ «\u00a0median 2\u00a0»", "gaussian 3 add 1 box 1 median 2"},
+        {"add \u221210 add \u201310 add \u201410", "add -10 add -10 add -10"},
+        {"hough\u2011lines rho\u2010step=2", "hough-lines rho-step=2"},
+        {"gaussian\u00a03\u2003add\u202f20\u202f%\u3000box", "gaussian 3 add 51 box"},
+        {"box\u00a0100", "box 100"},
+        {"\ufeffgaus\u00adsian\u200b \u200e3", "gaussian 3"},
+        {"ｇａｕｓｓｉａｎ　ｓｉｇｍａ＝１．５、ａｄｄ　１", "gaussian 1.5 add 1"},
+        {"GAUSSİAN SİGMA=3 medıan", "gaussian 3 median"},
+        {"unsharp 2 threshold 15", "unsharp sigma=2 threshold radius=15"},
+        {"hough-lines threshold radius=9", "hough-lines threshold radius=9"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(same); i++) {
+        g_autoptr(GpuboxChain) chain = parse(same[i][0]);
+        assert_means(chain, same[i][1]);
+    }
+}
+
+static void test_advice(void)
+{
+    static const char *const refused[][2] = {
+        {"gaussian 1,5", "decimal comma; write sigma=1.5"},
+        {"gaussian sigma-y=1,5, add 1", "decimal comma; write sigma-y=1.5"},
+        {"gaussian ,5", "decimal comma; write sigma=.5"},
+        {"gaussian sigma=,5", "decimal comma; write sigma=.5"},
+        {"add -2,5%", "decimal comma; write value=-2.5%"},
+        {"box 2,3", "radius takes one number, without a comma"},
+        {"gaussian 1.5,2", "sigma takes one number, without a comma"},
+        {"gaussian 1, 5", "sigma is given twice"},
+        {"gaussian 1,500", "ambiguous; write thousands without a mark"},
+        {"hough-lines count=1’500", "ambiguous; write thousands without a mark"},
+        {"hough-lines count=1\u202f500", "ambiguous; write thousands without a mark"},
+        {"hough-lines count=1.000", "ambiguous; write a whole number without a point"},
+        {"gaussian 0x3", "RADIUSxSIGMA, write sigma=3"},
+        {"gaussian 0X10", "RADIUSxSIGMA, write sigma=10"},
+        {"gaussian x1.5", "RADIUSxSIGMA, write sigma=1.5"},
+        {"unsharp 0x.75+1+0.05", "RADIUSxSIGMA, write sigma=0.75"},
+        {"canny 0x1+10%+30%", "RADIUSxSIGMA, write sigma=1"},
+        {"5x5", "of that size, write radius=2"},
+        {"median 7 × 7", "of that size, write radius=3"},
+        {"median radius=9x3", "of that size, write radius=4 radius-y=1"},
+        {"threshold 25x25-5%", "of that size, write radius=12"},
+        {"threshold 25x5", "write a radius"},
+        {"box 4x4", "write a radius"},
+        {"box 0x3", "write a radius"},
+        {"hough-lines 9x9+150", "threshold takes one number, not a geometry"},
+        {"gaussian 3px", "has a unit; write sigma=3"},
+        {"deskew 10°", "has a unit; write max-angle=10"},
+        {"threshold 50%", "radius takes no percentage"},
+        {"gaussian 1²", "must be a number"},
+        {"gaussian sigma 3", "write sigma=VALUE"},
+        {"gaussian 3 wrap", "write edge=wrap"},
+        {"hough-lines segments", "write segments=true"},
+        {"hough-lines threshold 100", "write threshold=100 for its parameter"},
+        {"hough lines", "did you mean 'hough-lines'?"},
+        {"gaussian=3", "did you mean 'gaussian 3'?"},
+        {"sigma=3", "as in 'gaussian sigma=3'"},
+        {"gaussian 3 backend=cuda", "-define gpubox:backend=cuda"},
+        {"gaussian --sigma=3", "did you mean 'sigma'?"},
+        {"gaussian sigma:3", "cannot read 'sigma:3'; a chain looks like"},
+        {"gaussian(3)", "a chain looks like"},
+        {"-gaussian 3", "a chain looks like"},
+        {"box 2 | add 1", "a chain looks like"},
+        {"add - 10", "a chain looks like"},
+        {"gaussian 3\"", "a quotation mark is not closed"},
+        {"gaussian\xa0 3", "not UTF-8"},
+        {"gpuboxes", "unknown filter 'gpuboxes'"},
+        {"box \033\xc2\x9bm", "'??m'"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
+        assert_refused(refused[i][0], refused[i][1]);
+}
+
+/* All the text that the library gives for a chain: the chain again, its help and its findings. */
+static char *collect_texts(void)
+{
+    enum { SIDE = 48 };
+    static uint8_t pixels[2][SIDE * SIDE];
+    for (int i = 0; i < SIDE * SIDE; i++)
+        pixels[0][i] = 3 * (i / SIDE) > i % SIDE + SIDE ? 200 : 20;
+    GpuboxImage images[2];
+    for (int i = 0; i < 2; i++)
+        images[i] =
+            (GpuboxImage){{.width = SIDE, .height = SIDE, .channels = 1}, .pixels = pixels[i]};
+
+    g_autoptr(GpuboxChain) chain = parse("GAUSSIAN SIGMA=1.5 HOUGH-LINES LINE-WIDTH=0.5");
+    g_autoptr(GpuboxJob) job = gpubox_job_new(chain, NULL, images, 1, NULL);
+    g_assert_true(job && gpubox_job_run(job, images + 1, 1, NULL));
+    g_assert_nonnull(strchr(gpubox_job_get_result(job, 0), '.'));
+    g_autofree char *spelled = gpubox_chain_to_string(chain);
+    g_autofree char *help = gpubox_filter_format_help(gpubox_filter_find("HOUGH-LINES", NULL));
+    return g_strconcat(spelled, help, gpubox_job_get_result(job, 0), NULL);
+}
+
+/* Both have a decimal comma, and in Turkish the small I has no dot. */
+static void test_locale(const void *name)
+{
+    if (!g_file_test("/usr/share/i18n/locales", G_FILE_TEST_IS_DIR)) {
+        g_test_skip("the locales package is not installed");
+        return;
+    }
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    const char *make[] = {"localedef", "-i", name, "-f", "ISO-8859-9", path, NULL};
+    const char *remove[] = {"rm", "-r", folder, NULL};
+    g_autofree char *expected = collect_texts();
+
+    g_assert_true(g_spawn_sync(NULL, (char **)make, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL,
+                               NULL, NULL, NULL));
+    g_setenv("LOCPATH", folder, TRUE);
+    const gboolean loaded = setlocale(LC_NUMERIC, name) && setlocale(LC_CTYPE, name);
+    g_unsetenv("LOCPATH");
+    g_assert_true(g_spawn_sync(NULL, (char **)remove, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL,
+                               NULL, NULL, NULL));
+    g_assert_true(loaded);
+    g_assert_cmpstr(localeconv()->decimal_point, ==, ",");
+
+    g_autofree char *actual = collect_texts();
+    test_typed();
+    test_advice();
+    g_assert_nonnull(setlocale(LC_ALL, "C"));
+    g_assert_cmpstr(actual, ==, expected);
+}
+
 /* Whatever is accepted can be written down and read back. */
 static void test_random_text(void)
 {
@@ -133,18 +280,6 @@ static void test_random_text(void)
         g_autofree char *spelled = gpubox_chain_to_string(chain);
         assert_means(chain, spelled);
     }
-}
-
-static void test_decimal_comma_locale(void)
-{
-    g_autofree char *expected = spell_out("gaussian 1.5");
-    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8")) {
-        g_test_skip("the de_DE.UTF-8 locale is not installed");
-        return;
-    }
-    g_autofree char *actual = spell_out("gaussian 1.5");
-    g_assert_nonnull(setlocale(LC_NUMERIC, "C"));
-    g_assert_cmpstr(actual, ==, expected);
 }
 
 static void test_host_defaults(void)
@@ -228,8 +363,11 @@ int main(int argc, char **argv)
     g_test_add_func("/parser/spellings", test_spellings);
     g_test_add_func("/parser/round-trip", test_round_trip);
     g_test_add_func("/parser/refusals", test_refusals);
+    g_test_add_func("/parser/typed", test_typed);
+    g_test_add_func("/parser/advice", test_advice);
+    g_test_add_data_func("/parser/german", "de_DE", test_locale);
+    g_test_add_data_func("/parser/turkish", "tr_TR", test_locale);
     g_test_add_func("/parser/random-text", test_random_text);
-    g_test_add_func("/parser/decimal-comma-locale", test_decimal_comma_locale);
     g_test_add_func("/parser/host-defaults", test_host_defaults);
     g_test_add_func("/parser/is-linear", test_is_linear);
     g_test_add_func("/parser/descriptors", test_descriptors);
