@@ -11,6 +11,7 @@ cpu_pass_sources = files(
   'cpu/compare.c',
   'cpu/fir.c',
   'cpu/grow.c',
+  'cpu/histogram.c',
   'cpu/mean.c',
   'cpu/network.c',
   'cpu/ops.c',

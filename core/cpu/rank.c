@@ -1,22 +1,26 @@
-/* Any rank in any window, by walking a tile's sorted order as kernels/walk.cu describes. One window
- * snakes through the whole tile here, so it is counted from nothing only once. */
-#include "cpu/rows.h"
+/* Any rank in any window. A tile's samples become 8-bit levels, in which histograms find each
+ * window's answer. If the tile has few enough values, as any from an 8-bit file does, each has a
+ * level of its own. Otherwise the tile is sorted, a level is a stretch of the sorted order, and the
+ * answer is picked from those of that stretch that lie in the window. */
+#include "cpu/histogram.h"
 
 enum {
     STRIDE = 64, /* sorted places tested at once: one word of hits */
     DIGITS = 256,
-    /* A larger tile shares its halo's sort among more pixels, but has longer walks. */
-    MIN_SIDE = 32,
-    SIDE_PER_RADIUS = 3,
+    SLOT_BITS = 12, /* few of a palette's values then share a slot */
+    /* A larger tile shares its halo among more pixels, but has more places in each level. */
+    MIN_SIDE = 96,
+    SIDE_PER_RADIUS = 4,
     MAX_SIDE = 512,
 };
 
 typedef struct {
-    const GpuboxRank *rank;
+    Histogram histogram;
     int32_t width, height, pitch, count; /* the last two with the halo */
     uint8_t *pixels;                     /* all channels, as the source has them */
     uint8_t *results; /* gathered here, since neighbouring threads share the target's cache lines */
-    uint32_t *keys, *list, *positions; /* `positions` doubles as the sort's other list */
+    uint8_t *levels;
+    uint32_t *keys, *list, *other_list;
 } Tile;
 
 static int32_t side_for(int32_t radius)
@@ -24,22 +28,28 @@ static int32_t side_for(int32_t radius)
     return CLAMP(SIDE_PER_RADIUS * radius, MIN_SIDE, MAX_SIDE);
 }
 
+static int32_t pitch_for(const GpuboxWork *work)
+{
+    const int32_t radius = work->pass->rank.radius_x;
+    return MIN(side_for(radius), work->target.width) + 2 * radius;
+}
+
+/* A search may look a stride past the end of the list. */
 static size_t capacity_for(const GpuboxWork *work)
 {
-    const GpuboxRank *rank = &work->pass->rank;
-    return row_pitch(
-        (int64_t)(MIN(side_for(rank->radius_x), work->target.width) + 2 * rank->radius_x) *
-            (MIN(side_for(rank->radius_y), work->target.height) + 2 * rank->radius_y) +
-        2 * STRIDE);
+    const int32_t radius = work->pass->rank.radius_y;
+    return row_pitch((int64_t)pitch_for(work) *
+                         (MIN(side_for(radius), work->target.height) + 2 * radius) +
+                     STRIDE);
 }
 
 static GpuboxBlockShape shape(const GpuboxWork *work)
 {
     const GpuboxRank *rank = &work->pass->rank;
-    return (GpuboxBlockShape){
-        side_for(rank->radius_x), side_for(rank->radius_y),
-        capacity_for(work) *
-            (3 * sizeof(uint32_t) + 2 * ((size_t)work->target.channels << work->target.type))};
+    const size_t pixel = (size_t)work->target.channels << work->target.type;
+    return (GpuboxBlockShape){side_for(rank->radius_x), side_for(rank->radius_y),
+                              histogram_bytes(pitch_for(work)) +
+                                  capacity_for(work) * (3 * sizeof(uint32_t) + 1 + 2 * pixel)};
 }
 
 /* Returns the bits that decide the order. */
@@ -57,16 +67,67 @@ GPUBOX_INLINE uint32_t extract_keys(const Tile *tile, int type, int channels, in
     return gpubox_key_deciding(type, varying, unlike);
 }
 
+/* For keys whose order the byte at `shift` decides. */
+static void take_bytes(const Tile *tile, int shift, uint32_t *restrict palette)
+{
+    const uint32_t *restrict keys = tile->keys;
+    uint8_t *restrict levels = tile->levels;
+    const int32_t count = tile->count;
+    for (int32_t i = 0; i < count; i++)
+        levels[i] = (uint8_t)(keys[i] >> shift);
+    for (int32_t i = 0; i < count; i++)
+        palette[levels[i]] = keys[i];
+}
+
+/* Gives each value a level, unless there are too many. */
+static gboolean collect_palette(const Tile *tile, uint32_t *palette)
+{
+    const uint32_t *restrict keys = tile->keys;
+    uint8_t *restrict levels = tile->levels;
+    const int32_t count = tile->count;
+    uint32_t seen[HISTOGRAM_LEVELS];
+    int16_t slots[1 << SLOT_BITS]; /* indices into that, or -1 */
+    memset(slots, -1, sizeof slots);
+    int size = 0;
+    for (int32_t i = 0; i < count; i++) {
+        uint32_t slot = keys[i] * 0x9e3779b1u >> (32 - SLOT_BITS);
+        while (G_UNLIKELY(slots[slot] < 0 || seen[slots[slot]] != keys[i])) {
+            if (slots[slot] >= 0) {
+                slot = (slot + 1) % G_N_ELEMENTS(slots);
+            } else if (size < HISTOGRAM_LEVELS) {
+                seen[size] = keys[i];
+                slots[slot] = (int16_t)size++;
+            } else {
+                return FALSE;
+            }
+        }
+        levels[i] = (uint8_t)slots[slot];
+    }
+
+    uint8_t sorted[HISTOGRAM_LEVELS] = {0};
+    for (int i = 0; i < size; i++) {
+        int level = 0;
+        for (int j = 0; j < size; j++)
+            level += seen[j] < seen[i];
+        sorted[i] = (uint8_t)level;
+        palette[level] = seen[i];
+    }
+    for (int32_t i = 0; i < count; i++)
+        levels[i] = sorted[levels[i]];
+    return TRUE;
+}
+
 GPUBOX_INLINE int32_t index_of(int32_t pitch, uint32_t place)
 {
     return (int32_t)(place >> 16) * pitch + (int32_t)(place & 0xffff);
 }
 
-static void sort_tile(Tile *tile, uint32_t deciding)
+/* Returns how many places each level has. */
+static int32_t sort_tile(Tile *tile, uint32_t deciding)
 {
     const int32_t count = tile->count, pitch = tile->pitch;
     const uint32_t *keys = tile->keys;
-    uint32_t *from = tile->list, *to = tile->positions;
+    uint32_t *from = tile->list, *to = tile->other_list;
     for (int32_t y = 0; y < count / pitch; y++) {
         for (int32_t x = 0; x < pitch; x++)
             from[y * pitch + x] = x | y << 16;
@@ -85,30 +146,19 @@ static void sort_tile(Tile *tile, uint32_t deciding)
         from = to;
         to = spent;
     }
-    for (int32_t i = 0; i < count; i++)
-        to[index_of(pitch, from[i])] = i;
     for (int i = 0; i < STRIDE; i++)
-        from[-1 - i] = from[count + i] = GPUBOX_PLACE_NOWHERE;
+        from[count + i] = GPUBOX_PLACE_NOWHERE;
     tile->list = from;
-    tile->positions = to;
-}
+    tile->other_list = to;
 
-/* How many of `count` positions in a row come before the pivot. */
-GPUBOX_INLINE int32_t count_row(const uint32_t *positions, int32_t count, int32_t pivot)
-{
-    int32_t before = 0;
-    for (; count > LANES; count -= LANES, positions += LANES)
-        before += __builtin_popcount(sign_bits(words_load(positions) - (uint32_t)pivot));
-    return before + __builtin_popcount(sign_bits(words_load(positions) - (uint32_t)pivot) &
-                                       ((1u << count) - 1));
-}
-
-static int32_t count_column(const Tile *tile, int32_t x, int32_t y, int32_t pivot)
-{
-    int32_t before = 0;
-    for (int32_t i = 0; i <= 2 * tile->rank->radius_y; i++)
-        before += (int32_t)tile->positions[(y + i) * tile->pitch + x] < pivot;
-    return before;
+    const int32_t stretch =
+        (int32_t)gpubox_round_up(gpubox_ceil_div(count, HISTOGRAM_LEVELS), STRIDE);
+    uint8_t *restrict levels = tile->levels;
+    for (int32_t i = 0, level = 0; i < count; level++) {
+        for (const int32_t end = MIN(i + stretch, count); i < end; i++)
+            levels[index_of(pitch, from[i])] = (uint8_t)level;
+    }
+    return stretch;
 }
 
 GPUBOX_INLINE uint64_t find_hits(const uint32_t *places, GpuboxWindowTest window)
@@ -121,54 +171,65 @@ GPUBOX_INLINE uint64_t find_hits(const uint32_t *places, GpuboxWindowTest window
     return hits;
 }
 
-/* The position of the window's sample number `skip`, counted from the pivot. Which way to go is a
- * toss-up, so it takes arithmetic and no branch; and one stride is mostly enough. */
-GPUBOX_INLINE int32_t walk(const uint32_t *list, GpuboxWindowTest window, int32_t pivot,
-                           int32_t skip)
+/* Of the places that lie in the window, number `skip`. */
+GPUBOX_INLINE uint32_t pick_place(const uint32_t *places, GpuboxWindowTest window, int32_t skip)
 {
-    const int32_t back = skip >> 31;
-    for (pivot -= back & STRIDE;; pivot += STRIDE - (back & 2 * STRIDE)) {
-        const uint64_t hits = find_hits(list + pivot, window);
+    for (;; places += STRIDE) {
+        const uint64_t hits = find_hits(places, window);
         const int32_t count = __builtin_popcountll(hits);
-        skip += back & count;
-        if ((uint32_t)skip < (uint32_t)count)
-            return pivot + nth_set_bit(hits, skip);
-        skip -= ~back & count;
+        if (skip < count)
+            return places[nth_set_bit(hits, skip)];
+        skip -= count;
     }
 }
 
-GPUBOX_INLINE void walk_tile(const Tile *shared, uint8_t *out, int64_t stride, int type,
-                             int channels)
+GPUBOX_INLINE void filter_channel(Tile *shared, int type, int channels, int channel)
 {
-    /* Copies, since a store of bytes could change anything that is behind a pointer. */
+    const uint32_t deciding = extract_keys(shared, type, channels, channel);
+    uint32_t palette[HISTOGRAM_LEVELS];
+    int32_t stretch = 0;
+    if (deciding == 0) {
+        const uint32_t key = shared->keys[0];
+        uint8_t *out = shared->results;
+        for (int64_t i = 0, count = (int64_t)shared->width * shared->height; i < count; i++)
+            gpubox_key_store(out, type, i * channels + channel, key);
+        return;
+    }
+    if (deciding <= 0xff || (deciding & ~0xff00u) == 0)
+        take_bytes(shared, deciding <= 0xff ? 0 : 8, palette);
+    else if (!collect_palette(shared, palette))
+        stretch = sort_tile(shared, deciding);
+
+    /* A copy, since a store of bytes could change anything that is behind a pointer. */
     const Tile tile = *shared;
-    const GpuboxRank rank = *tile.rank;
-    const int32_t across = 2 * rank.radius_x + 1, down = 2 * rank.radius_y + 1;
-    int32_t pivot = 0, skip = rank.rank, y = 0;
-    for (int32_t x = 0, step = 1; x < tile.width; x++, step = -step) {
-        if (x > 0)
-            skip = count_column(shared, x - 1, y, pivot) -
-                   count_column(shared, x + across - 1, y, pivot);
-        for (int32_t left = tile.height - 1;; left--, y += step) {
-            pivot = walk(tile.list, gpubox_window_test(&rank, x, y), pivot, skip);
-            gpubox_key_store(out + y * stride, type, (int64_t)x * channels,
-                             tile.keys[index_of(tile.pitch, tile.list[pivot])]);
-            if (left == 0)
-                break;
-            const uint32_t *upper = tile.positions + (int64_t)MIN(y, y + step) * tile.pitch + x;
-            skip = step * (count_row(upper, across, pivot) -
-                           count_row(upper + (int64_t)down * tile.pitch, across, pivot));
+    const GpuboxRank rank = tile.histogram.rank;
+    for (int32_t y = 0; y < tile.height; y++) {
+        uint8_t levels[MAX_SIDE];
+        int32_t skips[MAX_SIDE];
+        histogram_find_row(&shared->histogram, y, levels, skips);
+        uint8_t *out = tile.results + (((int64_t)y * tile.width * channels + channel) << type);
+        for (int32_t x = 0; !stretch && x < tile.width; x++)
+            gpubox_key_store(out, type, (int64_t)x * channels, palette[levels[x]]);
+        for (int32_t x = 0; stretch && x < tile.width; x++) {
+            const uint32_t place = pick_place(tile.list + (int64_t)levels[x] * stretch,
+                                              gpubox_window_test(&rank, x, y), skips[x]);
+            gpubox_key_store(out, type, (int64_t)x * channels,
+                             tile.keys[index_of(tile.pitch, place)]);
         }
     }
 }
 
-GPUBOX_INLINE void filter_tile(Tile *tile, const GpuboxTarget *target, int32_t top, int type)
+static void filter_tile(Tile *tile, const GpuboxTarget *target, int32_t top)
 {
-    const int64_t stride = (int64_t)tile->width * target->channels << type;
     for (int c = 0; c < target->channels; c++) {
-        sort_tile(tile, extract_keys(tile, type, target->channels, c));
-        walk_tile(tile, tile->results + (c << type), stride, type, target->channels);
+        if (target->type == GPUBOX_U8)
+            filter_channel(tile, GPUBOX_U8, target->channels, c);
+        else if (target->type == GPUBOX_U16)
+            filter_channel(tile, GPUBOX_U16, target->channels, c);
+        else
+            filter_channel(tile, GPUBOX_F32, target->channels, c);
     }
+    const int64_t stride = (int64_t)tile->width * target->channels << target->type;
     for (int32_t y = 0; y < tile->height; y++)
         memcpy(target_row(target, top + y), tile->results + y * stride, stride);
 }
@@ -178,13 +239,15 @@ static void run(const GpuboxWork *work, void *scratch)
     const GpuboxTarget *target = &work->target;
     const GpuboxRank *rank = &work->pass->rank;
     const size_t capacity = capacity_for(work);
-    Tile tile = {.rank = rank, .width = target->width, .pitch = target->width + 2 * rank->radius_x};
+    Tile tile = {.width = target->width, .pitch = pitch_for(work)};
+    void *columns = scratch_take(&scratch, histogram_bytes(tile.pitch) / 4);
     tile.keys = scratch_take(&scratch, capacity);
-    /* A walk may look a stride past either end of the list. */
-    tile.list = (uint32_t *)scratch_take(&scratch, capacity) + STRIDE;
-    tile.positions = (uint32_t *)scratch_take(&scratch, capacity) + STRIDE;
+    tile.list = scratch_take(&scratch, capacity);
+    tile.other_list = scratch_take(&scratch, capacity);
+    tile.levels = scratch_take(&scratch, capacity / 4);
     tile.pixels = scratch;
     tile.results = tile.pixels + (capacity * target->channels << target->type);
+    tile.histogram = (Histogram){*rank, tile.levels, tile.pitch, columns};
     const size_t row_bytes = (size_t)tile.pitch * target->channels << target->type;
 
     const int64_t side =
@@ -199,12 +262,7 @@ static void run(const GpuboxWork *work, void *scratch)
                               target->y + top + y - rank->radius_y, tile.pitch, row),
                     row_bytes);
         }
-        if (target->type == GPUBOX_U8)
-            filter_tile(&tile, target, top, GPUBOX_U8);
-        else if (target->type == GPUBOX_U16)
-            filter_tile(&tile, target, top, GPUBOX_U16);
-        else
-            filter_tile(&tile, target, top, GPUBOX_F32);
+        filter_tile(&tile, target, top);
     }
 }
 

@@ -56,7 +56,10 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 
     const int32_t type = gpubox_plan_plane(plan, plan->current)->type;
     const double bytes = 1 << type;
-    pass.cpu_cost = network ? bytes * (0.2 + count / 35.0) : 22 + 7 * bytes + 0.2 * rank.radius_x;
+    /* Deep samples cost half of this if they come from 8 bits, and otherwise half as much again. */
+    const double ranking =
+        type == GPUBOX_U8 ? 7 + 0.03 * rank.radius_x : 10 + 2.5 * bytes + 0.2 * rank.radius_x;
+    pass.cpu_cost = network ? bytes * (0.2 + count / 35.0) : ranking;
     pass.gpu_cost = network ? bytes * 0.001 * rank.radius_x : 0.03 * bytes + 0.005 * rank.radius_x;
     gpubox_plan_add(plan, pass)->type = type;
     return TRUE;

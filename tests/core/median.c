@@ -170,6 +170,25 @@ static void test_eight_bits_in_sixteen(void)
     }
 }
 
+/* The CPU sorts a tile only if it has more than 256 values. */
+static void test_few_values(void)
+{
+    static const int counts[] = {2, 17, 256, 257};
+    random_start();
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+        for (int sample = GPUBOX_SAMPLE_U16; sample <= GPUBOX_SAMPLE_F32; sample++) {
+            g_autoptr(Picture) input =
+                picture_new(format_make(32, 24, sample, GPUBOX_MODEL_GRAY, FALSE));
+            FOR_EACH_SAMPLE (input->format, x, y, c) {
+                const int value = 251 * (int)((y * 32 + x) * 101 % counts[i]);
+                picture_set(input, x, y, c, sample == GPUBOX_SAMPLE_F32 ? value / 7e3 - 3 : value);
+            }
+            for (int percentile = 0; percentile <= 100; percentile += 50)
+                check_against_sort(input, 3, 1, percentile, EDGE_CLAMP);
+        }
+    }
+}
+
 static void test_special_floats(void)
 {
     static const double values[] = {NAN,   -NAN,   INFINITY, -INFINITY, 0.0, -0.0,
@@ -235,6 +254,7 @@ int main(int argc, char **argv)
     g_test_add_func("/median/large-windows", test_large_windows);
     g_test_add_func("/median/largest-window", test_largest_window);
     g_test_add_func("/median/eight-bits-in-sixteen", test_eight_bits_in_sixteen);
+    g_test_add_func("/median/few-values", test_few_values);
     g_test_add_func("/median/special-floats", test_special_floats);
     g_test_add_func("/median/in-chains", test_in_chains);
     return g_test_run();
