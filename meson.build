@@ -22,6 +22,10 @@ add_project_arguments(
 glib = dependency('glib-2.0', version: '>= 2.68')
 libm = cc.find_library('m', required: false)
 
+# Hosts load our parts from their own folders, and those must find the library under any prefix.
+library_rpath = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')
+meson.add_install_script('scripts/refresh-linker-cache')
+
 subdir('kernels')
 subdir('core')
 subdir('magick-module')

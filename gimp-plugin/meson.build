@@ -2,7 +2,6 @@
 # their own folders, so these parts go there whatever the prefix is.
 
 gimp_common = files('common/call.c', 'common/command.c', 'common/port.c')
-gimp_rpath = get_option('prefix') / get_option('libdir')
 # Defines `gegl_module` if GEGL is found, and `gimp_plugins`, a program for each major version.
 gimp_plugins = {}
 
@@ -29,7 +28,7 @@ if gegl.found()
     gnu_symbol_visibility: 'hidden',
     install: true,
     install_dir: gegl_dir,
-    install_rpath: gimp_rpath,
+    install_rpath: library_rpath,
   )
   summary('GEGL', gegl_dir, section: 'Hosts')
 endif
@@ -61,7 +60,7 @@ foreach major, oldest : {'2': '2.10.20', '3': '3.0.0'}
       dependencies: [gpubox_dep, gimpui, libm],
       install: true,
       install_dir: plugin_dir,
-      install_rpath: gimp_rpath,
+      install_rpath: library_rpath,
     ),
   }
   install_subdir('../icons', install_dir: plugin_dir)

@@ -37,6 +37,7 @@ elif nvcc.found()
 
   origin = 'for ' + ', '.join(gpu_archs)
   nvcc_args = ['-fatbin', '-std=c++17', '--fmad=false', '-Xfatbin=-compress-all']
+  nvcc_args += '-Wno-deprecated-gpu-targets' # CUDA 12 warns of 7.0
   if get_option('werror')
     nvcc_args += ['-Werror', 'all-warnings']
   endif

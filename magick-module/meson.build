@@ -38,7 +38,7 @@ foreach major : ['6', '7']
       gnu_symbol_visibility: 'hidden',
       install: true,
       install_dir: filter_dir,
-      install_rpath: get_option('prefix') / get_option('libdir'),
+      install_rpath: library_rpath,
     )
     install_data(
       configure_file(input: 'gpubox.la.in', output: name + '.la',

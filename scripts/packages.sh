@@ -24,6 +24,13 @@ suite_packages=(
   "${gimp_packages[@]}" "${gimp_test_packages[@]}" "${test_packages[@]}"
 )
 
+deb_packages=(
+  "${build_packages[@]}" "${magick_packages[@]}" "${magick_test_packages[@]}"
+  "${gimp_packages[@]}" build-essential debhelper
+)
+
+fuzz_packages=(clang libclang-rt-dev)
+
 lint_packages=(clang-format clang-tidy git python3-venv shellcheck)
 # From pip, and pinned, since each release finds new faults. numpy and OpenCV are for their types.
 lint_python_packages=(ruff==0.17.8 mypy==2.5.0 numpy==2.4.6 opencv-python-headless==5.1.0.95)

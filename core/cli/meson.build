@@ -6,5 +6,7 @@ gpubox_cli = executable(
   'reference.c',
   dependencies: [gpubox_dep, libm],
   install: true,
-  install_rpath: get_option('prefix') / get_option('libdir'),
+  install_rpath: library_rpath,
 )
+
+install_man('gpubox.1')
