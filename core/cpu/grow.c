@@ -1,5 +1,6 @@
 /* Interpolation. A block keeps a ring of coarse rows, each already grown along x. */
 #include "cpu/taps.h"
+#include "cpu/upcoming.h"
 
 enum { LOBES = GPUBOX_FIR_LOBES, MAX_STEP = GPUBOX_FIR_MAX_STEP };
 
@@ -17,22 +18,37 @@ static GpuboxBlockShape shape(const GpuboxWork *work)
                               (LOBES + MAX_STEP + 1) * pitch_for(width, channels) * sizeof(float)};
 }
 
+GPUBOX_INLINE void interpolate_by(int step, GpuboxGrow grow, const float *const *taps, int samples,
+                                  float *out, size_t pitch, const Upcoming *upcoming)
+{
+    const float *rows[LOBES];
+    memcpy(rows, taps, sizeof rows);
+    for (int i = 0; i < samples; i += LANES) {
+        if (i % GROUP_SAMPLES == 0)
+            upcoming_fetch(upcoming, i, GROUP_SAMPLES);
+        Floats sums[MAX_STEP], last = floats_load(rows[0] + i);
+        for (int phase = 0; phase < step; phase++)
+            sums[phase] = floats_load(rows[LOBES / 2 - 1] + i);
+        for (int t = 0; t < LOBES - 1; t++) {
+            const Floats next = floats_load(rows[t + 1] + i), difference = next - last;
+            for (int phase = 0; phase < step; phase++)
+                sums[phase] =
+                    floats_fma(floats_splat(grow.weights[phase][t]), difference, sums[phase]);
+            last = next;
+        }
+        for (int phase = 0; phase < step; phase++)
+            floats_store(out + phase * pitch + i, sums[phase]);
+    }
+}
+
 /* Makes every phase, each in a row of `out`, while the rows' samples are in the cache. */
 static void interpolate(const GpuboxGrow *grow, const float *const *rows, int samples, float *out,
-                        size_t pitch)
+                        size_t pitch, const Upcoming *upcoming)
 {
-    for (int i = 0; i < samples; i += LANES) {
-        Floats differences[LOBES - 1];
-        for (int t = 0; t < LOBES - 1; t++)
-            differences[t] = floats_load(rows[t + 1] + i) - floats_load(rows[t] + i);
-        const Floats centre = floats_load(rows[LOBES / 2 - 1] + i);
-        for (int phase = 0; phase < grow->step; phase++) {
-            Floats sum = centre;
-            for (int t = 0; t < LOBES - 1; t++)
-                sum = floats_fma(floats_splat(grow->weights[phase][t]), differences[t], sum);
-            floats_store(out + phase * pitch + i, sum);
-        }
-    }
+    if (grow->step == 2)
+        interpolate_by(2, *grow, rows, samples, out, pitch, upcoming);
+    else
+        interpolate_by(MAX_STEP, *grow, rows, samples, out, pitch, upcoming);
 }
 
 /* Leaves the block's part of coarse row y in `out`, from pixel target->x % step on. */
@@ -52,7 +68,7 @@ static void grow_row(const GpuboxWork *work, int32_t y, float *coarse, float *ph
     const float *taps[LOBES];
     for (int t = 0; t < LOBES; t++)
         taps[t] = coarse + t * channels;
-    interpolate(grow, taps, cells * channels, phases, pitch);
+    interpolate(grow, taps, cells * channels, phases, pitch, &(Upcoming){0});
     for (int32_t cell = 0; cell < cells; cell++) {
         for (int phase = 0; phase < step; phase++, out += channels)
             pixel_copy(out, phases + phase * pitch + cell * channels, channels);
@@ -84,7 +100,9 @@ static void run(const GpuboxWork *work, void *scratch)
         const float *rows[LOBES];
         for (int t = 0; t < LOBES; t++)
             rows[t] = ring + (cell + t) % LOBES * pitch + skip;
-        interpolate(grow, rows, target->width * target->channels, phases, pitch);
+        const Upcoming stored =
+            upcoming_in_target(target, cell * grow->step - target->y, grow->step);
+        interpolate(grow, rows, target->width * target->channels, phases, pitch, &stored);
         for (int phase = 0; phase < grow->step; phase++) {
             const int32_t y = cell * grow->step + phase - target->y;
             if (y >= 0 && y < target->height)

@@ -94,11 +94,26 @@ void row_load(const GpuboxSource *source, int32_t x, int32_t y, int32_t count, f
     row_weigh(row, count, source->channels, source->weighting);
 }
 
+/* How many of the row's first samples, in whole groups, are opaque and so need no weighting. */
+GPUBOX_INLINE int64_t count_opaque(const float *row, int64_t samples, int channels, float opaque)
+{
+    int64_t i = 0;
+    for (; i + GROUP_SAMPLES <= samples; i += GROUP_SAMPLES) {
+        Words unlike = {0};
+        for (int g = 0; g < GROUP; g++)
+            unlike |= words_load(row + i + g * LANES) ^ gpubox_to_bits(opaque);
+        if (words_any(unlike & (Words)alpha_lanes(channels)))
+            break;
+    }
+    return i;
+}
+
 GPUBOX_INLINE void weigh_vectors(float *row, int64_t samples, int channels,
                                  GpuboxWeighting weighting, gboolean inverse)
 {
     const Floats one = floats_splat(1.0f);
-    for (int64_t i = 0; i < samples; i += LANES) {
+    for (int64_t i = count_opaque(row, samples, channels, weighting.opaque); i < samples;
+         i += LANES) {
         const Floats v = floats_load(row + i), alpha = floats_alphas(v, channels);
         Floats factor = floats_select(alpha == weighting.opaque, one, alpha * weighting.inverse);
         if (inverse) {

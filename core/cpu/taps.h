@@ -1,25 +1,7 @@
-/* The inner loop of convolution and interpolation. */
+/* What convolution and interpolation share. */
 #pragma once
 
 #include "cpu/rows.h"
-
-/* For a group of vectors at `offset` in each of the rows, takes the steps t = begin..end-1 of
- * sums = fma(weights[t], rows[t + 1] - rows[t], sums). */
-GPUBOX_INLINE void taps_accumulate(Floats sums[GROUP], const float *const *rows, int offset,
-                                   const float *weights, int begin, int end)
-{
-    Floats last[GROUP];
-    for (int g = 0; g < GROUP; g++)
-        last[g] = floats_load(rows[begin] + offset + g * LANES);
-    for (int t = begin; t < end; t++) {
-        const Floats weight = floats_splat(weights[t]);
-        for (int g = 0; g < GROUP; g++) {
-            const Floats next = floats_load(rows[t + 1] + offset + g * LANES);
-            sums[g] = floats_fma(weight, next - last[g], sums[g]);
-            last[g] = next;
-        }
-    }
-}
 
 GPUBOX_INLINE void group_load(Floats sums[GROUP], const float *from)
 {

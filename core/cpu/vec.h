@@ -192,6 +192,17 @@ GPUBOX_INLINE uint32_t sign_bits(Words v)
 #endif
 }
 
+GPUBOX_INLINE int words_any(Words v)
+{
+#if VEC_BYTES == 64
+    return _mm512_test_epi32_mask((X86Int)v, (X86Int)v) != 0;
+#elif VEC_BYTES == 32
+    return !_mm256_testz_si256((X86Int)v, (X86Int)v);
+#else
+    return (v[0] | v[1] | v[2] | v[3]) != 0;
+#endif
+}
+
 /* The index of set bit number n, from 0. */
 GPUBOX_INLINE int nth_set_bit(uint64_t bits, int n)
 {

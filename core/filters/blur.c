@@ -135,7 +135,7 @@ static void add_levels(GpuboxPlan *plan, const GpuboxStep *step, Blur blur,
     const GpuboxPlane fine = *gpubox_plan_plane(plan, plan->current);
     GpuboxPlane coarse = fine;
     Blur rest = blur;
-    GpuboxPass up = {.kind = GPUBOX_PASS_GROW, .cpu_cost = 0.9, .gpu_cost = 0.002};
+    GpuboxPass up = {.kind = GPUBOX_PASS_GROW, .cpu_cost = 0.7, .gpu_cost = 0.002};
     for (int axis = 0; axis < GPUBOX_AXES; axis++) {
         GpuboxGrow *grow = &up.grow[axis];
         design_level(&rest.sigma[axis], &rest.edge[axis], &coarse.size[axis], &fir[axis], grow);

@@ -123,7 +123,7 @@ GpuboxPlane *gpubox_window_add_fir(GpuboxPlan *plan, const GpuboxStep *step,
     }
     const GpuboxFir *x = &fir[GPUBOX_X], *y = &fir[GPUBOX_Y];
     const double taps = (y->taps + (double)x->taps / x->step) / y->step;
-    pass.cpu_cost = 0.6 + 0.04 * taps;
+    pass.cpu_cost = 0.5 + 0.028 * taps;
     pass.gpu_cost = 0.002 + 0.0001 * taps;
     return gpubox_plan_add(plan, pass);
 }
