@@ -9,6 +9,7 @@ cpu_pass_sources = files(
   'cpu/bilateral.c',
   'cpu/box.c',
   'cpu/compare.c',
+  'cpu/convolve.c',
   'cpu/fir.c',
   'cpu/grow.c',
   'cpu/histogram.c',
@@ -21,7 +22,9 @@ cpu_pass_sources = files(
   'cpu/ridge.c',
   'cpu/rotate.c',
   'cpu/rows.c',
+  'cpu/shrink.c',
   'cpu/sobel.c',
+  'cpu/total.c',
 )
 isas = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
@@ -72,6 +75,7 @@ core_sources = files(
   'engine/pool.c',
   'engine/settings.c',
   'engine/span.c',
+  'engine/stack.c',
   'engine/survey.c',
   'engine/text.c',
   'engine/tiling.c',
@@ -83,6 +87,7 @@ core_sources = files(
   'filters/box.c',
   'filters/canny.c',
   'filters/deskew.c',
+  'filters/discrete.c',
   'filters/drawing.c',
   'filters/gaussian.c',
   'filters/hough_circles.c',
@@ -90,6 +95,7 @@ core_sources = files(
   'filters/median.c',
   'filters/registry.c',
   'filters/ridges.c',
+  'filters/shrink.c',
   'filters/sobel.c',
   'filters/threshold.c',
   'filters/unsharp.c',

@@ -130,18 +130,47 @@ struct Strip {
         return window;
     }
 
+    /* Stores floats or sums, 16 bytes at a time where it can. */
+    template <class Word, class Convert>
+    GPUBOX_DEVICE void store_as(const GpuboxBoxArgs &a, const Pixel *prefix, int x, int y,
+                                int count, Convert convert)
+    {
+        constexpr int GROUP = 16 / sizeof(Word);
+        Word *to = (Word *)row_at(a.target, y) + x * CHANNELS;
+        const bool packed = count >= PIXELS && is_aligned(to, 16);
+        Sums<Word, GROUP> group;
+#pragma unroll
+        for (int i = 0; i < PIXELS; i++) {
+            const Pixel window = window_at(a, prefix, i);
+#pragma unroll
+            for (int c = 0; c < CHANNELS; c++) {
+                const int k = i * CHANNELS + c;
+                group.v[k % GROUP] = convert(window, c);
+                if (!packed && i < count)
+                    to[k] = group.v[k % GROUP];
+                if (packed && k % GROUP == GROUP - 1)
+                    ((Sums<Word, GROUP> *)to)[k / GROUP] = group;
+            }
+        }
+    }
+
+    GPUBOX_DEVICE void store_words(const GpuboxBoxArgs &a, const Pixel *prefix, int x, int y,
+                                   int count)
+    {
+        if (a.box.keeps_sums)
+            store_as<Sum>(a, prefix, x, y, count,
+                          [](const Pixel &window, int c) { return window.v[c]; });
+        else
+            store_as<float>(a, prefix, x, y, count, [&](const Pixel &window, int c) {
+                return (float)window.v[c] / (float)count_of(a, window, c);
+            });
+    }
+
     /* Stores the thread's first `count` pixels. */
     GPUBOX_DEVICE void store(const GpuboxBoxArgs &a, const Pixel *prefix, int x, int y, int count)
     {
-        if (a.target.type == GPUBOX_F32) {
-            float *to = (float *)row_at(a.target, y) + x * CHANNELS;
-#pragma unroll 1
-            for (int i = 0; i < min(count, PIXELS); i++) {
-                const Pixel window = window_at(a, prefix, i);
-#pragma unroll
-                for (int c = 0; c < CHANNELS; c++)
-                    *to++ = (float)window.v[c] / (float)count_of(a, window, c);
-            }
+        if (a.target.type >= GPUBOX_F32) {
+            store_words(a, prefix, x, y, count);
             return;
         }
 
@@ -271,6 +300,14 @@ GPUBOX_DEVICE void store_wide(const GpuboxBoxArgs &a, const WidePixel &window, i
     for (int c = 0; c < GPUBOX_PASS_CHANNELS; c++) {
         if (c > alpha)
             break;
+        if (a.box.keeps_sums) {
+            const int64_t i = (int64_t)x * (alpha + 1) + c;
+            if (a.target.type == GPUBOX_SUM64)
+                ((uint64_t *)row_at(a.target, y))[i] = window.v[c];
+            else
+                ((uint32_t *)row_at(a.target, y))[i] = (uint32_t)window.v[c];
+            continue;
+        }
         const bool weighted = is_weighted(a) && c != alpha;
         const uint64_t count = weighted ? weight : a.area;
         const float mean = a.target.type == GPUBOX_F32

@@ -15,11 +15,18 @@
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffffu;
 
-/* The executor keeps a tile's rows below 4 GiB, which saves a 64-bit multiplication. */
+/* A launch covers several slices with the grid's second dimension. */
+template <class Plane>
+GPUBOX_DEVICE auto pixels_of(const Plane &plane)
+{
+    return plane.pixels + (uint64_t)blockIdx.y * (uint32_t)plane.slice_stride;
+}
+
+/* The back end keeps strides below 4 GiB, which saves a 64-bit multiplication. */
 template <class Plane>
 GPUBOX_DEVICE auto row_at(const Plane &plane, int row)
 {
-    return plane.pixels + (uint64_t)(uint32_t)row * (uint32_t)plane.stride;
+    return pixels_of(plane) + (uint64_t)(uint32_t)row * (uint32_t)plane.stride;
 }
 
 GPUBOX_DEVICE bool is_aligned(const void *pointer, unsigned bytes)

@@ -137,7 +137,7 @@ GPUBOX_KERNEL(edges_ridge, GpuboxRidgeArgs, GPUBOX_RIDGE_THREADS, 4)
     if (lane < 2 || lane >= COLUMNS - 2 || x >= a.target.width)
         return;
     const uint32_t height = min((int)GPUBOX_RIDGE_HEIGHT, a.target.height - top);
-    uint8_t *to = a.target.pixels + first * a.target.stride + x * a.target.channels;
+    uint8_t *to = pixels_of(a.target) + first * a.target.stride + x * a.target.channels;
 #pragma unroll
     for (int i = 0; i < OWNED; i++, to += a.target.stride) {
         if ((uint32_t)(first + i - top) >= height)

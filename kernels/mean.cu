@@ -72,14 +72,15 @@ GPUBOX_DEVICE void mean(const GpuboxMeanArgs &a)
     const int index = vertical ? gpubox_axis_index(&source.x, target.x + across)
                                : gpubox_axis_index(&source.y, target.y + across);
     const Line<CHANNELS> line = {source, vertical ? source.y : source.x,
-                                 source.pixels + index * (vertical ? pixel : source.stride),
+                                 pixels_of(source) + index * (vertical ? pixel : source.stride),
                                  vertical ? source.stride : pixel};
 
     const int origin = vertical ? target.y : target.x;
     const int begin = max(group, origin);
     const int end = min(group + n, origin + (vertical ? target.height : target.width));
     const int64_t step = vertical ? target.stride : (int64_t)sizeof(Floats);
-    uint8_t *out = target.pixels + across * (vertical ? (int64_t)sizeof(Floats) : target.stride);
+    uint8_t *out =
+        pixels_of(target) + across * (vertical ? (int64_t)sizeof(Floats) : target.stride);
 
     Floats centre[1], in[AHEAD];
     line.read(group + radius, centre);

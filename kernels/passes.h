@@ -119,6 +119,7 @@ typedef struct {
 
 typedef struct {
     int32_t radius_x, radius_y;
+    int32_t keeps_sums; /* for a total pass: as GPUBOX_SUM64 if it is wide, else GPUBOX_SUM32 */
 } GpuboxBox;
 
 GPUBOX_INLINE uint64_t gpubox_box_area(const GpuboxBox *box)
@@ -126,12 +127,17 @@ GPUBOX_INLINE uint64_t gpubox_box_area(const GpuboxBox *box)
     return (uint64_t)(2 * box->radius_x + 1) * (uint64_t)(2 * box->radius_y + 1);
 }
 
+/* The most that one sample adds to a sum. */
+GPUBOX_INLINE uint64_t gpubox_box_largest(const GpuboxSource *source)
+{
+    const uint64_t max = source->type == GPUBOX_U8 ? 255 : 65535;
+    return source->weighting.opaque != 0.0f ? max * max : max;
+}
+
 /* Whether a window's sum can pass 32 bits. */
 GPUBOX_INLINE int gpubox_box_is_wide(const GpuboxBox *box, const GpuboxSource *source)
 {
-    const uint64_t max = source->type == GPUBOX_U8 ? 255 : 65535;
-    const uint64_t largest = source->weighting.opaque != 0.0f ? max * max : max;
-    return largest * gpubox_box_area(box) > UINT32_MAX;
+    return gpubox_box_largest(source) * gpubox_box_area(box) > UINT32_MAX;
 }
 
 enum {

@@ -13,6 +13,8 @@ enum { GPUBOX_PASS_CHANNELS = 5 };
 
 /* In the order of GpuboxSample. A sample has 1 << type bytes. */
 enum { GPUBOX_U8, GPUBOX_U16, GPUBOX_F32 };
+/* Unsigned sums, which only pass from a box pass to a total pass. */
+enum { GPUBOX_SUM32 = 2, GPUBOX_SUM64 };
 
 enum { GPUBOX_EDGE_CLAMP, GPUBOX_EDGE_MIRROR, GPUBOX_EDGE_WRAP, GPUBOX_EDGE_FILL };
 
@@ -30,7 +32,7 @@ typedef struct {
 
 typedef struct {
     const uint8_t *pixels;
-    int64_t stride;
+    int64_t stride, slice_stride;
     GpuboxAxis x, y;
     int32_t type, channels;
     GpuboxWeighting weighting;
@@ -40,7 +42,7 @@ typedef struct {
 /* A rectangle of a plane. `pixels` is its corner, which is (x, y) in the plane. */
 typedef struct {
     uint8_t *pixels;
-    int64_t stride;
+    int64_t stride, slice_stride;
     int32_t x, y, width, height;
     int32_t type, channels;
     GpuboxWeighting weighting;

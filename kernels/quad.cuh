@@ -47,7 +47,7 @@ GPUBOX_DEVICE void weigh_quads(Quad (&quads)[N], int channels, GpuboxWeighting w
     }
 }
 
-/* Bytes from a source's first row to another, or FILL_ROW. */
+/* Bytes from a source's `pixels` to a row of the block's slice, or FILL_ROW. */
 using RowOffset = uint64_t;
 constexpr RowOffset FILL_ROW = 1;
 
@@ -151,14 +151,14 @@ struct QuadReader {
 
 /* Writes one column of quads. */
 struct QuadWriter {
-    uint32_t offset; /* in bytes */
+    uint8_t *column; /* in the first row */
     int count;       /* of the quad's samples that lie inside; may be negative or above 4 */
     bool packed;
 
     /* The quad that starts at `sample` of a target's row, of which those before `end` count. */
     __device__ __forceinline__ QuadWriter(const GpuboxTarget &target, int sample, int end)
-        : offset((uint32_t)sample << target.type), count(end - sample),
-          packed(count >= 4 && is_aligned(target.pixels + offset, 4u << target.type))
+        : column(pixels_of(target) + ((uint32_t)sample << target.type)), count(end - sample),
+          packed(count >= 4 && is_aligned(column, 4u << target.type))
     {
     }
 
@@ -168,7 +168,7 @@ struct QuadWriter {
                                           int begin, int end) const
     {
         weigh_quads<true>(quads, target.channels, target.weighting);
-        uint8_t *to = target.pixels + offset + (int64_t)y * target.stride;
+        uint8_t *to = column + (int64_t)y * target.stride;
         if (!packed || begin > 0 || end < N) {
 #pragma unroll
             for (int i = 0; i < N; i++) {

@@ -29,16 +29,17 @@ typedef struct {
     const GpuboxWork *work;
     const GpuboxCpuPass *pass;
     int32_t width, height; /* of a block */
-    int64_t columns;
+    int64_t columns, per_slice;
 } Blocks;
 
 static gboolean run_block(void *data, int64_t index, int worker G_GNUC_UNUSED, void *scratch,
                           GError **error G_GNUC_UNUSED)
 {
     const Blocks *blocks = data;
+    GpuboxWork work = gpubox_work_slices(*blocks->work, (int32_t)(index / blocks->per_slice), 1);
+    index %= blocks->per_slice;
     const int32_t left = (int32_t)(index % blocks->columns) * blocks->width;
     const int32_t top = (int32_t)(index / blocks->columns) * blocks->height;
-    GpuboxWork work = *blocks->work;
     GpuboxTarget *target = &work.target;
     target->pixels += top * target->stride + ((int64_t)left * target->channels << target->type);
     target->x += left;
@@ -70,16 +71,20 @@ static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
 
     const GpuboxReach *reach = work->pass->reach;
     const double nanoseconds = work->pass->cpu_cost * target->width * target->height *
-                               target->channels * reach[GPUBOX_X].shrink * reach[GPUBOX_Y].shrink;
+                               work->slices * target->channels * reach[GPUBOX_X].shrink *
+                               reach[GPUBOX_Y].shrink;
     const int affordable = affordable_threads(cpu, shape.scratch);
     const int threads = (int)CLAMP(nanoseconds / MIN_BLOCK_NANOSECONDS, 1, affordable);
     /* Keeping every thread busy matters more than the halo, and the halo more than balance. */
-    const int64_t fewest = gpubox_ceil_div(threads, blocks.columns);
-    const int64_t most = threads == 1 ? 1 : BLOCKS_PER_THREAD * fewest;
+    const int64_t strips = blocks.columns * work->slices;
+    const int64_t fewest = gpubox_ceil_div(threads, strips);
+    const int64_t most =
+        threads == 1 ? 1 : gpubox_ceil_div((int64_t)BLOCKS_PER_THREAD * threads, strips);
     const int64_t bands = CLAMP(target->height / shape.min_rows, fewest, most);
     blocks.height = (int32_t)gpubox_ceil_div(target->height, bands);
 
-    const int64_t count = blocks.columns * gpubox_ceil_div(target->height, blocks.height);
+    blocks.per_slice = blocks.columns * gpubox_ceil_div(target->height, blocks.height);
+    const int64_t count = blocks.per_slice * work->slices;
     const gboolean ok = gpubox_pool_run(threads, count, shape.scratch, run_block, &blocks, error);
     cpu->seconds += gpubox_now() - start;
     return ok;

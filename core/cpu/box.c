@@ -211,7 +211,10 @@ GPUBOX_INLINE void store_as(const Block *block, gboolean wide, uint8_t *to, int 
 static void store_row(const Block *block, gboolean wide, int32_t y)
 {
     const GpuboxTarget *target = &block->work->target;
-    if (target->type == GPUBOX_U8)
+    if (block->work->pass->box.keeps_sums)
+        memcpy(target_row(target, y), block->windows,
+               (size_t)target->width * target->channels << target->type);
+    else if (target->type == GPUBOX_U8)
         store_as(block, wide, target_row(target, y), GPUBOX_U8);
     else if (target->type == GPUBOX_U16)
         store_as(block, wide, target_row(target, y), GPUBOX_U16);

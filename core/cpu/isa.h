@@ -32,6 +32,9 @@ typedef struct {
     X(GROW, grow, __VA_ARGS__)                                                                     \
     X(BOX, box, __VA_ARGS__)                                                                       \
     X(MEAN, mean, __VA_ARGS__)                                                                     \
+    X(CONVOLVE, convolve, __VA_ARGS__)                                                             \
+    X(TOTAL, total, __VA_ARGS__)                                                                   \
+    X(SHRINK, shrink, __VA_ARGS__)                                                                 \
     X(NETWORK, network, __VA_ARGS__)                                                               \
     X(RANK, rank, __VA_ARGS__)                                                                     \
     X(BILATERAL, bilateral, __VA_ARGS__)                                                           \

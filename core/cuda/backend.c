@@ -15,6 +15,9 @@ static GpuboxLaunchFunc *const launchers[GPUBOX_PASS_KINDS] = {
     [GPUBOX_PASS_GROW] = gpubox_launch_grow,
     [GPUBOX_PASS_BOX] = gpubox_launch_box,
     [GPUBOX_PASS_MEAN] = gpubox_launch_mean,
+    [GPUBOX_PASS_CONVOLVE] = gpubox_launch_convolve,
+    [GPUBOX_PASS_TOTAL] = gpubox_launch_total,
+    [GPUBOX_PASS_SHRINK] = gpubox_launch_shrink,
     [GPUBOX_PASS_NETWORK] = gpubox_launch_network,
     [GPUBOX_PASS_RANK] = gpubox_launch_rank,
     [GPUBOX_PASS_BILATERAL] = gpubox_launch_bilateral,
@@ -39,6 +42,8 @@ static size_t scratch(const GpuboxWork *largest)
 {
     if (largest->pass->kind == GPUBOX_PASS_RANK)
         return gpubox_rank_scratch(largest);
+    if (largest->pass->kind == GPUBOX_PASS_CONVOLVE)
+        return gpubox_convolve_scratch(largest);
     return largest->pass->kind == GPUBOX_PASS_BOX ? gpubox_box_scratch(largest) : 0;
 }
 
@@ -56,7 +61,15 @@ static gboolean transfer(GpuboxBackend *base, GpuboxTransfer *transfer, GError *
 
 static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
 {
-    return launchers[work->pass->kind](lane_of(base), work, error);
+    if (work->pass->upright && MAX(work->source.stride, work->target.stride) > G_MAXUINT32)
+        return gpubox_fail(error, GPUBOX_ERROR_DEVICE, _("a tile is too large for the GPU"));
+    const int32_t batch = gpubox_launch_slices(work);
+    for (int32_t first = 0; first < work->slices; first += batch) {
+        const GpuboxWork part = gpubox_work_slices(*work, first, MIN(batch, work->slices - first));
+        if (!launchers[work->pass->kind](lane_of(base), &part, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 static gboolean operate(GpuboxBackend *base, GpuboxOp op, const GpuboxOpHead *args, GError **error)

@@ -53,9 +53,15 @@ size_t gpubox_box_scratch(const GpuboxWork *largest)
     return columns_bytes(largest) + (tall ? groups : 0);
 }
 
+/* Slices cannot share the scratch. */
+gboolean gpubox_box_takes_slices(const GpuboxWork *work)
+{
+    return widest_strip(work) > 0;
+}
+
 /* Runs the marching kernel over args->target. */
-static gboolean march(GpuboxLane *lane, GpuboxBoxArgs args, gboolean wide, int32_t widest,
-                      uint8_t *scratch, size_t scratch_bytes, GError **error)
+static gboolean march(GpuboxLane *lane, GpuboxBoxArgs args, int32_t slices, gboolean wide,
+                      int32_t widest, uint8_t *scratch, size_t scratch_bytes, GError **error)
 {
     const GpuboxSource *source = &args.source;
     const int pixels = pixels_per_thread(wide);
@@ -77,6 +83,7 @@ static gboolean march(GpuboxLane *lane, GpuboxBoxArgs args, gboolean wide, int32
     if (!gpubox_kernel_get(lane, &kernel, threads, error, "box_%d_%d_%d", 8 << source->type,
                            wide ? 64 : 32, source->channels))
         return FALSE;
+    kernel.slices = slices;
     args.block_rows =
         gpubox_kernel_block_rows(&kernel, args.strips, args.target.height, 1, MAX_ROWS);
     const int64_t bands = gpubox_ceil_div(args.target.height, args.block_rows);
@@ -85,7 +92,7 @@ static gboolean march(GpuboxLane *lane, GpuboxBoxArgs args, gboolean wide, int32
     const int64_t groups = bands + window / args.block_rows - 1;
     const size_t group_bytes =
         (size_t)args.strips * threads * pixels * source->channels * (wide ? 8 : 4);
-    if (window >= MAX(GROUPED_ROWS, GROUPED_BLOCKS * args.block_rows) &&
+    if (slices == 1 && window >= MAX(GROUPED_ROWS, GROUPED_BLOCKS * args.block_rows) &&
         groups * group_bytes <= scratch_bytes) {
         args.groups = scratch;
         GpuboxBoxArgs grouping = args;
@@ -107,8 +114,8 @@ gboolean gpubox_launch_box(GpuboxLane *lane, const GpuboxWork *work, GError **er
                           .inverse_area = 1.0f / (float)gpubox_box_area(box)};
     const int32_t widest = widest_strip(work);
     if (widest > 0)
-        return march(lane, args, gpubox_box_is_wide(box, &work->source), widest, work->scratch,
-                     work->scratch_bytes, error);
+        return march(lane, args, work->slices, gpubox_box_is_wide(box, &work->source), widest,
+                     work->scratch, work->scratch_bytes, error);
 
     /* Sum down every column that the buffer holds, as if it were the whole plane. */
     args.columns = (uint64_t *)work->scratch;
@@ -120,8 +127,30 @@ gboolean gpubox_launch_box(GpuboxLane *lane, const GpuboxWork *work, GError **er
     columns.target.width = extent;
     const size_t used = columns_bytes(work);
     GpuboxKernel rows;
-    return march(lane, columns, TRUE, GPUBOX_BOX_THREADS * pixels_per_thread(TRUE),
+    return march(lane, columns, 1, TRUE, GPUBOX_BOX_THREADS * pixels_per_thread(TRUE),
                  work->scratch + used, work->scratch_bytes - used, error) &&
            gpubox_kernel_get(lane, &rows, GPUBOX_BOX_THREADS, error, "box_rows") &&
            gpubox_kernel_launch(lane, &rows, work->target.height, &args, error);
+}
+
+gboolean gpubox_launch_total(GpuboxLane *lane, const GpuboxWork *work, GError **error)
+{
+    enum { UNIT_ROWS = 8, MOST_ROWS = 1 << 12 };
+    const GpuboxTarget *target = &work->target;
+    GpuboxTotalArgs args = {.source = work->source,
+                            .target = *target,
+                            .total = work->pass->total,
+                            .inverse_count = 1.0f / (float)work->pass->total.count,
+                            .strips =
+                                (int32_t)gpubox_ceil_div(target->width, GPUBOX_TOTAL_THREADS)};
+    GpuboxKernel kernel;
+    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_TOTAL_THREADS, error, "total_%d_%d",
+                           8 << work->source.type, target->channels))
+        return FALSE;
+    kernel.slices = work->slices;
+    args.block_rows =
+        gpubox_kernel_block_rows(&kernel, args.strips, target->height, UNIT_ROWS, MOST_ROWS);
+    return gpubox_kernel_launch(lane, &kernel,
+                                args.strips * gpubox_ceil_div(target->height, args.block_rows),
+                                &args, error);
 }

@@ -8,8 +8,10 @@ gboolean gpubox_launch_point(GpuboxLane *lane, const GpuboxWork *work, GError **
     args.strips = (int32_t)gpubox_ceil_div((int64_t)target->width * target->channels,
                                            4L * GPUBOX_POINT_THREADS);
     GpuboxKernel kernel;
-    return gpubox_kernel_get(lane, &kernel, GPUBOX_POINT_THREADS, error, "point") &&
-           gpubox_kernel_launch(lane, &kernel,
+    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_POINT_THREADS, error, "point"))
+        return FALSE;
+    kernel.slices = work->slices;
+    return gpubox_kernel_launch(lane, &kernel,
                                 args.strips * gpubox_ceil_div(target->height, GPUBOX_POINT_ROWS),
                                 &args, error);
 }
@@ -27,6 +29,7 @@ gboolean gpubox_launch_fir(GpuboxLane *lane, const GpuboxWork *work, GError **er
     if (!gpubox_kernel_get(lane, &kernel, GPUBOX_FIR_THREADS, error, "fir_%d_%d", args.y.step,
                            args.y.taps))
         return FALSE;
+    kernel.slices = work->slices;
 
     if (args.x.step == 1) {
         const int radius = args.x.taps / 2;
@@ -59,6 +62,7 @@ gboolean gpubox_launch_grow(GpuboxLane *lane, const GpuboxWork *work, GError **e
     GpuboxKernel kernel;
     if (!gpubox_kernel_get(lane, &kernel, GPUBOX_GROW_THREADS, error, "grow_%d", target->channels))
         return FALSE;
+    kernel.slices = work->slices;
     args.strips = (int32_t)gpubox_ceil_div((int64_t)target->width * target->channels,
                                            4L * GPUBOX_GROW_THREADS);
     args.block_rows =
@@ -83,11 +87,47 @@ gboolean gpubox_launch_mean(GpuboxLane *lane, const GpuboxWork *work, GError **e
                            .groups = (end - 1) / n - begin / n + 1,
                            .inverse = 1.0 / n};
     GpuboxKernel kernel;
-    return gpubox_kernel_get(lane, &kernel, GPUBOX_MEAN_THREADS, error, "mean_%d",
-                             target->channels) &&
-           gpubox_kernel_launch(lane, &kernel,
-                                gpubox_ceil_div(lines * args.groups, GPUBOX_MEAN_THREADS), &args,
-                                error);
+    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_MEAN_THREADS, error, "mean_%d", target->channels))
+        return FALSE;
+    kernel.slices = work->slices;
+    return gpubox_kernel_launch(
+        lane, &kernel, gpubox_ceil_div(lines * args.groups, GPUBOX_MEAN_THREADS), &args, error);
+}
+
+size_t gpubox_convolve_scratch(const GpuboxWork *largest)
+{
+    return (largest->pass->convolve.radius + 1) * sizeof(float);
+}
+
+gboolean gpubox_launch_convolve(GpuboxLane *lane, const GpuboxWork *work, GError **error)
+{
+    const GpuboxTarget *target = &work->target;
+    GpuboxConvolveArgs args = {work->source, *target, work->pass->convolve,
+                               (int32_t)gpubox_ceil_div(target->width, GPUBOX_CONVOLVE_THREADS)};
+    args.convolve.weights = (const float *)work->scratch;
+    GpuboxKernel kernel;
+    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_CONVOLVE_THREADS, error, "convolve_%d",
+                           target->channels))
+        return FALSE;
+    kernel.slices = work->slices;
+    return GPUBOX_CUDA(error, cuMemcpyHtoDAsync, (uintptr_t)work->scratch,
+                       work->pass->convolve.weights, gpubox_convolve_scratch(work), lane->stream) &&
+           gpubox_kernel_launch(lane, &kernel, (int64_t)args.strips * target->height, &args, error);
+}
+
+gboolean gpubox_launch_shrink(GpuboxLane *lane, const GpuboxWork *work, GError **error)
+{
+    const GpuboxTarget *target = &work->target;
+    GpuboxShrinkArgs args = {
+        .source = work->source, .target = *target, .factor = work->pass->shrink_factor};
+    args.strip_width = MAX(GPUBOX_SHRINK_THREADS / args.factor, 1);
+    args.strips = (int32_t)gpubox_ceil_div(target->width, args.strip_width);
+    GpuboxKernel kernel;
+    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_SHRINK_THREADS, error, "shrink_%d",
+                           target->channels))
+        return FALSE;
+    kernel.slices = work->slices;
+    return gpubox_kernel_launch(lane, &kernel, (int64_t)args.strips * target->height, &args, error);
 }
 
 gboolean gpubox_launch_compare(GpuboxLane *lane, const GpuboxWork *work, GError **error)

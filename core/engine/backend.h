@@ -6,15 +6,27 @@
 #include "engine/settings.h"
 #include "op.h"
 
-/* One pass on one rectangle. */
+/* One pass on one rectangle of some pictures, each a `slice_stride` after the last. */
 typedef struct {
     const GpuboxPass *pass;
     GpuboxSource source;
     GpuboxSource side; /* if the pass has one; never weighted */
     GpuboxTarget target;
+    int32_t slices;
     uint8_t *scratch;
     size_t scratch_bytes;
 } GpuboxWork;
+
+/* The same work on `count` of its slices. */
+static inline GpuboxWork gpubox_work_slices(GpuboxWork work, int32_t first, int32_t count)
+{
+    work.source.pixels += first * work.source.slice_stride;
+    if (work.pass->has_side)
+        work.side.pixels += first * work.side.slice_stride;
+    work.target.pixels += first * work.target.slice_stride;
+    work.slices = count;
+    return work;
+}
 
 typedef struct GpuboxBackend GpuboxBackend;
 

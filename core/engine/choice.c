@@ -31,15 +31,17 @@ void gpubox_load_add(GpuboxLoad *load, const GpuboxPlan *plan, const GpuboxRect 
                       (GpuboxSpan){(int32_t)region->y, (int32_t)region->height}, ys);
 
     /* What comes before a survey is made in full, whatever the region. */
-    for (int i = 0; i < length && gpubox_plan_has_surveys(plan); i++) {
+    for (int i = 0; i < length && plan->has_surveys; i++) {
         xs[i].length = gpubox_plan_plane(plan, i)->size[GPUBOX_X];
         ys[i].length = gpubox_plan_plane(plan, i)->size[GPUBOX_Y];
     }
 
     g_autofree double *samples = g_new(double, length + 1);
-    for (int i = 0; i <= length; i++)
+    for (int i = 0; i <= length; i++) {
+        const GpuboxPlane *plane = gpubox_plan_plane(plan, i);
         samples[i] =
-            (double)runs * xs[i].length * ys[i].length * gpubox_plan_plane(plan, i)->channels;
+            (double)runs * xs[i].length * ys[i].length * plane->size[GPUBOX_Z] * plane->channels;
+    }
     for (int i = 0; i < length; i++) {
         const GpuboxPass *pass = gpubox_plan_pass(plan, i);
         const double most = MAX(samples[pass->source], samples[i + 1]);

@@ -27,7 +27,7 @@ struct GpuboxExecution {
     double work, work_done;
     /* For the tile in hand: */
     const Stretch *stretch;
-    GpuboxSpan *spans[GPUBOX_AXES]; /* of each plane */
+    GpuboxSpan *spans[GPUBOX_STACK_AXES]; /* of each plane */
 };
 
 typedef GpuboxExecution Execution;
@@ -35,8 +35,8 @@ typedef GpuboxExecution Execution;
 /* Where a plane of the tile in hand is. */
 typedef struct {
     uint8_t *pixels;
-    int64_t stride;
-    GpuboxSpan span[GPUBOX_AXES];
+    int64_t stride, slice_stride;
+    GpuboxSpan span[GPUBOX_STACK_AXES];
 } View;
 
 gboolean gpubox_run_advance(GpuboxRun *run, double fraction, GError **error)
@@ -46,30 +46,73 @@ gboolean gpubox_run_advance(GpuboxRun *run, double fraction, GError **error)
            gpubox_fail(error, GPUBOX_ERROR_CANCELLED, _("cancelled"));
 }
 
+void gpubox_run_warn(GpuboxRun *run, const char *text)
+{
+    const char *earlier = run->report.warning;
+    if (earlier && strstr(earlier, text))
+        return;
+    g_autofree char *all = earlier ? g_strconcat(earlier, "\n", text, NULL) : g_strdup(text);
+    run->report.warning = g_string_chunk_insert(run->texts, all);
+}
+
+static int32_t slices_of(const GpuboxPlan *plan, int plane)
+{
+    return gpubox_plan_plane(plan, plane)->size[GPUBOX_Z];
+}
+
+/* The caller's own picture, if passes can use it for this plane. */
 static const GpuboxImage *direct_image(const Execution *e, int plane)
 {
     const GpuboxTask *task = e->task;
-    const GpuboxImage *image = plane == 0 ? task->input : task->output;
+    const GpuboxImage *image = plane == 0 ? task->inputs : task->outputs;
     const gboolean is_end = plane == 0 || plane == gpubox_plan_length(task->plan);
-    return is_end && e->run->backend->host_memory && image->pixels ? image : NULL;
+    return is_end && e->run->backend->host_memory && slices_of(task->plan, plane) == 1 &&
+                   image->pixels
+               ? image
+               : NULL;
 }
 
 static View view_of(const Execution *e, int plane)
 {
     const GpuboxImage *image = direct_image(e, plane);
-    if (image)
-        return (View){image->pixels,
-                      image->stride,
-                      {{0, (int32_t)image->format.width}, {0, (int32_t)image->format.height}}};
     const GpuboxPlane *about = gpubox_plan_plane(e->task->plan, plane);
-    if (about->whole)
-        return (View){e->memory + e->stretches[plane].home.offset,
-                      e->stretches[plane].home.stride,
-                      {{0, about->size[GPUBOX_X]}, {0, about->size[GPUBOX_Y]}}};
-    const GpuboxBuffer *buffer = &e->stretch->tiling.buffers[plane];
-    return (View){e->memory + e->tile_offset + buffer->offset,
-                  buffer->stride,
-                  {e->spans[GPUBOX_X][plane], e->spans[GPUBOX_Y][plane]}};
+    View view = {0};
+    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
+        view.span[axis] =
+            image || about->whole ? (GpuboxSpan){0, about->size[axis]} : e->spans[axis][plane];
+    if (image) {
+        view.pixels = image->pixels;
+        view.stride = image->stride;
+        return view;
+    }
+    const GpuboxBuffer *buffer =
+        about->whole ? &e->stretches[plane].home : &e->stretch->tiling.buffers[plane];
+    view.pixels = e->memory + (about->whole ? 0 : e->tile_offset) + buffer->offset;
+    view.stride = buffer->stride;
+    view.slice_stride = buffer->slice_stride;
+    return view;
+}
+
+/* The axes that a pass takes for its rows, and for its slices. */
+static int down_of(const GpuboxPass *pass)
+{
+    return pass->upright ? GPUBOX_Z : GPUBOX_Y;
+}
+
+static int through_of(const GpuboxPass *pass)
+{
+    return pass->upright ? GPUBOX_Y : GPUBOX_Z;
+}
+
+static int64_t stride_along(const View *view, int axis)
+{
+    return axis == GPUBOX_Y ? view->stride : view->slice_stride;
+}
+
+/* Where the view holds a coordinate, from its own start. */
+static int64_t index_along(const View *view, const GpuboxPlane *plane, int axis, int32_t i)
+{
+    return gpubox_modulo(i - view->span[axis].start, plane->size[axis]);
 }
 
 static gboolean transfer_plane(Execution *e, GpuboxDirection direction, GError **error)
@@ -79,11 +122,14 @@ static gboolean transfer_plane(Execution *e, GpuboxDirection direction, GError *
     if (direct_image(e, plane))
         return TRUE;
     const View view = view_of(e, plane);
-    GpuboxTransfer transfer = {.image = reading ? e->task->input : e->task->output,
-                               .direction = direction,
-                               .span = {view.span[GPUBOX_X], view.span[GPUBOX_Y]},
-                               .buffer = view.pixels,
-                               .stride = view.stride};
+    GpuboxTransfer transfer = {
+        .images = reading ? e->task->inputs : e->task->outputs,
+        .count = slices_of(e->task->plan, plane),
+        .direction = direction,
+        .span = {view.span[GPUBOX_X], view.span[GPUBOX_Y], view.span[GPUBOX_Z]},
+        .buffer = view.pixels,
+        .stride = view.stride,
+        .slice_stride = view.slice_stride};
     GpuboxRun *run = e->run;
     const double start = gpubox_now();
     const gboolean ok = run->backend->transfer(run->backend, &transfer, error);
@@ -91,60 +137,76 @@ static gboolean transfer_plane(Execution *e, GpuboxDirection direction, GError *
     return ok;
 }
 
-static GpuboxSource source_of(const Execution *e, const GpuboxPass *pass, int index)
+static GpuboxAxis axis_of(const View *view, const GpuboxPlane *plane, const GpuboxPass *pass,
+                          int axis)
+{
+    return (GpuboxAxis){plane->size[axis], view->span[axis].start, view->span[axis].length,
+                        pass->reach[axis].edge};
+}
+
+/* Plane `index` as the pass sees it, from its slice `first` on. */
+static GpuboxSource source_of(const Execution *e, const GpuboxPass *pass, int index, int32_t first)
 {
     const GpuboxPlane *plane = gpubox_plan_plane(e->task->plan, index);
     const View view = view_of(e, index);
-    GpuboxAxis axes[GPUBOX_AXES];
-    for (int axis = 0; axis < GPUBOX_AXES; axis++)
-        axes[axis] = (GpuboxAxis){plane->size[axis], view.span[axis].start, view.span[axis].length,
-                                  pass->reach[axis].edge};
-    GpuboxSource source = {.pixels = view.pixels,
-                           .stride = view.stride,
-                           .x = axes[GPUBOX_X],
-                           .y = axes[GPUBOX_Y],
+    GpuboxSource source = {.stride = stride_along(&view, down_of(pass)),
+                           .slice_stride = stride_along(&view, through_of(pass)),
+                           .x = axis_of(&view, plane, pass, GPUBOX_X),
+                           .y = axis_of(&view, plane, pass, down_of(pass)),
                            .type = plane->type,
                            .channels = plane->channels,
                            .weighting = pass->weigh};
+    source.pixels =
+        view.pixels + index_along(&view, plane, through_of(pass), first) * source.slice_stride;
     memcpy(source.fill, pass->fill, sizeof source.fill);
     return source;
 }
 
-/* A target that wraps round the plane is up to four rectangles. */
-static gboolean run_pass(Execution *e, int index, GError **error)
+/* Runs pass `index` on a part of its target that does not wrap. */
+static gboolean run_piece(Execution *e, int index, const GpuboxSpan *piece, GError **error)
 {
     const GpuboxPass *pass = gpubox_plan_pass(e->task->plan, index);
     const GpuboxPlane *plane = gpubox_plan_plane(e->task->plan, index + 1);
     const View view = view_of(e, index + 1);
+    const GpuboxSpan down = piece[down_of(pass)], through = piece[through_of(pass)];
     GpuboxWork work = {.pass = pass,
-                       .source = source_of(e, pass, pass->source),
+                       .source = source_of(e, pass, pass->source, through.start),
+                       .target = {.pixels = view.pixels,
+                                  .stride = stride_along(&view, down_of(pass)),
+                                  .slice_stride = stride_along(&view, through_of(pass)),
+                                  .x = piece[GPUBOX_X].start,
+                                  .y = down.start,
+                                  .width = piece[GPUBOX_X].length,
+                                  .height = down.length,
+                                  .type = plane->type,
+                                  .channels = plane->channels,
+                                  .weighting = pass->unweigh},
+                       .slices = through.length,
                        .scratch = e->memory + e->tile_offset + e->stretch->tiling.scratch_offset,
                        .scratch_bytes = e->stretch->tiling.scratch_bytes};
+    const int64_t steps[] = {plane->channels << plane->type, view.stride, view.slice_stride};
+    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
+        work.target.pixels += index_along(&view, plane, axis, piece[axis].start) * steps[axis];
     if (pass->has_side) {
-        work.side = source_of(e, pass, pass->side);
+        work.side = source_of(e, pass, pass->side, through.start);
         work.side.weighting = (GpuboxWeighting){0};
     }
+    return e->run->backend->run(e->run->backend, &work, error);
+}
 
-    GpuboxSpan xs[2], ys[2];
-    const int columns = gpubox_span_split(e->spans[GPUBOX_X][index + 1], plane->size[GPUBOX_X], xs);
-    const int rows = gpubox_span_split(e->spans[GPUBOX_Y][index + 1], plane->size[GPUBOX_Y], ys);
-    for (int i = 0; i < columns * rows; i++) {
-        const GpuboxSpan x = xs[i % columns], y = ys[i / columns];
-        const int64_t left =
-            gpubox_modulo(x.start - view.span[GPUBOX_X].start, plane->size[GPUBOX_X]);
-        const int64_t top =
-            gpubox_modulo(y.start - view.span[GPUBOX_Y].start, plane->size[GPUBOX_Y]);
-        work.target = (GpuboxTarget){.pixels = view.pixels + top * view.stride +
-                                               (left * plane->channels << plane->type),
-                                     .stride = view.stride,
-                                     .x = x.start,
-                                     .y = y.start,
-                                     .width = x.length,
-                                     .height = y.length,
-                                     .type = plane->type,
-                                     .channels = plane->channels,
-                                     .weighting = pass->unweigh};
-        if (!e->run->backend->run(e->run->backend, &work, error))
+/* A target that wraps round the plane is two pieces along that axis. */
+static gboolean run_pass(Execution *e, int index, GError **error)
+{
+    const GpuboxPlane *plane = gpubox_plan_plane(e->task->plan, index + 1);
+    GpuboxSpan pieces[GPUBOX_STACK_AXES][2];
+    unsigned wraps = 0;
+    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
+        wraps |= (gpubox_span_split(e->spans[axis][index + 1], plane->size[axis], pieces[axis]) - 1)
+                 << axis;
+    for (unsigned i = 0; i <= wraps; i++) {
+        const GpuboxSpan piece[] = {pieces[GPUBOX_X][i & 1], pieces[GPUBOX_Y][i >> 1 & 1],
+                                    pieces[GPUBOX_Z][i >> 2]};
+        if ((i & ~wraps) == 0 && !run_piece(e, index, piece, error))
             return FALSE;
     }
     return TRUE;
@@ -190,40 +252,53 @@ static gboolean run_tile(Execution *e, double done, double share, GError **error
 
 static gboolean make_whole(Execution *e, int plane, GError **error);
 
-/* Runs a stretch, and adds the rows that it completes to *rows_done. */
+/* A plane is completed, and can be resumed, along this axis: by rows, or if it has several, by
+ * slices. */
+static int outer_axis(const GpuboxPlan *plan, int plane)
+{
+    return slices_of(plan, plane) > 1 ? GPUBOX_Z : GPUBOX_Y;
+}
+
+/* Runs a stretch, and adds the rows or slices that it completes to *complete. */
 /* NOLINTNEXTLINE(misc-no-recursion): only ever towards earlier planes */
-static gboolean run_stretch(Execution *e, int last, int32_t *rows_done, GError **error)
+static gboolean run_stretch(Execution *e, int last, int32_t *complete, GError **error)
 {
     const GpuboxPlan *plan = e->task->plan;
     const Stretch *stretch = &e->stretches[last];
-    const GpuboxSpan across = stretch->request.region[GPUBOX_X];
-    const GpuboxSpan down = stretch->request.region[GPUBOX_Y];
+    const GpuboxSpan *region = stretch->request.region;
 
     g_autofree GpuboxSpan *reads = g_new(GpuboxSpan, last + 1);
-    gpubox_span_trace(plan, last, GPUBOX_X, across, reads);
+    gpubox_span_trace(plan, last, GPUBOX_X, region[GPUBOX_X], reads);
     for (int i = 0; i < last; i++) {
         if (reads[i].length > 0 && gpubox_plan_plane(plan, i)->whole && !make_whole(e, i, error))
             return FALSE;
     }
 
     e->stretch = stretch;
-    GpuboxSpan *xs = e->spans[GPUBOX_X], *ys = e->spans[GPUBOX_Y];
     const int32_t *tile = stretch->tiling.tile;
-    gboolean ok = TRUE;
-    for (int32_t y = 0; ok && y < down.length; y += tile[GPUBOX_Y]) {
-        const int32_t rows = MIN(tile[GPUBOX_Y], down.length - y);
-        const double band = (double)rows / down.length;
-        gpubox_span_trace(plan, last, GPUBOX_Y, (GpuboxSpan){down.start + y, rows}, ys);
-        for (int32_t x = 0; ok && x < across.length; x += tile[GPUBOX_X]) {
-            const int32_t columns = MIN(tile[GPUBOX_X], across.length - x);
-            gpubox_span_trace(plan, last, GPUBOX_X, (GpuboxSpan){across.start + x, columns}, xs);
-            ok = run_tile(e, (double)y / down.length + band * x / across.length,
-                          band * columns / across.length, error);
+    const int outer = outer_axis(plan, last);
+    int32_t at[GPUBOX_STACK_AXES] = {0};
+    double done = 0;
+    for (int axis = 0; axis < GPUBOX_STACK_AXES;) {
+        double share = 1;
+        for (int a = 0; a < GPUBOX_STACK_AXES; a++) {
+            const GpuboxSpan span = {region[a].start + at[a],
+                                     MIN(tile[a], region[a].length - at[a])};
+            gpubox_span_trace(plan, last, a, span, e->spans[a]);
+            share *= (double)span.length / region[a].length;
         }
-        *rows_done += ok ? rows : 0;
+        if (!run_tile(e, done, share, error))
+            return FALSE;
+        done += share;
+        /* On to the next tile, as an odometer turns. */
+        for (axis = 0; axis < GPUBOX_STACK_AXES; at[axis++] = 0) {
+            *complete += axis == outer ? e->spans[axis][last].length : 0;
+            if ((at[axis] += tile[axis]) < region[axis].length)
+                break;
+        }
     }
     e->work_done += stretch->work;
-    return ok;
+    return TRUE;
 }
 
 /* Whole planes are made when they are first read, so one that a survey does not ask for costs no
@@ -231,11 +306,11 @@ static gboolean run_stretch(Execution *e, int last, int32_t *rows_done, GError *
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static gboolean make_whole(Execution *e, int plane, GError **error)
 {
-    int32_t rows = 0;
+    int32_t complete = 0;
     if (plane == 0 && !e->stretches[0].done)
         e->stretches[0].done = transfer_plane(e, GPUBOX_READ, error);
     else if (!e->stretches[plane].done)
-        e->stretches[plane].done = run_stretch(e, plane, &rows, error);
+        e->stretches[plane].done = run_stretch(e, plane, &complete, error);
     return e->stretches[plane].done;
 }
 
@@ -247,14 +322,20 @@ gboolean gpubox_survey_read(GpuboxSurvey *survey, int input, GpuboxSource *sourc
     /* The input may have to be transferred, which is not time spent computing. */
     if (!gpubox_survey_finish(survey, error) || !make_whole(e, plane, error))
         return FALSE;
-    *source = source_of(e, pass, plane);
+    *source = source_of(e, pass, plane, survey->slice);
     return TRUE;
+}
+
+static int32_t turns_of(const GpuboxPlan *plan, int plane)
+{
+    return gpubox_plan_pass(plan, plane - 1)->survey.joint ? 1 : slices_of(plan, plane);
 }
 
 gboolean gpubox_survey_advance(GpuboxSurvey *survey, double fraction, GError **error)
 {
-    return advance(survey->execution, &survey->execution->stretches[survey->plane], fraction,
-                   error);
+    Execution *e = survey->execution;
+    return advance(e, &e->stretches[survey->plane],
+                   (survey->slice + fraction) / turns_of(e->task->plan, survey->plane), error);
 }
 
 static gboolean is_surveyed(const GpuboxPlan *plan, int plane)
@@ -270,14 +351,21 @@ static gboolean run_surveys(Execution *e, GError **error)
         if (!is_surveyed(plan, i))
             continue;
         const GpuboxSurveyPass *pass = &gpubox_plan_pass(plan, i - 1)->survey;
-        GpuboxSurvey survey = {.run = e->run,
-                               .findings = e->task->findings,
-                               .target = view_of(e, i).pixels,
-                               .scratch = e->memory + e->scratch_offset,
-                               .execution = e,
-                               .plane = i};
-        if (!pass->run(&survey, pass->settings, error) || !gpubox_survey_finish(&survey, error))
-            return FALSE;
+        const View view = view_of(e, i);
+        GpuboxFindings *findings = e->task->findings + slices_of(plan, 0) - slices_of(plan, i);
+        for (int32_t z = 0; z < turns_of(plan, i); z++) {
+            GpuboxSurvey survey = {.run = e->run,
+                                   .findings = findings + z,
+                                   .target = view.pixels + z * view.slice_stride,
+                                   .target_stride = view.stride,
+                                   .target_slice_stride = view.slice_stride,
+                                   .scratch = e->memory + e->scratch_offset,
+                                   .execution = e,
+                                   .plane = i,
+                                   .slice = z};
+            if (!pass->run(&survey, pass->settings, error) || !gpubox_survey_finish(&survey, error))
+                return FALSE;
+        }
         e->stretches[i].done = TRUE;
         e->work_done += e->stretches[i].work;
     }
@@ -298,7 +386,7 @@ static gboolean fail_too_small(GError **error, gboolean device, size_t needed, s
 }
 
 /* Says what each stretch covers, and places the whole planes and the surveys' scratch. */
-static void lay_out(Execution *e, int32_t rows_done)
+static void lay_out(Execution *e, int32_t complete)
 {
     const GpuboxTask *task = e->task;
     const GpuboxBackend *backend = e->run->backend;
@@ -307,26 +395,24 @@ static void lay_out(Execution *e, int32_t rows_done)
     for (int i = 0; i <= length; i++) {
         const GpuboxPlane *plane = gpubox_plan_plane(task->plan, i);
         Stretch *stretch = &e->stretches[i];
-        stretch->request = (GpuboxTilingRequest){
-            .plan = task->plan,
-            .backend = backend,
-            .last = i,
-            .region = {{0, plane->size[GPUBOX_X]}, {0, plane->size[GPUBOX_Y]}},
-            .direct_input = direct_image(e, 0) != NULL,
-            .direct_output = direct_image(e, i) != NULL};
+        stretch->request = (GpuboxTilingRequest){.plan = task->plan,
+                                                 .backend = backend,
+                                                 .last = i,
+                                                 .region = {{0, plane->size[GPUBOX_X]},
+                                                            {0, plane->size[GPUBOX_Y]},
+                                                            {0, plane->size[GPUBOX_Z]}},
+                                                 .direct_input = direct_image(e, 0) != NULL,
+                                                 .direct_output = direct_image(e, i) != NULL};
         if (plane->whole && !direct_image(e, i)) {
-            const int64_t row = (int64_t)plane->size[GPUBOX_X] * plane->channels << plane->type;
-            stretch->home =
-                (GpuboxBuffer){e->scratch_offset, gpubox_round_up(row, GPUBOX_ROW_ALIGN)};
-            e->scratch_offset +=
-                gpubox_round_up(stretch->home.stride * plane->size[GPUBOX_Y], GPUBOX_BUFFER_ALIGN);
+            stretch->home.offset = e->scratch_offset;
+            e->scratch_offset += gpubox_buffer_shape(&stretch->home, plane, plane->size);
         }
         if (is_surveyed(task->plan, i)) {
             const GpuboxPass *pass = gpubox_plan_pass(task->plan, i - 1);
             const GpuboxPlane *source = gpubox_plan_plane(task->plan, pass->source);
             scratch_bytes = MAX(scratch_bytes, pass->survey.scratch_bytes);
             stretch->work = 1e-9 * pass->cpu_cost * source->size[GPUBOX_X] *
-                            source->size[GPUBOX_Y] * source->channels;
+                            source->size[GPUBOX_Y] * source->size[GPUBOX_Z] * source->channels;
         }
     }
     e->tile_offset =
@@ -334,8 +420,9 @@ static void lay_out(Execution *e, int32_t rows_done)
 
     GpuboxSpan *region = e->stretches[length].request.region;
     region[GPUBOX_X] = (GpuboxSpan){(int32_t)task->region.x, (int32_t)task->region.width};
-    region[GPUBOX_Y] =
-        (GpuboxSpan){(int32_t)task->region.y + rows_done, (int32_t)task->region.height - rows_done};
+    region[GPUBOX_Y] = (GpuboxSpan){(int32_t)task->region.y, (int32_t)task->region.height};
+    region[outer_axis(task->plan, length)].start += complete;
+    region[outer_axis(task->plan, length)].length -= complete;
 }
 
 /* Tiles every stretch to fit `budget` if it can, and returns the bytes that the task then needs. */
@@ -387,21 +474,21 @@ static gboolean prepare(Execution *e, GError **error)
     return e->memory != NULL;
 }
 
-/* Runs the task's rows from *rows_done on, and counts those that are complete. */
-static gboolean execute(GpuboxRun *run, const GpuboxTask *task, int32_t *rows_done, GError **error)
+/* Runs the task's rows or slices from *complete on, and counts those that it completes. */
+static gboolean execute(GpuboxRun *run, const GpuboxTask *task, int32_t *complete, GError **error)
 {
     const int length = gpubox_plan_length(task->plan);
     g_autofree Stretch *stretches = g_new0(Stretch, length + 1);
-    g_autofree GpuboxSpan *xs = g_new0(GpuboxSpan, length + 1);
-    g_autofree GpuboxSpan *ys = g_new0(GpuboxSpan, length + 1);
+    const size_t planes = length + 1;
+    g_autofree GpuboxSpan *spans = g_new0(GpuboxSpan, GPUBOX_STACK_AXES * planes);
     Execution e = {.run = run,
                    .task = task,
                    .stretches = stretches,
                    .stretch = &stretches[length],
-                   .spans = {xs, ys}};
-    lay_out(&e, *rows_done);
+                   .spans = {spans, spans + planes, spans + 2 * planes}};
+    lay_out(&e, *complete);
     const gboolean ok =
-        prepare(&e, error) && run_surveys(&e, error) && run_stretch(&e, length, rows_done, error);
+        prepare(&e, error) && run_surveys(&e, error) && run_stretch(&e, length, complete, error);
     for (int i = 0; i <= length; i++)
         gpubox_tiling_clear(&stretches[i].tiling);
     return ok;
@@ -433,7 +520,7 @@ static gboolean fall_back(GpuboxRun *run, GError *cause, GError **error)
     if (fault && !gpubox_cuda_is_absent() && !atomic_flag_test_and_set(&warned)) {
         g_autofree char *warning = g_strdup_printf(
             _("the GPU failed, so the CPU did the work, with the same result: %s"), cause->message);
-        run->report.warning = g_string_chunk_insert(run->texts, warning);
+        gpubox_run_warn(run, warning);
     }
     g_error_free(cause);
     return TRUE;
@@ -454,10 +541,10 @@ gboolean gpubox_run_open(GpuboxRun *run, gboolean use_gpu, const char *reason, G
 
 gboolean gpubox_run_task(GpuboxRun *run, const GpuboxTask *task, GError **error)
 {
-    int32_t rows_done = 0;
+    int32_t complete = 0;
     GError *cause = NULL;
-    return execute(run, task, &rows_done, &cause) ||
-           (fall_back(run, cause, error) && execute(run, task, &rows_done, error));
+    return execute(run, task, &complete, &cause) ||
+           (fall_back(run, cause, error) && execute(run, task, &complete, error));
 }
 
 void gpubox_run_close(GpuboxRun *run)

@@ -8,8 +8,10 @@ typedef struct {
     char *text;
     GpuboxShape *shapes;
     size_t shape_count;
+    GpuboxField field; /* its vectors are freed with g_free() */
 } GpuboxFindings;
 
+/* Frees the text and the shapes, for a later filter's. The field stays. */
 void gpubox_findings_clear(GpuboxFindings *findings);
 
 /* One run of a job. */
@@ -18,17 +20,18 @@ typedef struct {
     GpuboxBackend *backend;
     GpuboxProgressFunc progress;
     void *progress_data;
+    gboolean keep_fields;
     double reported; /* the last fraction given to `progress` */
     GpuboxReport report;
     GStringChunk *texts; /* owns the report's strings */
 } GpuboxRun;
 
-/* A plan on one picture. */
+/* A plan on one stack. A plane with fewer slices than the input stands for its last pictures. */
 typedef struct {
     const GpuboxPlan *plan;
-    const GpuboxImage *input, *output;
+    const GpuboxImage *inputs, *outputs; /* the slices of the first plane, and of the last */
     GpuboxRect region;
-    GpuboxFindings *findings;
+    GpuboxFindings *findings;       /* for each input */
     size_t budget;                  /* 0: automatic */
     double progress, progress_span; /* its part of the whole run */
 } GpuboxTask;
@@ -39,4 +42,6 @@ gboolean gpubox_run_open(GpuboxRun *run, gboolean use_gpu, const char *reason, G
 gboolean gpubox_run_task(GpuboxRun *run, const GpuboxTask *task, GError **error);
 /* Fails if the caller cancels. */
 gboolean gpubox_run_advance(GpuboxRun *run, double fraction, GError **error);
+/* Adds a line to the report's warning, unless it is there already. */
+void gpubox_run_warn(GpuboxRun *run, const char *text);
 void gpubox_run_close(GpuboxRun *run);

@@ -56,7 +56,7 @@ static gboolean transfer_group(void *data, const GpuboxRect *rect, void *pixels,
     const size_t pixel = gpubox_format_get_pixel_size(&whole->format);
     const size_t row_bytes = rect->width * pixel;
 
-    /* Only an input can lack pixels: gpubox_groups_run() gives an output a band of them. */
+    /* Only an input can lack pixels: run_bands() gives an output a band of them. */
     uint8_t *copy = whole->pixels ? NULL : gpubox_allocate(row_bytes * rect->height, error);
     if (!whole->pixels &&
         (!copy || !gpubox_image_copy(whole, GPUBOX_READ, rect, copy, (int64_t)row_bytes, error))) {
@@ -88,17 +88,55 @@ static GpuboxImage image_of(Group *group)
                          .concurrent = group->whole.pixels || group->whole.concurrent};
 }
 
-static gboolean run_groups(GpuboxRun *run, GpuboxTask task, Group *output, GError **error)
+/* The slices of a task's first or last plane, as groups. */
+typedef struct {
+    Group *groups;
+    GpuboxImage *images;
+    int32_t count;
+    uint8_t *bands;
+} Slices;
+
+static void slices_clear(Slices *slices)
 {
-    Group input = {.whole = *task.input, .direction = GPUBOX_READ};
-    const int count = gpubox_groups_count(&input.whole.format);
-    const GpuboxImage input_image = image_of(&input), output_image = image_of(output);
-    task.input = &input_image;
-    task.output = &output_image;
+    free(slices->groups);
+    free(slices->images);
+    free(slices->bands);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Slices, slices_clear)
+
+static gboolean slices_init(Slices *slices, const GpuboxTask *task, GpuboxDirection direction,
+                            GError **error)
+{
+    const gboolean reading = direction == GPUBOX_READ;
+    slices->count =
+        gpubox_plan_plane(task->plan, reading ? 0 : gpubox_plan_length(task->plan))->size[GPUBOX_Z];
+    if (!(slices->groups = gpubox_allocate(slices->count * sizeof(Group), error)) ||
+        !(slices->images = gpubox_allocate(slices->count * sizeof(GpuboxImage), error)))
+        return FALSE;
+    for (int32_t z = 0; z < slices->count; z++)
+        slices->groups[z] =
+            (Group){.whole = (reading ? task->inputs : task->outputs)[z], .direction = direction};
+    return TRUE;
+}
+
+static const GpuboxImage *slices_select(Slices *slices, int index)
+{
+    for (int32_t z = 0; z < slices->count; z++) {
+        select_channels(&slices->groups[z], index);
+        slices->images[z] = image_of(&slices->groups[z]);
+    }
+    return slices->images;
+}
+
+static gboolean run_groups(GpuboxRun *run, GpuboxTask task, Slices *inputs, Slices *outputs,
+                           GError **error)
+{
+    const int count = gpubox_groups_count(&task.inputs->format);
     task.progress_span /= count;
     for (int i = 0; i < count; i++) {
-        select_channels(&input, i);
-        select_channels(output, i);
+        task.inputs = slices_select(inputs, i);
+        task.outputs = slices_select(outputs, i);
         if (!gpubox_run_task(run, &task, error))
             return FALSE;
         task.progress += task.progress_span;
@@ -106,37 +144,55 @@ static gboolean run_groups(GpuboxRun *run, GpuboxTask task, Group *output, GErro
     return TRUE;
 }
 
-gboolean gpubox_groups_run(GpuboxRun *run, const GpuboxTask *task, GError **error)
+/* A callback takes whole pixels, so the groups meet in a band of rows first. */
+static gboolean run_bands(GpuboxRun *run, const GpuboxTask *task, Slices *inputs, Slices *outputs,
+                          GError **error)
 {
-    if (gpubox_groups_count(&task->input->format) == 1)
-        return gpubox_run_task(run, task, error);
-    Group output = {.whole = *task->output, .direction = GPUBOX_WRITE};
-    if (output.whole.pixels)
-        return run_groups(run, *task, &output, error);
-
-    /* A callback takes whole pixels, so the groups meet in a band of rows first. */
     const GpuboxRect *region = &task->region;
     const int64_t stride =
-        region->width * (int64_t)gpubox_format_get_pixel_size(&output.whole.format);
+        region->width * (int64_t)gpubox_format_get_pixel_size(&task->outputs->format);
     const int64_t bytes = task->budget ? (int64_t)MIN(task->budget / 2, BAND_BYTES) : BAND_BYTES;
-    const int64_t rows = CLAMP(bytes / stride, 1, region->height);
-    output.whole.pixels = gpubox_allocate(rows * stride, error);
-    output.whole.stride = stride;
-    output.left = region->x;
+    const int64_t rows = CLAMP(bytes / stride / outputs->count, 1, region->height);
+    if (!(outputs->bands = gpubox_allocate(rows * stride * outputs->count, error)))
+        return FALSE;
 
     GpuboxTask band = *task;
     band.budget -= task->budget / 2;
-    gboolean ok = output.whole.pixels != NULL;
-    for (int64_t y = 0; ok && y < region->height; y += rows) {
-        band.region.y = output.top = region->y + y;
+    for (int64_t y = 0; y < region->height; y += rows) {
+        band.region.y = region->y + y;
         band.region.height = MIN(rows, region->height - y);
         band.progress_span =
             task->progress_span * (double)band.region.height / (double)region->height;
-        ok = run_groups(run, band, &output, error) &&
-             gpubox_image_copy(task->output, GPUBOX_WRITE, &band.region, output.whole.pixels,
-                               stride, error);
+        for (int32_t z = 0; z < outputs->count; z++) {
+            Group *group = &outputs->groups[z];
+            group->whole.pixels = outputs->bands + z * rows * stride;
+            group->whole.stride = stride;
+            group->left = region->x;
+            group->top = band.region.y;
+        }
+        if (!run_groups(run, band, inputs, outputs, error))
+            return FALSE;
+        for (int32_t z = 0; z < outputs->count; z++) {
+            if (!gpubox_image_copy(&task->outputs[z], GPUBOX_WRITE, &band.region,
+                                   outputs->groups[z].whole.pixels, stride, error))
+                return FALSE;
+        }
         band.progress += band.progress_span;
     }
-    free(output.whole.pixels);
-    return ok;
+    return TRUE;
+}
+
+gboolean gpubox_groups_run(GpuboxRun *run, const GpuboxTask *task, GError **error)
+{
+    if (gpubox_groups_count(&task->inputs->format) == 1)
+        return gpubox_run_task(run, task, error);
+    g_auto(Slices) inputs = {0}, outputs = {0};
+    if (!slices_init(&inputs, task, GPUBOX_READ, error) ||
+        !slices_init(&outputs, task, GPUBOX_WRITE, error))
+        return FALSE;
+    for (int32_t z = 0; z < outputs.count; z++) {
+        if (!task->outputs[z].pixels)
+            return run_bands(run, task, &inputs, &outputs, error);
+    }
+    return run_groups(run, *task, &inputs, &outputs, error);
 }

@@ -67,19 +67,52 @@ static uintptr_t lowest_address(const GpuboxImage *image)
     return (uintptr_t)image->pixels + MIN(image->stride, 0) * (image->format.height - 1);
 }
 
-gboolean gpubox_image_overlaps(const GpuboxImage *a, const GpuboxImage *b)
+/* A picture in memory. */
+typedef struct {
+    uintptr_t low, end;
+    const GpuboxImage *image;
+    gboolean is_output;
+} Place;
+
+static int compare_places(const void *a, const void *b)
 {
-    if (!a->pixels || !b->pixels)
+    const uintptr_t first = ((const Place *)a)->low, second = ((const Place *)b)->low;
+    return (first > second) - (first < second);
+}
+
+/* For a picture that starts within the extent of another. */
+static gboolean are_side_by_side(const Place *low, const Place *high)
+{
+    const int64_t stride = llabs(low->image->stride), gap = (int64_t)(high->low - low->low);
+    return stride == llabs(high->image->stride) && gap % stride >= row_bytes(low->image) &&
+           gap % stride + row_bytes(high->image) <= stride;
+}
+
+gboolean gpubox_image_check_apart(const GpuboxImage *inputs, const GpuboxImage *outputs,
+                                  size_t count, GError **error)
+{
+    Place *places = gpubox_allocate(2 * count * sizeof *places, error);
+    if (!places)
         return FALSE;
-    const GpuboxImage *low = lowest_address(a) <= lowest_address(b) ? a : b;
-    const GpuboxImage *high = low == a ? b : a;
-    const int64_t gap = (int64_t)(lowest_address(high) - lowest_address(low));
-    const int64_t stride = llabs(low->stride);
-    if (gap >= stride * (low->format.height - 1) + row_bytes(low))
-        return FALSE;
-    /* Two windows of one buffer may lie side by side. */
-    return stride != llabs(high->stride) || gap % stride < row_bytes(low) ||
-           gap % stride + row_bytes(high) > stride;
+    size_t used = 0;
+    for (size_t i = 0; i < 2 * count; i++) {
+        const GpuboxImage *image = i < count ? &inputs[i] : &outputs[i - count];
+        if (!image->pixels)
+            continue;
+        const uintptr_t low = lowest_address(image);
+        const int64_t bytes = llabs(image->stride) * (image->format.height - 1) + row_bytes(image);
+        places[used++] = (Place){low, low + bytes, image, i >= count};
+    }
+    qsort(places, used, sizeof *places, compare_places);
+
+    gboolean apart = TRUE;
+    for (const Place *low = places; apart && low < places + used; low++) {
+        for (const Place *high = low + 1; apart && high < places + used && high->low < low->end;
+             high++)
+            apart = low->is_output == high->is_output || are_side_by_side(low, high);
+    }
+    free(places);
+    return apart || gpubox_fail(error, GPUBOX_ERROR_IMAGE, _("an output overlaps an input"));
 }
 
 gboolean gpubox_image_copy(const GpuboxImage *image, GpuboxDirection direction,
@@ -110,15 +143,25 @@ static int64_t chunks_along(const GpuboxTransfer *transfer, int axis)
 
 int64_t gpubox_transfer_divide(GpuboxTransfer *transfer, size_t bytes)
 {
-    const size_t pixel = gpubox_format_get_pixel_size(&transfer->image->format);
+    const size_t pixel = gpubox_format_get_pixel_size(&transfer->images->format);
     transfer->chunk[GPUBOX_X] = (int32_t)(bytes / pixel);
     transfer->chunk[GPUBOX_Y] = (int32_t)MAX(bytes / transfer->stride, 1);
-    return chunks_along(transfer, GPUBOX_X) * chunks_along(transfer, GPUBOX_Y);
+    return chunks_along(transfer, GPUBOX_X) * chunks_along(transfer, GPUBOX_Y) *
+           transfer->span[GPUBOX_Z].length;
+}
+
+static const GpuboxImage *slice_of(const GpuboxTransfer *transfer, int64_t z)
+{
+    return &transfer->images[(transfer->span[GPUBOX_Z].start + z) % transfer->count];
 }
 
 int gpubox_transfer_threads(const GpuboxTransfer *transfer, int threads)
 {
-    return transfer->image->pixels || transfer->image->concurrent ? threads : 1;
+    for (int32_t z = 0; z < transfer->span[GPUBOX_Z].length; z++) {
+        if (!slice_of(transfer, z)->pixels && !slice_of(transfer, z)->concurrent)
+            return 1;
+    }
+    return threads;
 }
 
 static int32_t size_along(const GpuboxImage *image, int axis)
@@ -128,15 +171,18 @@ static int32_t size_along(const GpuboxImage *image, int axis)
 
 GpuboxChunk gpubox_transfer_chunk(const GpuboxTransfer *transfer, int64_t index)
 {
-    const int64_t columns = chunks_along(transfer, GPUBOX_X);
-    const int64_t place[] = {index % columns, index / columns};
-    const size_t step[] = {gpubox_format_get_pixel_size(&transfer->image->format),
-                           transfer->stride};
-    GpuboxChunk chunk = {.bytes = step[GPUBOX_X]};
+    const int64_t columns = chunks_along(transfer, GPUBOX_X),
+                  rows = chunks_along(transfer, GPUBOX_Y);
+    const int64_t place[] = {index % columns, index / columns % rows, index / columns / rows};
+    const GpuboxImage *image = slice_of(transfer, place[GPUBOX_Z]);
+    const size_t step[] = {gpubox_format_get_pixel_size(&image->format), transfer->stride};
+    GpuboxChunk chunk = {.image = image,
+                         .offset = place[GPUBOX_Z] * transfer->slice_stride,
+                         .bytes = step[GPUBOX_X]};
     for (int axis = 0; axis < GPUBOX_AXES; axis++) {
         const GpuboxSpan span = transfer->span[axis];
         const int32_t skip = (int32_t)place[axis] * transfer->chunk[axis];
-        chunk.span[axis] = (GpuboxSpan){(span.start + skip) % size_along(transfer->image, axis),
+        chunk.span[axis] = (GpuboxSpan){(span.start + skip) % size_along(image, axis),
                                         MIN(transfer->chunk[axis], span.length - skip)};
         chunk.offset += skip * step[axis];
         chunk.bytes += (chunk.span[axis].length - 1) * step[axis];
@@ -147,7 +193,7 @@ GpuboxChunk gpubox_transfer_chunk(const GpuboxTransfer *transfer, int64_t index)
 gboolean gpubox_transfer_move(const GpuboxTransfer *transfer, const GpuboxChunk *chunk,
                               uint8_t *memory, GError **error)
 {
-    const GpuboxImage *image = transfer->image;
+    const GpuboxImage *image = chunk->image;
     const size_t pixel = gpubox_format_get_pixel_size(&image->format);
     GpuboxSpan xs[2], ys[2];
     const int columns = gpubox_span_split(chunk->span[GPUBOX_X], size_along(image, GPUBOX_X), xs);

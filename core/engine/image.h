@@ -6,8 +6,9 @@
 /* Checks the picture, and fills in a stride that was left 0. */
 gboolean gpubox_image_check(GpuboxImage *image, GError **error);
 
-/* Whether two checked pictures share memory. */
-gboolean gpubox_image_overlaps(const GpuboxImage *a, const GpuboxImage *b);
+/* Fails if any of these checked outputs shares memory with any of the inputs. */
+gboolean gpubox_image_check_apart(const GpuboxImage *inputs, const GpuboxImage *outputs,
+                                  size_t count, GError **error);
 
 static inline uint8_t *gpubox_image_pixel(const GpuboxImage *image, int64_t x, int64_t y)
 {
@@ -20,13 +21,14 @@ typedef enum { GPUBOX_READ, GPUBOX_WRITE } GpuboxDirection;
 gboolean gpubox_image_copy(const GpuboxImage *image, GpuboxDirection direction,
                            const GpuboxRect *rect, uint8_t *pixels, int64_t stride, GError **error);
 
-/* Moving a tile of a picture to or from a buffer, in chunks that threads can share. */
+/* Moving a tile of a stack to or from a buffer, in chunks that threads can share. */
 typedef struct {
-    const GpuboxImage *image;
+    const GpuboxImage *images;
+    int32_t count;
     GpuboxDirection direction;
-    GpuboxSpan span[GPUBOX_AXES];
+    GpuboxSpan span[GPUBOX_STACK_AXES];
     uint8_t *buffer;
-    int64_t stride;
+    int64_t stride, slice_stride;
     /* Set by gpubox_transfer_divide(): */
     int32_t chunk[GPUBOX_AXES];
 } GpuboxTransfer;
@@ -38,6 +40,7 @@ int64_t gpubox_transfer_divide(GpuboxTransfer *transfer, size_t bytes);
 int gpubox_transfer_threads(const GpuboxTransfer *transfer, int threads);
 
 typedef struct {
+    const GpuboxImage *image;
     GpuboxSpan span[GPUBOX_AXES];
     size_t offset, bytes; /* in the buffer */
 } GpuboxChunk;

@@ -3,39 +3,15 @@
 #include "cuda/backend.h"
 #include "engine/choice.h"
 #include "engine/groups.h"
-
-typedef struct {
-    GpuboxImage input;
-    GpuboxPlan *plan;
-    GpuboxFormat output;
-    GpuboxRect region;
-    GpuboxFindings findings;
-} Picture;
+#include "engine/stack.h"
 
 struct GpuboxJob {
-    Picture *pictures;
+    GpuboxImage *inputs;
     size_t count;
+    GpuboxStack *stacks;
+    size_t stack_count;
     GpuboxRun run;
 };
-
-static gboolean plan_picture(Picture *picture, const GpuboxChain *chain, GError **error)
-{
-    if (!gpubox_image_check(&picture->input, error))
-        return FALSE;
-    const GpuboxFormat format = gpubox_groups_format(&picture->input.format);
-    picture->plan = gpubox_plan_new(chain, &format, error);
-    if (!picture->plan)
-        return FALSE;
-    if (picture->plan->joins_channels && gpubox_groups_count(&picture->input.format) > 1)
-        return gpubox_fail(
-            error, GPUBOX_ERROR_IMAGE, _("%s takes at most %d channels, and the picture has %d"),
-            picture->plan->joins_channels, GPUBOX_PASS_CHANNELS, picture->input.format.channels);
-    const GpuboxPlane *last = gpubox_plan_plane(picture->plan, gpubox_plan_length(picture->plan));
-    picture->output = picture->input.format;
-    picture->region.width = picture->output.width = last->size[GPUBOX_X];
-    picture->region.height = picture->output.height = last->size[GPUBOX_Y];
-    return TRUE;
-}
 
 static void *new_array(size_t count, size_t size, GError **error)
 {
@@ -43,6 +19,48 @@ static void *new_array(size_t count, size_t size, GError **error)
     if (!array)
         gpubox_fail(error, GPUBOX_ERROR_MEMORY, _("out of memory for %zu pictures"), count);
     return array;
+}
+
+/* A volume is one stack. Otherwise each picture has its own, which for an alignment it shares with
+ * the reference: so no more than two pictures are on the back end at once. */
+static gboolean make_stacks(GpuboxJob *job, const GpuboxChain *chain, GError **error)
+{
+    const gboolean pairs =
+        job->count > 1 && (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES);
+    const gboolean volume = gpubox_chain_is_volume(chain);
+    if ((volume || pairs) && !gpubox_stack_check(job->inputs, job->count, volume, error))
+        return FALSE;
+    const size_t count = volume ? 1 : job->count - pairs;
+    if (!(job->stacks = new_array(count, sizeof(GpuboxStack), error)))
+        return FALSE;
+    job->stack_count = count;
+    if (volume)
+        return gpubox_stack_init(job->stacks, chain, job->inputs, job->count, job->count - 1,
+                                 error);
+    for (size_t i = 0; i < count; i++) {
+        const GpuboxImage pair[] = {job->inputs[0], job->inputs[i + pairs]};
+        if (!gpubox_stack_init(&job->stacks[i], chain, pair + !pairs, 1 + pairs, i + pairs, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* The stack that gives picture `index` its output, or NULL. */
+static GpuboxStack *stack_of(const GpuboxJob *job, size_t index)
+{
+    const size_t first = job->stacks[0].first_output;
+    if (index < first || index >= job->count)
+        return NULL;
+    return &job->stacks[job->stack_count == 1 ? 0 : index - first];
+}
+
+static const GpuboxFindings *findings_of(const GpuboxJob *job, size_t index)
+{
+    static const GpuboxFindings none;
+    const GpuboxStack *stack = stack_of(job, index);
+    return stack
+               ? &stack->findings[stack->count - stack->output_count + index - stack->first_output]
+               : &none;
 }
 
 GpuboxJob *gpubox_job_new(const GpuboxChain *chain, const GpuboxSettings *settings,
@@ -56,33 +74,33 @@ GpuboxJob *gpubox_job_new(const GpuboxChain *chain, const GpuboxSettings *settin
     g_autoptr(GpuboxJob) job = g_new0(GpuboxJob, 1);
     job->run.texts = g_string_chunk_new(256);
     if (!gpubox_settings_resolve(settings, &job->run.config, error) ||
-        !(job->pictures = new_array(count, sizeof(Picture), error)))
+        !(job->inputs = new_array(count, sizeof(GpuboxImage), error)))
         return NULL;
     job->count = count;
     for (size_t i = 0; i < count; i++) {
-        job->pictures[i].input = inputs[i];
-        if (!plan_picture(&job->pictures[i], chain, error))
+        job->inputs[i] = inputs[i];
+        if (!gpubox_image_check(&job->inputs[i], error))
             return NULL;
     }
-    return g_steal_pointer(&job);
+    return make_stacks(job, chain, error) ? g_steal_pointer(&job) : NULL;
 }
 
 void gpubox_job_free(GpuboxJob *job)
 {
     if (!job)
         return;
-    for (size_t i = 0; i < job->count; i++) {
-        gpubox_plan_free(job->pictures[i].plan);
-        gpubox_findings_clear(&job->pictures[i].findings);
-    }
-    g_free(job->pictures);
+    for (size_t i = 0; i < job->stack_count; i++)
+        gpubox_stack_clear(&job->stacks[i]);
+    g_free(job->stacks);
+    g_free(job->inputs);
     g_string_chunk_free(job->run.texts);
     g_free(job);
 }
 
 const GpuboxFormat *gpubox_job_get_output_format(const GpuboxJob *job, size_t index)
 {
-    return index < job->count ? &job->pictures[index].output : NULL;
+    const GpuboxStack *stack = stack_of(job, index);
+    return stack ? &stack->output : NULL;
 }
 
 gboolean gpubox_job_set_region(GpuboxJob *job, size_t index, const GpuboxRect *region,
@@ -94,14 +112,14 @@ gboolean gpubox_job_set_region(GpuboxJob *job, size_t index, const GpuboxRect *r
         region->height > format->height - region->y)
         return gpubox_fail(error, GPUBOX_ERROR_IMAGE,
                            _("the region is empty or reaches outside the picture"));
-    job->pictures[index].region = *region;
+    stack_of(job, index)->region = *region;
     return TRUE;
 }
 
 static GpuboxSpan input_span(const GpuboxPlan *plan, int axis, int64_t start, int64_t length)
 {
     const int32_t size = gpubox_plan_plane(plan, 0)->size[axis];
-    if (gpubox_plan_has_surveys(plan))
+    if (plan->has_surveys)
         return (GpuboxSpan){0, size};
     const int last = gpubox_plan_length(plan);
     g_autofree GpuboxSpan *spans = g_new(GpuboxSpan, last + 1);
@@ -113,11 +131,9 @@ GpuboxRect gpubox_job_get_input_region(const GpuboxJob *job, size_t index)
 {
     if (index >= job->count)
         return (GpuboxRect){0};
-    const Picture *picture = &job->pictures[index];
-    const GpuboxSpan x =
-        input_span(picture->plan, GPUBOX_X, picture->region.x, picture->region.width);
-    const GpuboxSpan y =
-        input_span(picture->plan, GPUBOX_Y, picture->region.y, picture->region.height);
+    const GpuboxStack *stack = stack_of(job, MAX(index, job->stacks[0].first_output));
+    const GpuboxSpan x = input_span(stack->plan, GPUBOX_X, stack->region.x, stack->region.width);
+    const GpuboxSpan y = input_span(stack->plan, GPUBOX_Y, stack->region.y, stack->region.height);
     return (GpuboxRect){x.start, y.start, x.length, y.length};
 }
 
@@ -132,36 +148,30 @@ static gboolean check_output(const GpuboxJob *job, size_t index, GpuboxImage *ou
 {
     if (!gpubox_image_check(output, error))
         return FALSE;
-    const GpuboxFormat *wanted = &job->pictures[index].output, *given = &output->format;
+    const GpuboxFormat *wanted = &stack_of(job, index)->output, *given = &output->format;
     if (given->width != wanted->width || given->height != wanted->height ||
         given->sample != wanted->sample || given->channels != wanted->channels ||
         given->model != wanted->model || !given->alpha != !wanted->alpha)
         return gpubox_fail(error, GPUBOX_ERROR_IMAGE,
                            _("an output's format is not the one that the job gives"));
-    for (size_t i = 0; i < job->count; i++) {
-        if (gpubox_image_overlaps(output, &job->pictures[i].input))
-            return gpubox_fail(error, GPUBOX_ERROR_IMAGE, _("an output overlaps an input"));
-    }
     return TRUE;
 }
 
 static gboolean choose_gpu(const GpuboxJob *job, gboolean commit, char **reason)
 {
     GpuboxLoad load = {0};
-    for (size_t i = 0; i < job->count; i++) {
-        const Picture *picture = &job->pictures[i];
-        gpubox_load_add(&load, picture->plan, &picture->region,
-                        gpubox_groups_count(&picture->input.format));
-    }
+    for (const GpuboxStack *stack = job->stacks; stack < job->stacks + job->stack_count; stack++)
+        gpubox_load_add(&load, stack->plan, &stack->region,
+                        gpubox_groups_count(&stack->inputs->format));
     return gpubox_choose_gpu(&job->run.config, &load, commit, reason);
 }
 
-static double area_of(const Picture *picture)
+static double area_of(const GpuboxStack *stack)
 {
-    return (double)picture->region.width * (double)picture->region.height;
+    return (double)stack->region.width * (double)stack->region.height;
 }
 
-static gboolean run_pictures(GpuboxJob *job, const GpuboxImage *outputs, GError **error)
+static gboolean run_stacks(GpuboxJob *job, const GpuboxImage *outputs, GError **error)
 {
     g_autofree char *reason = NULL;
     const gboolean use_gpu = choose_gpu(job, TRUE, &reason);
@@ -169,19 +179,19 @@ static gboolean run_pictures(GpuboxJob *job, const GpuboxImage *outputs, GError 
         return FALSE;
 
     double area = 0;
-    for (size_t i = 0; i < job->count; i++)
-        area += area_of(&job->pictures[i]);
+    for (size_t i = 0; i < job->stack_count; i++)
+        area += area_of(&job->stacks[i]);
     double done = 0;
-    for (size_t i = 0; i < job->count; i++) {
-        Picture *picture = &job->pictures[i];
-        const GpuboxTask task = {.plan = picture->plan,
-                                 .input = &picture->input,
-                                 .output = &outputs[i],
-                                 .region = picture->region,
-                                 .findings = &picture->findings,
+    for (size_t i = 0; i < job->stack_count; i++) {
+        const GpuboxStack *stack = &job->stacks[i];
+        const GpuboxTask task = {.plan = stack->plan,
+                                 .inputs = stack->inputs,
+                                 .outputs = outputs + stack->first_output,
+                                 .region = stack->region,
+                                 .findings = stack->findings,
                                  .budget = job->run.config.memory,
                                  .progress = done,
-                                 .progress_span = area_of(picture) / area};
+                                 .progress_span = area_of(stack) / area};
         if (!gpubox_groups_run(&job->run, &task, error))
             return FALSE;
         done += task.progress_span;
@@ -191,8 +201,8 @@ static gboolean run_pictures(GpuboxJob *job, const GpuboxImage *outputs, GError 
 
 static void forget_findings(GpuboxJob *job)
 {
-    for (size_t i = 0; i < job->count; i++)
-        gpubox_findings_clear(&job->pictures[i].findings);
+    for (size_t i = 0; i < job->stack_count; i++)
+        gpubox_stack_forget(&job->stacks[i]);
 }
 
 gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count, GError **error)
@@ -208,14 +218,16 @@ gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count
     g_autofree GpuboxImage *checked = new_array(count, sizeof(GpuboxImage), error);
     if (!checked)
         return FALSE;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = job->stacks[0].first_output; i < count; i++) {
         checked[i] = outputs[i];
         if (!check_output(job, i, &checked[i], error))
             return FALSE;
     }
+    if (!gpubox_image_check_apart(job->inputs, checked, count, error))
+        return FALSE;
 
     const double start = gpubox_now();
-    const gboolean ok = run_pictures(job, checked, error);
+    const gboolean ok = run_stacks(job, checked, error);
     gpubox_run_close(run);
     if (!ok)
         forget_findings(job);
@@ -225,13 +237,24 @@ gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count
 
 const char *gpubox_job_get_result(const GpuboxJob *job, size_t index)
 {
-    return index < job->count ? job->pictures[index].findings.text : NULL;
+    return findings_of(job, index)->text;
 }
 
 const GpuboxShape *gpubox_job_get_shapes(const GpuboxJob *job, size_t index, size_t *count)
 {
-    *count = index < job->count ? job->pictures[index].findings.shape_count : 0;
-    return *count ? job->pictures[index].findings.shapes : NULL;
+    *count = findings_of(job, index)->shape_count;
+    return *count ? findings_of(job, index)->shapes : NULL;
+}
+
+void gpubox_job_keep_fields(GpuboxJob *job, gboolean keep)
+{
+    job->run.keep_fields = keep;
+}
+
+const GpuboxField *gpubox_job_get_field(const GpuboxJob *job, size_t index)
+{
+    const GpuboxField *field = &findings_of(job, index)->field;
+    return field->vectors ? field : NULL;
 }
 
 const GpuboxReport *gpubox_job_get_report(const GpuboxJob *job)

@@ -24,14 +24,15 @@ static void keep_shared_planes(GpuboxPlan *plan)
     }
 }
 
-GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format, GError **error)
+GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format, int32_t slices,
+                            GError **error)
 {
     g_autoptr(GpuboxPlan) plan = g_new0(GpuboxPlan, 1);
     plan->format = *format;
     plan->planes = g_array_new(FALSE, FALSE, sizeof(GpuboxPlane));
     plan->passes = g_array_new(FALSE, FALSE, sizeof(GpuboxPass));
-    plan->settings = g_ptr_array_new_with_free_func(g_free);
-    const GpuboxPlane input = {.size = {(int32_t)format->width, (int32_t)format->height},
+    plan->kept = g_ptr_array_new_with_free_func(g_free);
+    const GpuboxPlane input = {.size = {(int32_t)format->width, (int32_t)format->height, slices},
                                .type = format->sample,
                                .channels = format->channels};
     g_array_append_val(plan->planes, input);
@@ -45,7 +46,7 @@ GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format
 
     /* Most passes can store the picture's own type as it goes. */
     const int length = gpubox_plan_length(plan);
-    if (length == 0 || plan->current != length ||
+    if (length == 0 || plan->current != length || gpubox_plan_plane(plan, length)->whole ||
         (gpubox_plan_pass(plan, length - 1)->fixed_type &&
          gpubox_plan_plane(plan, length)->type != input.type))
         gpubox_plan_add(plan, gpubox_plan_point(plan));
@@ -59,7 +60,7 @@ void gpubox_plan_free(GpuboxPlan *plan)
     if (plan) {
         g_array_unref(plan->planes);
         g_array_unref(plan->passes);
-        g_ptr_array_unref(plan->settings);
+        g_ptr_array_unref(plan->kept);
     }
     g_free(plan);
 }
@@ -67,7 +68,7 @@ void gpubox_plan_free(GpuboxPlan *plan)
 GpuboxPlane *gpubox_plan_add(GpuboxPlan *plan, GpuboxPass pass)
 {
     pass.source = plan->current;
-    for (int axis = 0; axis < GPUBOX_AXES; axis++) {
+    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++) {
         if (pass.reach[axis].count == 0)
             pass.reach[axis] = gpubox_reach_window(0, GPUBOX_EDGE_CLAMP);
     }
@@ -82,20 +83,54 @@ GpuboxPlane *gpubox_plan_add(GpuboxPlan *plan, GpuboxPass pass)
 
 int gpubox_plan_add_survey(GpuboxPlan *plan, GpuboxPass pass, size_t settings_size, size_t bytes)
 {
-    void *settings = g_memdup2(pass.survey.settings, settings_size);
-    g_ptr_array_add(plan->settings, settings);
+    plan->has_surveys = TRUE;
     pass.kind = GPUBOX_PASS_SURVEY;
-    pass.survey.settings = settings;
+    pass.survey.settings = gpubox_plan_keep(plan, g_memdup2(pass.survey.settings, settings_size));
     for (int i = 0; i < pass.survey.input_count; i++)
         gpubox_plan_plane(plan, pass.survey.inputs[i])->whole = TRUE;
 
     const int64_t words = gpubox_ceil_div((int64_t)MAX(bytes, 1), sizeof(float));
     g_assert(words <= G_MAXINT32);
     const int current = plan->current;
+    const int32_t slices = gpubox_plan_plane(plan, current)->size[GPUBOX_Z];
     *gpubox_plan_add(plan, pass) = (GpuboxPlane){
-        .size = {(int32_t)words, 1}, .type = GPUBOX_F32, .channels = 1, .whole = TRUE};
+        .size = {(int32_t)words, 1, slices}, .type = GPUBOX_F32, .channels = 1, .whole = TRUE};
     plan->current = current;
     return gpubox_plan_length(plan);
+}
+
+void *gpubox_plan_keep(GpuboxPlan *plan, void *memory)
+{
+    g_ptr_array_add(plan->kept, memory);
+    return memory;
+}
+
+static void turn_plane(GpuboxPlane *plane)
+{
+    const int32_t height = plane->size[GPUBOX_Y];
+    plane->size[GPUBOX_Y] = plane->size[GPUBOX_Z];
+    plane->size[GPUBOX_Z] = height;
+}
+
+int gpubox_plan_begin_upright(GpuboxPlan *plan)
+{
+    turn_plane(gpubox_plan_plane(plan, plan->current));
+    return gpubox_plan_length(plan);
+}
+
+void gpubox_plan_end_upright(GpuboxPlan *plan, int first)
+{
+    const int length = gpubox_plan_length(plan);
+    const int source = first < length ? gpubox_plan_pass(plan, first)->source : plan->current;
+    turn_plane(gpubox_plan_plane(plan, source));
+    for (int i = first; i < length; i++) {
+        GpuboxPass *pass = gpubox_plan_pass(plan, i);
+        const GpuboxReach down = pass->reach[GPUBOX_Y];
+        pass->reach[GPUBOX_Y] = pass->reach[GPUBOX_Z];
+        pass->reach[GPUBOX_Z] = down;
+        pass->upright = TRUE;
+        turn_plane(gpubox_plan_plane(plan, i + 1));
+    }
 }
 
 GpuboxPass gpubox_plan_point(const GpuboxPlan *plan)

@@ -1,5 +1,6 @@
-/* A plan: the passes that a chain needs for one format of picture, and the planes between them.
- * It says nothing of tiles, memory or back ends.
+/* A plan: the passes that a chain needs for a stack of pictures of one format, and the planes
+ * between them. It says nothing of tiles, memory or back ends. A stack is one picture, the slices
+ * of a volume, or pictures to align.
  *
  * Most planes exist only a tile at a time. A whole plane is complete on the back end before any
  * pass reads it, and stays there. The passes that make a whole plane, or the output, out of earlier
@@ -8,18 +9,22 @@
 
 #include "bilateral.h"
 #include "compare.h"
+#include "convolve.h"
 #include "edges.h"
 #include "engine/internal.h"
 #include "paint.h"
 #include "passes.h"
 #include "rank.h"
 #include "rotate.h"
+#include "shrink.h"
+#include "total.h"
 
-enum { GPUBOX_X, GPUBOX_Y, GPUBOX_AXES };
+enum { GPUBOX_X, GPUBOX_Y, GPUBOX_Z };
+enum { GPUBOX_AXES = 2, GPUBOX_STACK_AXES = 3 };
 enum { GPUBOX_LIGHT_ENCODED, GPUBOX_LIGHT_LINEAR };
 
 typedef struct {
-    int32_t size[GPUBOX_AXES];
+    int32_t size[GPUBOX_STACK_AXES];
     int32_t type, channels;
     gboolean whole;
 } GpuboxPlane;
@@ -37,6 +42,9 @@ typedef enum {
     GPUBOX_PASS_GROW,
     GPUBOX_PASS_BOX,
     GPUBOX_PASS_MEAN,
+    GPUBOX_PASS_CONVOLVE,
+    GPUBOX_PASS_TOTAL,
+    GPUBOX_PASS_SHRINK,
     GPUBOX_PASS_NETWORK,
     GPUBOX_PASS_RANK,
     GPUBOX_PASS_BILATERAL,
@@ -59,6 +67,7 @@ typedef struct {
     const void *settings;
     int inputs[GPUBOX_SURVEY_INPUTS], input_count; /* planes, in place of the pass's source */
     size_t scratch_bytes;
+    gboolean joint; /* it runs once and sees all slices, instead of once for each */
 } GpuboxSurveyPass;
 
 /* Pass i writes plane i + 1; plane 0 is the input, and the last is the output. */
@@ -68,7 +77,10 @@ typedef struct {
     gboolean has_side; /* it also reads plane `side`: pixel by pixel, or at will if it is whole */
     int side;
     gboolean fixed_type; /* it cannot convert as it stores */
-    GpuboxReach reach[GPUBOX_AXES];
+    /* A pass works on pictures. They are the slices, or if it is upright, the cuts through the
+     * stack at each y, whose rows lie along z. */
+    gboolean upright;
+    GpuboxReach reach[GPUBOX_STACK_AXES];
     float fill[GPUBOX_PASS_CHANNELS];
     GpuboxWeighting weigh, unweigh; /* on loading, and on storing */
     /* Nanoseconds for each sample of the larger plane, on one core and on a GPU. Rough figures
@@ -80,6 +92,9 @@ typedef struct {
         GpuboxGrow grow[GPUBOX_AXES];
         GpuboxBox box;
         GpuboxMean mean;
+        GpuboxConvolve convolve;
+        GpuboxTotal total;
+        int32_t shrink_factor;
         GpuboxRank rank; /* for networks too */
         GpuboxBilateral bilateral;
         GpuboxCompare compare;
@@ -92,17 +107,21 @@ typedef struct {
 } GpuboxPass;
 
 typedef struct {
-    GpuboxFormat format; /* of the input, with at most GPUBOX_PASS_CHANNELS channels */
+    /* Of the input, with at most GPUBOX_PASS_CHANNELS channels. A filter that makes pixels of
+     * another colour model changes it. */
+    GpuboxFormat format;
     GArray *planes, *passes;
     const char *joins_channels; /* a filter that needs all of a pixel's channels at once */
-    GPtrArray *settings;        /* the surveys' */
+    gboolean has_surveys;       /* so any output pixel may depend on any input pixel */
+    GPtrArray *kept;            /* the surveys' settings, and passes' tables */
 
     /* While filters add their passes: */
     int current;      /* the plane that holds the picture so far */
     gboolean is_last; /* no filter follows, so the result is rounded to the picture's type */
 } GpuboxPlan;
 
-GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format, GError **error);
+GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format, int32_t slices,
+                            GError **error);
 void gpubox_plan_free(GpuboxPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxPlan, gpubox_plan_free)
 
@@ -122,12 +141,6 @@ static inline int gpubox_plan_length(const GpuboxPlan *plan)
     return (int)plan->passes->len;
 }
 
-/* Whether any output pixel may depend on any input pixel. */
-static inline gboolean gpubox_plan_has_surveys(const GpuboxPlan *plan)
-{
-    return plan->settings->len > 0;
-}
-
 /* ---- For filters ---- */
 
 /* Adds a pass that reads the current plane, and makes its target the current one. The target is
@@ -136,8 +149,17 @@ static inline gboolean gpubox_plan_has_surveys(const GpuboxPlan *plan)
 GpuboxPlane *gpubox_plan_add(GpuboxPlan *plan, GpuboxPass pass);
 
 /* Adds a survey, with a copy of its settings, and returns its target: a whole plane that holds
- * `bytes` of data in any form. The current plane stays. Costs are for each of its samples. */
+ * `bytes` of data in any form for each slice. The current plane stays. Costs are for each of its
+ * samples. */
 int gpubox_plan_add_survey(GpuboxPlan *plan, GpuboxPass pass, size_t settings_size, size_t bytes);
+
+/* Gives the plan memory to free with g_free() when it ends, and returns it. */
+void *gpubox_plan_keep(GpuboxPlan *plan, void *memory);
+
+/* Passes that are added between these two calls are upright: they see the stack's z as their y.
+ * Give the first call's result to the second. */
+int gpubox_plan_begin_upright(GpuboxPlan *plan);
+void gpubox_plan_end_upright(GpuboxPlan *plan, int first);
 
 /* A point pass that changes nothing yet. */
 GpuboxPass gpubox_plan_point(const GpuboxPlan *plan);

@@ -1,4 +1,4 @@
-/* Spans: the part of each plane, along one axis, that a part of the output depends on. The two
+/* Spans: the part of each plane, along one axis, that a part of the output depends on. The
  * axes never affect each other, so a tile is simply a span of each. */
 #pragma once
 

@@ -7,7 +7,7 @@ void gpubox_findings_clear(GpuboxFindings *findings)
 {
     g_free(findings->text);
     g_free(findings->shapes);
-    *findings = (GpuboxFindings){0};
+    *findings = (GpuboxFindings){.field = findings->field};
 }
 
 size_t gpubox_survey_claim(GpuboxSurveyPass *pass, size_t bytes)

@@ -11,11 +11,13 @@ typedef struct GpuboxExecution GpuboxExecution;
 
 struct GpuboxSurvey {
     GpuboxRun *run;
-    GpuboxFindings *findings;
-    void *target;     /* on the back end */
-    uint8_t *scratch; /* likewise */
+    GpuboxFindings *findings; /* of its slice; for a joint survey, of each of the target's */
+    void *target;             /* on the back end */
+    int64_t target_stride, target_slice_stride;
+    uint8_t *scratch; /* on the back end */
     GpuboxExecution *execution;
     int plane;
+    int32_t slice; /* 0 for a joint survey */
 };
 
 /* While planning: makes room in the scratch, and returns where. */
@@ -26,7 +28,8 @@ static inline void *gpubox_survey_at(const GpuboxSurvey *survey, size_t offset)
     return survey->scratch + offset;
 }
 
-/* Describes one of the pass's inputs, and makes it first if nothing has needed it yet. */
+/* Describes the slice in one of the pass's inputs, and makes it first if nothing has needed it yet.
+ */
 gboolean gpubox_survey_read(GpuboxSurvey *survey, int input, GpuboxSource *source, GError **error);
 
 /* Says how much of the survey is done. Fails if the caller cancels. */

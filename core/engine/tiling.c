@@ -67,22 +67,36 @@ static size_t place_planes(const GpuboxPlan *plan, int planes, const size_t *siz
     return ends[planes];
 }
 
-static GpuboxTiling evaluate(const GpuboxTilingRequest *request, int32_t width, int32_t height)
+size_t gpubox_buffer_shape(GpuboxBuffer *buffer, const GpuboxPlane *plane, const int32_t *extent)
+{
+    buffer->stride = gpubox_round_up((int64_t)extent[GPUBOX_X] * plane->channels << plane->type,
+                                     GPUBOX_ROW_ALIGN);
+    buffer->slice_stride = buffer->stride * extent[GPUBOX_Y];
+    /* Sizes that no machine has are all alike, and must not overflow when they are added. */
+    const double bytes = (double)buffer->slice_stride * extent[GPUBOX_Z];
+    return gpubox_round_up((int64_t)MIN(bytes, 0x1p50), GPUBOX_BUFFER_ALIGN);
+}
+
+static GpuboxTiling evaluate(const GpuboxTilingRequest *request, const int32_t *tile)
 {
     const GpuboxPlan *plan = request->plan;
     const int length = request->last;
-    g_autofree Extent *xs = measure_axis(request, GPUBOX_X, width);
-    g_autofree Extent *ys = measure_axis(request, GPUBOX_Y, height);
-    GpuboxTiling tiling = {.tile = {width, height}, .buffers = g_new0(GpuboxBuffer, length + 1)};
+    g_autofree Extent *xs = measure_axis(request, GPUBOX_X, tile[GPUBOX_X]);
+    g_autofree Extent *ys = measure_axis(request, GPUBOX_Y, tile[GPUBOX_Y]);
+    g_autofree Extent *zs = measure_axis(request, GPUBOX_Z, tile[GPUBOX_Z]);
+    GpuboxTiling tiling = {.buffers = g_new0(GpuboxBuffer, length + 1)};
+    memcpy(tiling.tile, tile, sizeof tiling.tile);
 
     g_autofree size_t *sizes = g_new0(size_t, length + 1);
     for (int i = request->direct_input; i <= length - request->direct_output; i++) {
         const GpuboxPlane *plane = gpubox_plan_plane(plan, i);
         if (plane->whole)
             continue;
-        tiling.buffers[i].stride = gpubox_round_up(
-            (int64_t)xs[i].largest * plane->channels << plane->type, GPUBOX_ROW_ALIGN);
-        sizes[i] = gpubox_round_up(tiling.buffers[i].stride * ys[i].largest, GPUBOX_BUFFER_ALIGN);
+        GpuboxBuffer *buffer = &tiling.buffers[i];
+        sizes[i] = gpubox_buffer_shape(buffer, plane,
+                                       (int32_t[]){xs[i].largest, ys[i].largest, zs[i].largest});
+        if (zs[i].largest > 1)
+            tiling.largest_slice = MAX(tiling.largest_slice, buffer->slice_stride);
     }
 
     for (int i = 1; i <= length; i++) {
@@ -92,17 +106,20 @@ static GpuboxTiling evaluate(const GpuboxTilingRequest *request, int32_t width, 
         const int from = pass->source;
         const GpuboxPlane *source = gpubox_plan_plane(plan, from);
         tiling.work += 1e-9 * pass->cpu_cost * source->channels *
-                       MAX(xs[from].total * ys[from].total, xs[i].total * ys[i].total);
+                       MAX(xs[from].total * ys[from].total * zs[from].total,
+                           xs[i].total * ys[i].total * zs[i].total);
         if (!request->backend->scratch)
             continue;
+        const int down = pass->upright ? GPUBOX_Z : GPUBOX_Y;
+        const Extent *rows = pass->upright ? zs : ys;
         const GpuboxWork largest = {
             .pass = pass,
             .source = {.x.extent = source->whole ? source->size[GPUBOX_X] : xs[from].largest,
-                       .y.extent = source->whole ? source->size[GPUBOX_Y] : ys[from].largest,
+                       .y.extent = source->whole ? source->size[down] : rows[from].largest,
                        .type = source->type,
                        .channels = source->channels,
                        .weighting = pass->weigh},
-            .target = {.width = xs[i].largest, .height = ys[i].largest},
+            .target = {.width = xs[i].largest, .height = rows[i].largest},
         };
         tiling.scratch_bytes = MAX(tiling.scratch_bytes, request->backend->scratch(&largest));
     }
@@ -116,24 +133,30 @@ void gpubox_tiling_clear(GpuboxTiling *tiling)
     g_clear_pointer(&tiling->buffers, g_free);
 }
 
-static int32_t halve(int32_t side)
+static int32_t least_side(int axis)
 {
-    return (int32_t)gpubox_round_up((side + 1) / 2, MIN_SIDE);
+    return axis == GPUBOX_Z ? 1 : MIN_SIDE;
 }
 
-/* Halves the side that adds less work. Whole rows suit hosts and caches, so they get a bonus. */
-static GpuboxTiling split(const GpuboxTilingRequest *request, const GpuboxTiling *tiling)
+/* Halves the side that adds least work, or returns FALSE if all are at their least. Whole slices
+ * and whole rows suit hosts and caches, so they get a bonus. */
+static gboolean split(const GpuboxTilingRequest *request, const GpuboxTiling *tiling,
+                      GpuboxTiling *best)
 {
-    const int32_t width = tiling->tile[GPUBOX_X], height = tiling->tile[GPUBOX_Y];
-    if (height <= MIN_SIDE)
-        return evaluate(request, halve(width), height);
-    GpuboxTiling shorter = evaluate(request, width, halve(height));
-    if (width <= MIN_SIDE || shorter.work <= 1.05 * tiling->work)
-        return shorter;
-    GpuboxTiling narrower = evaluate(request, halve(width), height);
-    const gboolean narrow = 1.05 * narrower.work < shorter.work;
-    gpubox_tiling_clear(narrow ? &shorter : &narrower);
-    return narrow ? narrower : shorter;
+    *best = (GpuboxTiling){.work = INFINITY};
+    for (int axis = GPUBOX_Z; axis >= GPUBOX_X && best->work > 1.05 * tiling->work; axis--) {
+        int32_t tile[GPUBOX_STACK_AXES];
+        memcpy(tile, tiling->tile, sizeof tile);
+        if (tile[axis] <= least_side(axis))
+            continue;
+        tile[axis] = (int32_t)gpubox_round_up((tile[axis] + 1) / 2, least_side(axis));
+        GpuboxTiling halved = evaluate(request, tile);
+        const gboolean better = 1.05 * halved.work < best->work;
+        gpubox_tiling_clear(better ? best : &halved);
+        if (better)
+            *best = halved;
+    }
+    return best->buffers != NULL;
 }
 
 /* The most work that the next split may lead to, as a multiple of the untiled work. */
@@ -143,29 +166,31 @@ static double affordable(const GpuboxTilingRequest *request, const GpuboxTiling 
     if (budget && tiling->bytes > budget)
         return INFINITY;
     if (!request->backend->host_memory)
-        return 0;
+        return tiling->largest_slice > G_MAXUINT32 ? INFINITY : 0;
 
-    const GpuboxFormat *format = &request->plan->format;
-    const double picture = (double)format->width * (double)format->height *
-                           (double)gpubox_format_get_pixel_size(format);
+    const GpuboxPlane *input = gpubox_plan_plane(request->plan, 0);
+    double picture = input->channels << input->type;
+    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
+        picture *= input->size[axis];
     if ((double)tiling->bytes > MAX(2 * picture, CACHED_BYTES))
         return MEMORY_OVERHEAD;
     double seconds = tiling->work / request->backend->threads;
-    for (int axis = 0; axis < GPUBOX_AXES; axis++)
+    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
         seconds *= (double)tiling->tile[axis] / request->region[axis].length;
     return tiling->bytes > CACHED_BYTES || seconds > TILE_SECONDS ? COMFORT_OVERHEAD : 0;
 }
 
 GpuboxTiling gpubox_tiling_choose(const GpuboxTilingRequest *request, size_t budget)
 {
-    GpuboxTiling tiling = evaluate(request, MIN(request->region[GPUBOX_X].length, MAX_SIDE),
-                                   MIN(request->region[GPUBOX_Y].length, MAX_SIDE));
+    int32_t tile[GPUBOX_STACK_AXES];
+    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
+        tile[axis] = MIN(request->region[axis].length, MAX_SIDE);
+    GpuboxTiling tiling = evaluate(request, tile), smaller;
     const double least_work = tiling.work;
-    while (MAX(tiling.tile[GPUBOX_X], tiling.tile[GPUBOX_Y]) > MIN_SIDE) {
+    for (;;) {
         const double overhead = affordable(request, &tiling, budget);
-        if (overhead == 0)
+        if (overhead == 0 || !split(request, &tiling, &smaller))
             break;
-        GpuboxTiling smaller = split(request, &tiling);
         if (smaller.work > overhead * least_work) {
             gpubox_tiling_clear(&smaller);
             break;

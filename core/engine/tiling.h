@@ -7,22 +7,27 @@ typedef struct {
     const GpuboxPlan *plan;
     const GpuboxBackend *backend;
     int last; /* the plane that ends the stretch; whole planes get no buffer here */
-    GpuboxSpan region[GPUBOX_AXES];
+    GpuboxSpan region[GPUBOX_STACK_AXES];
     /* The passes use the caller's pixels, so these planes need no buffer. */
     gboolean direct_input, direct_output;
 } GpuboxTilingRequest;
 
 typedef struct {
     size_t offset;
-    int64_t stride;
+    int64_t stride, slice_stride;
 } GpuboxBuffer;
 
+/* Sets the strides of a buffer for `extent` pixels of the plane along each axis; returns its bytes.
+ */
+size_t gpubox_buffer_shape(GpuboxBuffer *buffer, const GpuboxPlane *plane, const int32_t *extent);
+
 typedef struct {
-    int32_t tile[GPUBOX_AXES];
+    int32_t tile[GPUBOX_STACK_AXES];
     GpuboxBuffer *buffers; /* one for each plane up to the last */
     size_t scratch_offset, scratch_bytes;
     size_t bytes;
-    double work; /* seconds on one core, halos included */
+    int64_t largest_slice; /* bytes, of buffers that hold several */
+    double work;           /* seconds on one core, halos included */
 } GpuboxTiling;
 
 void gpubox_tiling_clear(GpuboxTiling *tiling);

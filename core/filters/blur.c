@@ -12,8 +12,9 @@ enum { LOBES = GPUBOX_FIR_LOBES, MAX_WEIGHTS = 2 * GPUBOX_FIR_MAX_RADIUS + 1 };
 static const double NARROW = 0.9;
 /* The least sigma, in steps, at which the whole blur hides the aliasing (to 4e-6). */
 static const double MIN_SIGMA = 1.9;
-/* The weight that a convolution may leave out. Each of the two axes adds this much error. */
-static const double MAX_TAIL[] = {[GPUBOX_BLUR_FULL] = 2e-5, [GPUBOX_BLUR_8_BIT] = 1e-3};
+/* The weight that a convolution may leave out. Each axis adds this much error. */
+static const double MAX_TAIL[] = {
+    [GPUBOX_BLUR_FULL] = 2e-5, [GPUBOX_BLUR_VOLUME] = 1.3e-5, [GPUBOX_BLUR_8_BIT] = 1e-3};
 /* Pixels beyond this many sigmas have no say (3e-7). */
 static const double FAR = 5;
 /* At this many periods, a blur of a repeating picture has reached its mean (to 4e-6). */

@@ -6,8 +6,9 @@
 enum { GPUBOX_MAX_SIGMA = 2500 };
 
 typedef enum {
-    GPUBOX_BLUR_FULL,  /* within 5e-5 of the range */
-    GPUBOX_BLUR_8_BIT, /* within half a level at 8 bits, with fewer taps */
+    GPUBOX_BLUR_FULL,   /* within 5e-5 of the range */
+    GPUBOX_BLUR_VOLUME, /* the same, when a third axis adds its error */
+    GPUBOX_BLUR_8_BIT,  /* within half a level at 8 bits, with fewer taps */
 } GpuboxBlurAccuracy;
 
 /* Whether such a blur would change anything. */

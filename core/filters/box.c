@@ -23,16 +23,62 @@ static const GpuboxParam radius_y = {
     .follows = "radius",
 };
 
-static void add_exact(GpuboxPlan *plan, const GpuboxStep *step, const int32_t radii[GPUBOX_AXES])
+static const GpuboxParam radius_z = {
+    .name = "radius-z",
+    .label = N_("Radius across slices"),
+    .help = N_("How far the window reaches through the list of pictures. Above 0, they are the "
+               "slices of one volume."),
+    .type = GPUBOX_PARAM_INT,
+    .unit = GPUBOX_UNIT_PIXELS,
+    .max = GPUBOX_MAX_BOX_RADIUS,
+    .slider_max = 20,
+    .volumetric = TRUE,
+};
+
+static GpuboxPass exact_pass(const GpuboxPlan *plan, const GpuboxStep *step,
+                             const int32_t radii[GPUBOX_AXES])
 {
     GpuboxPass pass = gpubox_window_pass(plan, step, GPUBOX_PASS_BOX);
-    pass.box = (GpuboxBox){radii[GPUBOX_X], radii[GPUBOX_Y]};
+    pass.box = (GpuboxBox){.radius_x = radii[GPUBOX_X], .radius_y = radii[GPUBOX_Y]};
     for (int axis = 0; axis < GPUBOX_AXES; axis++)
         pass.reach[axis] = gpubox_reach_window(radii[axis], gpubox_window_edge(step));
     pass.weigh = gpubox_window_weighting(plan);
     pass.cpu_cost = 1.3;
     pass.gpu_cost = 0.003;
+    return pass;
+}
+
+/* Adds nothing and returns FALSE if a window's sum could pass 63 bits, which takes 16-bit colour
+ * times 16-bit alpha in 2^31 voxels. */
+static gboolean add_exact_volume(GpuboxPlan *plan, const GpuboxStep *step,
+                                 const int32_t radii[GPUBOX_STACK_AXES])
+{
+    GpuboxPass box = exact_pass(plan, step, radii);
+    const uint64_t area = gpubox_box_area(&box.box);
+    GpuboxPass pass = {.kind = GPUBOX_PASS_TOTAL,
+                       .reach[GPUBOX_Y] =
+                           gpubox_reach_window(radii[GPUBOX_Z], gpubox_window_edge(step)),
+                       .cpu_cost = 1.5,
+                       .gpu_cost = 0.003,
+                       .total = {.radius = radii[GPUBOX_Z],
+                                 .weighted = plan->format.alpha,
+                                 .count = area * (2 * radii[GPUBOX_Z] + 1)}};
+    const GpuboxSource source = {.type = gpubox_plan_plane(plan, plan->current)->type,
+                                 .weighting = box.weigh};
+    if (pass.total.count > G_MAXINT64 / gpubox_box_largest(&source))
+        return FALSE;
+    const int alpha = plan->format.channels - 1;
+    for (int c = 0; c <= alpha; c++)
+        pass.total.fill[c] = area * (uint64_t)box.fill[c] *
+                             (plan->format.alpha && c < alpha ? (uint64_t)box.fill[alpha] : 1);
+
+    box.box.keeps_sums = TRUE;
+    gpubox_plan_add(plan, box)->type =
+        gpubox_box_is_wide(&box.box, &source) ? GPUBOX_SUM64 : GPUBOX_SUM32;
+    const int upright = gpubox_plan_begin_upright(plan);
     gpubox_plan_add(plan, pass);
+    gpubox_plan_end_upright(plan, upright);
+    return TRUE;
 }
 
 /* Padding a window with zero weights would spread a NaN, so the radii must be supported as they
@@ -72,23 +118,37 @@ static void add_means(GpuboxPlan *plan, const GpuboxStep *step, const int32_t ra
     }
 }
 
-void gpubox_box_add(GpuboxPlan *plan, const GpuboxStep *step, const int32_t radii[GPUBOX_AXES],
-                    gboolean linear)
+static void add_floats(GpuboxPlan *plan, const GpuboxStep *step, const int32_t radii[GPUBOX_AXES])
+{
+    if (radii[GPUBOX_X] > 0 || radii[GPUBOX_Y] > 0)
+        (suits_fir(radii) ? add_fir : add_means)(plan, step, radii);
+}
+
+void gpubox_box_add(GpuboxPlan *plan, const GpuboxStep *step,
+                    const int32_t radii[GPUBOX_STACK_AXES], gboolean linear)
 {
     if (gpubox_plan_plane(plan, plan->current)->type != GPUBOX_F32 && !linear) {
-        add_exact(plan, step, radii);
-        return;
+        if (radii[GPUBOX_Z] == 0) {
+            gpubox_plan_add(plan, exact_pass(plan, step, radii));
+            return;
+        }
+        if (add_exact_volume(plan, step, radii))
+            return;
     }
     const int first = gpubox_average_begin(plan, linear);
-    (suits_fir(radii) ? add_fir : add_means)(plan, step, radii);
+    const int upright = gpubox_plan_begin_upright(plan);
+    add_floats(plan, step, (int32_t[]){0, radii[GPUBOX_Z]});
+    gpubox_plan_end_upright(plan, upright);
+    add_floats(plan, step, radii);
     gpubox_average_end(plan, linear, first);
 }
 
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
 {
     const int32_t radii[] = {(int32_t)gpubox_step_get(step, &radius),
-                             (int32_t)gpubox_step_get(step, &radius_y)};
-    if (radii[GPUBOX_X] > 0 || radii[GPUBOX_Y] > 0)
+                             (int32_t)gpubox_step_get(step, &radius_y),
+                             (int32_t)gpubox_step_get(step, &radius_z)};
+    if (radii[GPUBOX_X] > 0 || radii[GPUBOX_Y] > 0 || radii[GPUBOX_Z] > 0)
         gpubox_box_add(plan, step, radii, gpubox_window_decodes(plan, step));
     return TRUE;
 }
@@ -101,7 +161,8 @@ const GpuboxFilterClass gpubox_filter_box = {
                   N_("Replaces each pixel with the mean of the rectangle around it, with colour "
                      "weighted by alpha. On 8-bit and 16-bit pictures the mean is exact, and "
                      "rounds half up. The time hardly depends on the radius."),
-              .params = (const GpuboxParam *const[]){&radius, &radius_y, &gpubox_param_edge,
-                                                     &gpubox_param_light, NULL}},
+              .params =
+                  (const GpuboxParam *const[]){&radius, &radius_y, &radius_z, &gpubox_param_edge,
+                                               &gpubox_param_light, NULL}},
     .emit = emit,
 };

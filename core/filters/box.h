@@ -5,6 +5,7 @@
 
 enum { GPUBOX_MAX_BOX_RADIUS = 10000 };
 
-/* Averages the current plane, with the step's edge and with colour weighted by alpha. */
-void gpubox_box_add(GpuboxPlan *plan, const GpuboxStep *step, const int32_t radii[GPUBOX_AXES],
-                    gboolean linear);
+/* Averages the current plane, with the step's edge and with colour weighted by alpha. At least one
+ * radius is above 0. */
+void gpubox_box_add(GpuboxPlan *plan, const GpuboxStep *step,
+                    const int32_t radii[GPUBOX_STACK_AXES], gboolean linear);

@@ -4,7 +4,7 @@
 
 /* clang-format off */
 #define FILTERS(X) \
-    X(box) X(gaussian) X(add) X(median) X(bilateral) X(unsharp) X(threshold) \
+    X(box) X(gaussian) X(add) X(shrink) X(median) X(bilateral) X(unsharp) X(threshold) \
     X(sobel) X(canny) X(hough_lines) X(hough_circles) X(deskew)
 /* clang-format on */
 

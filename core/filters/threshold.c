@@ -68,7 +68,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 
     const int original = plan->current;
     const int32_t reach = (int32_t)gpubox_step_get(step, &radius);
-    gpubox_box_add(plan, step, (int32_t[]){reach, reach}, FALSE);
+    gpubox_box_add(plan, step, (int32_t[]){reach, reach, 0}, FALSE);
     gpubox_window_add_compare(plan, original, compare);
     return TRUE;
 }

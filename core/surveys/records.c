@@ -126,6 +126,8 @@ gboolean gpubox_records_report(GpuboxSurvey *survey, const GpuboxListing *listin
     else
         append_svg(text, listing, records, count);
     gpubox_findings_clear(survey->findings);
-    *survey->findings = (GpuboxFindings){g_string_free(text, FALSE), shapes, count};
+    survey->findings->text = g_string_free(text, FALSE);
+    survey->findings->shapes = shapes;
+    survey->findings->shape_count = count;
     return !is_painted(listing) || store_strokes(survey, shapes, count, error);
 }

@@ -11,6 +11,7 @@ harness = static_library(
   'harness/reference.c',
   'harness/run.c',
   'harness/steps.c',
+  'harness/strip.c',
   include_directories: harness_include,
   dependencies: harness_deps,
 )
@@ -39,9 +40,11 @@ foreach name : [
   'parser',
   'same-bytes',
   'settings',
+  'shrink',
   'surveys',
   'threshold',
   'unsharp',
+  'volume',
 ]
   test(
     name,

@@ -14,6 +14,10 @@
  * Ownership: `const` results belong to the library or to the object that they came from. All
  * others are the caller's; strings are freed with g_free().
  *
+ * Compatibility: GpuboxFilter, GpuboxParam, GpuboxField and GpuboxReport may gain fields at their
+ * end, so use them only through the library's pointers. The other structs never change. Enums and
+ * flags may gain values.
+ *
  * SPDX-License-Identifier: MIT */
 #ifndef GPUBOX_H
 #define GPUBOX_H
@@ -45,7 +49,7 @@ typedef enum {
 /* ---- Filters, as they describe themselves ----
  *
  * Help, dialogs and scripting interfaces are all generated from these constant tables. Later
- * versions may append fields, parameters and choices, but never reorder them. Labels and help are
+ * versions may append parameters and choices, but never reorder them. Labels and help are
  * English; pass them through gpubox_translate() before showing them. */
 
 typedef enum {
@@ -100,7 +104,8 @@ typedef struct {
     const GpuboxParam *const *params; /* ends with NULL; a bare number sets the first */
 } GpuboxFilter;
 
-/* Returns NULL past the last filter. */
+/* Returns NULL past the last filter. A filter's index may change between versions; its name does
+ * not. */
 GPUBOX_API const GpuboxFilter *gpubox_filter_get(size_t index);
 /* Ignores letter case. The error suggests the nearest name. */
 GPUBOX_API const GpuboxFilter *gpubox_filter_find(const char *name, GError **error);
@@ -131,7 +136,7 @@ GPUBOX_API gboolean gpubox_chain_is_linear(const GpuboxChain *chain);
 GPUBOX_API GpuboxFilterFlags gpubox_chain_get_flags(const GpuboxChain *chain);
 /* Whether a volumetric parameter is set, so that a job's pictures are the slices of a volume. */
 GPUBOX_API gboolean gpubox_chain_is_volume(const GpuboxChain *chain);
-/* Text that parses to the same chain, with defaults spelled out. */
+/* Text that parses to the same chain, in later versions too, with defaults spelled out. */
 GPUBOX_API char *gpubox_chain_to_string(const GpuboxChain *chain);
 
 /* ---- Run settings ----
@@ -160,6 +165,7 @@ GPUBOX_API void gpubox_settings_limit_threads(GpuboxSettings *settings, int thre
 
 #define GPUBOX_MAX_SIDE (1 << 28)
 #define GPUBOX_MAX_CHANNELS 64
+#define GPUBOX_MAX_SLICES (1 << 20)
 
 typedef enum {
     GPUBOX_SAMPLE_U8,
@@ -277,7 +283,7 @@ GPUBOX_API void gpubox_job_keep_fields(GpuboxJob *job, gboolean keep);
 /* The last run's field for picture or slice `index`; NULL if it has none, or none was kept. */
 GPUBOX_API const GpuboxField *gpubox_job_get_field(const GpuboxJob *job, size_t index);
 
-/* How the last run went. Later versions may append fields. */
+/* How the last run went. */
 typedef struct {
     const char *backend; /* what finished the run: "cpu" or "cuda" */
     const char *device;  /* such as "NVIDIA H100" or "AVX2, 8 threads" */
@@ -301,6 +307,10 @@ GPUBOX_API char *gpubox_job_describe_device(const GpuboxJob *job);
 GPUBOX_API char *gpubox_describe_cpu(void);
 /* The driver and each GPU, a line each. Loads the driver; the error says why no GPU is usable. */
 GPUBOX_API char *gpubox_describe_cuda(GError **error);
+/* Starts to give back, in the background, all that the process holds on GPUs that no job is using.
+ * After the last job, that hides half of what CUDA adds to the exit. A later job starts the GPU
+ * again. */
+GPUBOX_API void gpubox_release_gpu(void);
 
 G_END_DECLS
 

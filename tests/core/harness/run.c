@@ -69,8 +69,8 @@ static void set_number(GpuboxSettings *settings, const char *key, size_t value)
     g_assert_true(!value || gpubox_settings_set(settings, key, text, NULL));
 }
 
-static GpuboxJob *make_job(const char *text, const GpuboxImage *input, const RunOptions *options,
-                           GError **error)
+GpuboxJob *run_make_job(const char *text, const GpuboxImage *inputs, size_t count,
+                        const RunOptions *options, GError **error)
 {
     g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, error);
     if (!chain)
@@ -83,7 +83,7 @@ static GpuboxJob *make_job(const char *text, const GpuboxImage *input, const Run
 
     if (options->isa)
         g_setenv("GPUBOX_ISA", options->isa, TRUE);
-    g_autoptr(GpuboxJob) job = gpubox_job_new(chain, settings, input, 1, error);
+    g_autoptr(GpuboxJob) job = gpubox_job_new(chain, settings, inputs, count, error);
     if (options->isa)
         g_unsetenv("GPUBOX_ISA");
 
@@ -123,7 +123,7 @@ Run *run_try(const char *chain, const Picture *input, RunOptions options)
     g_autoptr(Picture) source = picture_copy(input);
     Host reader = {.picture = source, .failing_call = options.failing_read};
     const GpuboxImage source_image = offer_image(&reader, options.input);
-    g_autoptr(GpuboxJob) job = make_job(chain, &source_image, &options, &run->error);
+    g_autoptr(GpuboxJob) job = run_make_job(chain, &source_image, 1, &options, &run->error);
     if (!job)
         return run;
 

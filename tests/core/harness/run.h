@@ -35,6 +35,10 @@ typedef struct {
     int64_t tiles;
 } Run;
 
+/* A job with the options' settings, region and progress; or NULL and an error. */
+GpuboxJob *run_make_job(const char *text, const GpuboxImage *inputs, size_t count,
+                        const RunOptions *options, GError **error);
+
 Run *run_try(const char *chain, const Picture *input, RunOptions options);
 /* Fails the test if the run fails. */
 Run *run_chain(const char *chain, const Picture *input, RunOptions options);

@@ -1,0 +1,90 @@
+/* The kernel ends abruptly, so unlike the sampled one it cannot be done on a coarser grid. Short
+ * ones take the FIR pass, and long ones a table. */
+#include "filters/discrete.h"
+
+#include "filters/bessel.h"
+
+typedef struct {
+    int32_t radius;
+    double *half;
+} Kernel;
+
+/* Padding a column's window with zero weights would spread a NaN. */
+static gboolean suits_fir(const Kernel *kernel, int axis)
+{
+    return kernel->radius <= GPUBOX_FIR_MAX_RADIUS &&
+           (axis == GPUBOX_X || gpubox_fir_radius(kernel->radius) == kernel->radius);
+}
+
+static GpuboxFir fir_of(const Kernel *kernel)
+{
+    const int32_t radius = kernel->radius;
+    double weights[2 * GPUBOX_FIR_MAX_RADIUS + 1] = {0};
+    for (int i = -radius; i <= radius; i++)
+        weights[i + radius] = kernel->half[ABS(i)];
+    GpuboxFir fir = {.step = 1, .first = -radius, .taps = 2 * radius};
+    gpubox_weights_by_parts(weights, 2 * radius + 1, radius, fir.weights);
+    return fir;
+}
+
+static void add_table(GpuboxPlan *plan, const GpuboxStep *step, const Kernel *kernel, int axis)
+{
+    float *weights = gpubox_plan_keep(plan, g_new(float, kernel->radius + 1));
+    for (int32_t j = 0; j <= kernel->radius; j++)
+        weights[j] = (float)kernel->half[j];
+    GpuboxPass pass = gpubox_window_pass(plan, step, GPUBOX_PASS_CONVOLVE);
+    pass.convolve = (GpuboxConvolve){axis == GPUBOX_Y, kernel->radius, weights};
+    pass.reach[axis] = gpubox_reach_window(kernel->radius, gpubox_window_edge(step));
+    pass.cpu_cost = 0.6 + 0.15 * kernel->radius;
+    pass.gpu_cost = 0.004 + 0.0006 * kernel->radius;
+    gpubox_plan_add(plan, pass);
+}
+
+/* One FIR pass for the axes that suit it, and then a table for each other. */
+static void add_axes(GpuboxPlan *plan, const GpuboxStep *step, const Kernel kernels[GPUBOX_AXES])
+{
+    GpuboxFir fir[GPUBOX_AXES] = {{.step = 1}, {.step = 1}};
+    for (int axis = 0; axis < GPUBOX_AXES; axis++) {
+        if (kernels[axis].radius > 0 && suits_fir(&kernels[axis], axis))
+            fir[axis] = fir_of(&kernels[axis]);
+    }
+    const int32_t edge = gpubox_window_edge(step);
+    if (fir[GPUBOX_X].taps > 0 || fir[GPUBOX_Y].taps > 0)
+        gpubox_window_add_fir(plan, step, fir, (int32_t[]){edge, edge});
+    for (int axis = GPUBOX_Y; axis >= GPUBOX_X; axis--) {
+        if (!suits_fir(&kernels[axis], axis))
+            add_table(plan, step, &kernels[axis], axis);
+    }
+}
+
+void gpubox_discrete_add(GpuboxPlan *plan, const GpuboxStep *step,
+                         const double sigma[GPUBOX_STACK_AXES], GpuboxDiscrete discrete,
+                         gboolean linear)
+{
+    const size_t length = discrete.max_radius + 1;
+    g_autofree double *halves = g_new(double, GPUBOX_STACK_AXES *length);
+    Kernel kernels[GPUBOX_STACK_AXES];
+    gboolean has_table = FALSE;
+    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++) {
+        Kernel *kernel = &kernels[axis];
+        kernel->half = halves + axis * length;
+        kernel->radius = gpubox_bessel_weights(sigma[axis] * sigma[axis], discrete.max_error,
+                                               discrete.max_radius, kernel->half);
+        has_table |= !suits_fir(kernel, axis);
+    }
+
+    if (kernels[GPUBOX_X].radius + kernels[GPUBOX_Y].radius + kernels[GPUBOX_Z].radius == 0)
+        return;
+
+    const int first = gpubox_average_begin(plan, linear);
+    /* A table reads plain floats, so an empty FIR pass converts and weighs them. */
+    if (has_table &&
+        (plan->format.alpha || gpubox_plan_plane(plan, plan->current)->type != GPUBOX_F32))
+        gpubox_window_add_fir(plan, step, (GpuboxFir[]){{.step = 1}, {.step = 1}},
+                              (int32_t[]){0, 0});
+    const int upright = gpubox_plan_begin_upright(plan);
+    add_axes(plan, step, (Kernel[]){{0}, kernels[GPUBOX_Z]});
+    gpubox_plan_end_upright(plan, upright);
+    add_axes(plan, step, kernels);
+    gpubox_average_end(plan, linear, first);
+}

@@ -1,0 +1,47 @@
+/* Shrink: the mean of each block of factor by factor pixels, or of what the plane has of it.
+ *
+ * Sums are doubles, from 0: first down each of the block's columns, then across those from the
+ * left. Colour is weighted by alpha itself on integers, which keeps their sums exact, and by
+ * gpubox_weight() on floats. */
+#pragma once
+
+#include "pixel.h"
+
+/* With 16-bit colour times 16-bit alpha, a block's sum just fits a double. */
+enum { GPUBOX_SHRINK_MAX_FACTOR = 1024 };
+
+/* Adds a pixel to its column's sums. With weighting, they have a last one for the weights. */
+GPUBOX_INLINE void gpubox_shrink_add(double *sums, const uint8_t *row, int64_t column, int32_t type,
+                                     int channels, GpuboxWeighting weighting)
+{
+    const float last = gpubox_sample_load(row, type, (column + 1) * channels - 1);
+    const double weight = weighting.opaque == 0.0f ? 1.0f
+                          : type == GPUBOX_F32     ? gpubox_weight(last, weighting)
+                                                   : last;
+    for (int c = 0; c < channels - 1; c++)
+        sums[c] += weight * gpubox_sample_load(row, type, column * channels + c);
+    sums[channels - 1] += last;
+    sums[channels] += weight;
+}
+
+/* Stores sample i of a row. `whole` says that the sums are of integers, and so round exactly. */
+GPUBOX_INLINE void gpubox_shrink_store(uint8_t *row, int32_t type, int64_t i, int whole, double sum,
+                                       double count)
+{
+    float mean = 0.0f;
+    if (whole && type != GPUBOX_F32 && count > 0)
+        mean =
+            (float)gpubox_mean64((int64_t)sum, (int64_t)count, gpubox_rough_inverse((float)count));
+    else if (count != 0)
+        mean = (float)(sum / count);
+    gpubox_sample_store(row, type, i, mean);
+}
+
+enum { GPUBOX_SHRINK_THREADS = 256 };
+
+typedef struct {
+    GpuboxSource source;
+    GpuboxTarget target;
+    int32_t factor;
+    int32_t strips, strip_width;
+} GpuboxShrinkArgs;
