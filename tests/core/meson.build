@@ -36,6 +36,7 @@ foreach name : [
   'gaussian',
   'job',
   'large',
+  'limits',
   'median',
   'parser',
   'same-bytes',
