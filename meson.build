@@ -35,3 +35,6 @@ subdir('po')
 if get_option('tests')
   subdir('tests')
 endif
+if get_option('tests') or get_option('fuzz')
+  subdir('tests/fuzz')
+endif
