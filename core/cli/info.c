@@ -45,11 +45,12 @@ static void print_verdict(const char *name, const char *program, gboolean ready)
     printf("  %s (%s): %s\n", name, program, ready ? _("ready") : _("NOT READY"));
 }
 
-static void advise_install(const char *package)
+static void advise_install(const char *package, const char *development)
 {
-    printf(_("    Install its development package (on Debian, %s), then build gpubox again:\n"
+    printf(_("    Install the package %s from scripts/build-debs. Or install the\n"
+             "    development files (on Debian, %s), and build gpubox again:\n"
              "    meson setup --reconfigure build && sudo meson install -C build\n"),
-           package);
+           package, development);
 }
 
 /* ---- ImageMagick ---- */
@@ -82,7 +83,7 @@ static void advise_magick(const char *program, const char *banner, const char *a
     g_autofree char *depth = extract(" Q(\\d+)", banner);
     g_autofree char *package = g_strdup_printf("libmagickcore-%s.q%s%s-dev", major, depth,
                                                strstr(banner, "HDRI") ? "hdri" : "");
-    advise_install(package);
+    advise_install("gpubox-imagemagick", package);
 }
 
 static gboolean probe_magick(const char *program)
@@ -104,22 +105,21 @@ static gboolean probe_magick(const char *program)
 
 /* ---- GIMP and GEGL ---- */
 
-/* Reports which filters have no line "gpubox:NAME" in `answer`, leaving out those with `exempt`
- * flags. */
+/* Reports which filters have no line "gpubox:NAME" in `answer`. */
 static void judge_list(const char *name, const char *program, const char *answer,
-                       GpuboxFilterFlags exempt, const char *package)
+                       const char *package)
 {
     g_autoptr(GString) missing = g_string_new(NULL);
     const GpuboxFilter *filter;
     for (size_t i = 0; (filter = gpubox_filter_get(i)); i++) {
         g_autofree char *line = g_strconcat("gpubox:", filter->name, "\n", NULL);
-        if (!(filter->flags & exempt) && !strstr(answer, line))
+        if (!strstr(answer, line))
             g_string_append_printf(missing, " %s", filter->name);
     }
     print_verdict(name, program, missing->len == 0);
     if (missing->len > 0) {
         printf(_("    It lacks:%s\n"), missing->str);
-        advise_install(package);
+        advise_install("gpubox-gimp", package);
     }
 }
 
@@ -142,17 +142,18 @@ static gboolean probe_gimp(const char *program)
     g_autofree char *answer =
         ASK(program, "-i", "-d", "-f", "--batch-interpreter=plug-in-script-fu-eval", "-b",
             script->str, old ? "--batch=(gimp-quit 0)" : "--quit");
-    judge_list(name, program, answer, 0, old ? "libgimp2.0-dev" : "libgimp-3.0-dev");
+    judge_list(name, program, answer, old ? "libgimp2.0-dev" : "libgimp-3.0-dev");
     return TRUE;
 }
 
 static gboolean probe_gegl(const char *program)
 {
     g_autofree char *answer = ASK(program, "--list-all");
-    /* GIMP applies an operation to one layer, whose size it keeps. */
-    judge_list("GEGL", program, answer,
-               GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_RESIZES | GPUBOX_FILTER_TRACES,
-               "libgegl-dev");
+    /* The module knows which filters suit an operation, and registers the chain after them. */
+    gboolean ready = strstr(answer, "gpubox:chain\n") != NULL;
+    print_verdict("GEGL", program, ready);
+    if (!ready)
+        advise_install("gpubox-gimp", "libgegl-dev");
     return TRUE;
 }
 
