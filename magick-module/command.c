@@ -7,6 +7,7 @@ typedef struct {
     char *key;
     GpuboxCommand command;
     const char *lost_mask; /* the option that removes a mask before mogrify calls us, or NULL */
+    const char *stray;     /* the next argument, if it seems to be the rest of the chain */
 } Call;
 
 /* What is left of a text whichever way ImageMagick splits and unquotes it. */
@@ -53,6 +54,13 @@ static gboolean ends_region(const char *word)
     return flags > 0 && (flags & FireOptionFlag);
 }
 
+/* Whether `word` looks like a filter, a parameter or a number, and is no file. */
+static gboolean is_stray(const char *word)
+{
+    return g_regex_match_simple("^[[:alnum:]]([[:alnum:]_=%, -]|\\.\\d)*+$", word, G_REGEX_RAW, 0) &&
+           !g_file_test(word, G_FILE_TEST_EXISTS);
+}
+
 static GArray *list_calls(gboolean mogrify)
 {
     g_autoptr(GPtrArray) arguments = read_arguments();
@@ -71,6 +79,9 @@ static GArray *list_calls(gboolean mogrify)
 
         if (is_option(word, "process") && value) {
             Call call = {.key = make_key(value), .command = now};
+            /* The last argument is convert's output, which need not exist. */
+            if (i + 2 < arguments->len && is_stray(arguments->pdata[i + 1]))
+                call.stray = arguments->pdata[i + 1];
             g_array_append_val(calls, call);
         } else if (is_option(word, "channel")) {
             now.channels = value ? (ChannelType)ParseChannelOption(value) : DefaultChannels;
@@ -104,7 +115,7 @@ gboolean gpubox_command_read(const char *text, GpuboxCommand *command, GError **
 
     *command = (GpuboxCommand){0};
     gboolean mogrify = gpubox_host_is_tool("mogrify");
-    if (!mogrify && !(GPUBOX_MAGICK == 6 && gpubox_host_is_tool("convert")))
+    if (!mogrify && !gpubox_host_is_tool("convert"))
         return TRUE;
 
     g_autofree char *option = g_strconcat("gpubox", text, NULL);
@@ -123,6 +134,13 @@ gboolean gpubox_command_read(const char *text, GpuboxCommand *command, GError **
     }
     g_mutex_unlock(&lock);
 
+    if (found && found->stray) {
+        g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN,
+                    _("'%s' is not a file; put the whole chain in quotes, as in "
+                      "-process 'gpubox gaussian 3'"),
+                    found->stray);
+        return FALSE;
+    }
     if (found && found->lost_mask) {
         g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_SETTING,
                     _("mogrify applies %s before -process, so the mask would not protect anything; "
@@ -130,7 +148,7 @@ gboolean gpubox_command_read(const char *text, GpuboxCommand *command, GError **
                     found->lost_mask);
         return FALSE;
     }
-    if (found)
+    if (found && (mogrify || GPUBOX_MAGICK == 6))
         *command = found->command;
     return TRUE;
 }

@@ -3,7 +3,8 @@
  * Version 6 never shows a module `-channel` or `-region`. Mogrify, in both versions, runs every
  * other option before `-process`, so that in `-channel R -process gpubox +channel` the choice is
  * gone before we are called. Ignoring these options would filter pixels that the user meant to
- * protect, so we find them on the process's own command line. */
+ * protect, so we find them on the process's own command line. There we also see a chain that was
+ * left unquoted, with which these commands would run the default filter and overwrite files. */
 #ifndef GPUBOX_MAGICK_COMMAND_H
 #define GPUBOX_MAGICK_COMMAND_H
 

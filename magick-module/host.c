@@ -1,6 +1,7 @@
 /* Facts about the running ImageMagick. Everything here works in every variant. */
 #include "host.h"
 
+#include <errno.h>
 #include <string.h>
 
 #define WIDE_MASKS "Channel-masks(64-bit)"
@@ -45,13 +46,23 @@ gboolean gpubox_host_has_feature(const char *feature)
     return strstr(GetMagickFeatures(), feature) != NULL;
 }
 
-gboolean gpubox_host_is_tool(const char *tool)
+static gboolean names_tool(const char *name, const char *tool)
 {
     /* Distributions add the variant to the name, as in mogrify-im6.q16. */
-    const char *name = GetClientName();
     size_t length = strlen(tool);
     return strncmp(name, tool, length) == 0 &&
            (name[length] == '\0' || g_str_has_prefix(name + length, "-im"));
+}
+
+gboolean gpubox_host_is_tool(const char *tool)
+{
+    return names_tool(GetClientName(), tool);
+}
+
+gboolean gpubox_host_owns_process(void)
+{
+    const char *name = program_invocation_short_name;
+    return names_tool(name, "magick") || names_tool(name, "convert") || names_tool(name, "mogrify");
 }
 
 gboolean gpubox_host_fail(const char *failure, const ExceptionInfo *exception, GError **error)

@@ -35,6 +35,9 @@ gboolean gpubox_host_has_feature(const char *feature);
 /* Whether we run inside ImageMagick's own command `tool`, such as "mogrify". */
 gboolean gpubox_host_is_tool(const char *tool);
 
+/* Whether the process is ImageMagick's own, and not a program that calls one of its commands. */
+gboolean gpubox_host_owns_process(void);
+
 /* Sets `error` to `failure`, followed by ImageMagick's reason. Returns FALSE. */
 gboolean gpubox_host_fail(const char *failure, const ExceptionInfo *exception, GError **error);
 

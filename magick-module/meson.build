@@ -5,6 +5,8 @@
 
 magick_sources = files('command.c', 'host.c', 'module.c', 'picture.c', 'run.c', 'settings.c')
 magick_modules = {}
+# The host takes the name as it was typed. module.c has an entry point for each of these.
+magick_spellings = ['gpubox', 'GPUBOX', 'Gpubox']
 openmp = dependency('openmp', required: false)
 
 foreach major : ['6', '7']
@@ -40,18 +42,18 @@ foreach major : ['6', '7']
       install_dir: filter_dir,
       install_rpath: library_rpath,
     )
-    install_data(
-      configure_file(input: 'gpubox.la.in', output: name + '.la',
-                     configuration: {'library': name + '.so'}),
-      rename: 'gpubox.la',
-      install_dir: filter_dir,
-    )
+    pointer = configure_file(input: 'gpubox.la.in', output: name + '.la',
+                             configuration: {'library': name + '.so'})
+    foreach spelling : magick_spellings
+      install_data(pointer, rename: spelling + '.la', install_dir: filter_dir)
+    endforeach
     folder = custom_target(
       variant,
       input: 'gpubox.la.in',
       output: variant,
-      command: ['sh', '-c', 'mkdir -p "$2" && sed "s|@library@|$3|" "$1" >"$2/gpubox.la"', '-',
-                '@INPUT@', '@OUTPUT@', '../' + name + '.so'],
+      command: ['sh', '-ec',
+                'mkdir -p "$2"; for s in $4; do sed "s|@library@|$3|" "$1" >"$2/$s.la"; done', '-',
+                '@INPUT@', '@OUTPUT@', '../' + name + '.so', ' '.join(magick_spellings)],
       depends: module,
       build_by_default: true,
     )

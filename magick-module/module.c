@@ -9,12 +9,18 @@
 __attribute__((visibility("default"))) size_t
 gpuboxImage(Image **images, int argc, const char **argv, ExceptionInfo *exception);
 
+/* ImageMagick looks for the name as it was typed. meson.build lists the same spellings. */
+#define ALIAS __attribute__((visibility("default"), alias("gpuboxImage"))) __typeof__(gpuboxImage)
+ALIAS in_capitals __asm__("GPUBOXImage");
+ALIAS capitalised __asm__("GpuboxImage");
+
 /* Each -process erases the messages before it. `magick` has printed them by then, but convert and
  * mogrify print only at the end, and convert would even exit with 0. For those two we keep the
- * first error and warning, and raise them again. The module is linked never to be unloaded. */
+ * first error and warnings, and raise them again. The module is linked never to be unloaded. */
+enum { MAX_WARNINGS = 32 };
 static GMutex lock;
 static GError *earlier_error;
-static char *earlier_warning;
+static char *earlier_warnings[MAX_WARNINGS + 1];
 
 static gboolean host_forgets_messages(void)
 {
@@ -29,20 +35,39 @@ static gboolean check_earlier_calls(GError **error)
     return !earlier_error;
 }
 
-static void throw_messages(const char *warning, const GError *error, ExceptionInfo *exception)
+static void remember_messages(char **warnings, const GError *error)
+{
+    guint count = g_strv_length(earlier_warnings);
+    for (; *warnings && count < MAX_WARNINGS; warnings++)
+        earlier_warnings[count++] = g_strdup(*warnings);
+    if (!earlier_error && error)
+        earlier_error = g_error_copy(error);
+}
+
+/* `lines` holds a warning on each line, or is NULL. */
+static void throw_warnings(const char *lines, const GError *error, ExceptionInfo *exception)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    g_auto(GStrv) fresh = g_strsplit(lines ? lines : "", "\n", -1);
+    char **warnings = fresh;
     if (host_forgets_messages()) {
-        if (!earlier_warning)
-            earlier_warning = g_strdup(warning);
-        if (!earlier_error && error)
-            earlier_error = g_error_copy(error);
-        warning = earlier_warning;
+        remember_messages(fresh, error);
+        warnings = earlier_warnings;
     }
-    if (warning)
-        THROW(exception, FilterWarning, warning);
-    if (error)
-        THROW(exception, FilterError, error->message);
+    for (; *warnings; warnings++) {
+        if (**warnings)
+            THROW(exception, FilterWarning, *warnings);
+    }
+}
+
+/* If `fatal`, ImageMagick's handler of fatal errors prints the message, removes its temporary files
+ * and ends the command with status 1. We never end someone else's program that way. */
+static void throw_error(const GError *error, gboolean fatal, ExceptionInfo *exception)
+{
+    fatal = fatal && gpubox_host_owns_process();
+    THROW(exception, fatal ? FatalErrorException : FilterError, error->message);
+    if (fatal)
+        CatchException(exception);
 }
 
 /* Mogrify overwrites its files even after an error, so we send its output nowhere. */
@@ -52,16 +77,6 @@ static void spare_originals(Image *images)
         return;
     for (Image *image = GetFirstImageInList(images); image; image = GetNextImageInList(image))
         CopyMagickString(image->filename, "null:", sizeof image->filename);
-}
-
-static void refuse_host(const GError *error, ExceptionInfo *exception)
-{
-    /* Without the layout of an Image we cannot spare the originals as above. The only other way
-     * to stop mogrify is its own handler of fatal errors. */
-    gboolean mogrify = gpubox_host_is_tool("mogrify");
-    THROW(exception, mogrify ? FilterFatalError : FilterError, error->message);
-    if (mogrify)
-        CatchException(exception);
 }
 
 static char *join_arguments(int argc, const char **argv)
@@ -100,7 +115,8 @@ size_t gpuboxImage(Image **images, int argc, const char **argv, ExceptionInfo *e
 {
     g_autoptr(GError) error = NULL;
     if (!gpubox_host_check(&error)) {
-        refuse_host(error, exception);
+        /* Without the layout of an Image, only a fatal error can spare mogrify's originals. */
+        throw_error(error, host_forgets_messages(), exception);
         return MagickImageFilterSignature;
     }
 
@@ -116,6 +132,9 @@ size_t gpuboxImage(Image **images, int argc, const char **argv, ExceptionInfo *e
     }
     if (!filtered)
         spare_originals(*images);
-    throw_messages(warning, error, exception);
+    throw_warnings(warning, error, exception);
+    /* After any lesser error, convert would go on and write the unfiltered picture. */
+    if (error)
+        throw_error(error, gpubox_host_is_tool("convert"), exception);
     return MagickImageFilterSignature;
 }
