@@ -57,7 +57,8 @@ static gboolean ends_region(const char *word)
 /* Whether `word` looks like a filter, a parameter or a number, and is no file. */
 static gboolean is_stray(const char *word)
 {
-    return g_regex_match_simple("^[[:alnum:]]([[:alnum:]_=%, -]|\\.\\d)*+$", word, G_REGEX_RAW, 0) &&
+    return g_regex_match_simple("^[[:alnum:]]([[:alnum:]_=%, -]|\\.\\d)*+$", word, G_REGEX_RAW,
+                                0) &&
            !g_file_test(word, G_FILE_TEST_EXISTS);
 }
 

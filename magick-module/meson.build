@@ -3,8 +3,10 @@
 # A host looks for gpubox.la in its filter folder, and loads the library that it names. In the
 # build tree that folder is magick-module/VARIANT.
 
-magick_sources = files('command.c', 'host.c', 'module.c', 'picture.c', 'run.c', 'settings.c')
+magick_sources = files('command.c', 'fieldfile.c', 'fields.c', 'formats.c', 'host.c', 'list.c',
+                       'module.c', 'picture.c', 'run.c', 'settings.c')
 magick_modules = {}
+magick_cores = {}
 # The host takes the name as it was typed. module.c has an entry point for each of these.
 magick_spellings = ['gpubox', 'GPUBOX', 'Gpubox']
 openmp = dependency('openmp', required: false)
@@ -58,6 +60,7 @@ foreach major : ['6', '7']
       build_by_default: true,
     )
     magick_modules += {variant: folder}
+    magick_cores += {variant: magick}
     summary('ImageMagick ' + variant, filter_dir, section: 'Hosts')
   endforeach
 

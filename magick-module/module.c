@@ -84,6 +84,9 @@ static char *join_arguments(int argc, const char **argv)
     GString *text = g_string_new(NULL);
     for (int i = 0; i < argc; i++)
         g_string_append_printf(text, "%s ", argv[i]);
+    /* ImageMagick takes the sign off `gpubox=box`, but not off `gpubox = box`. */
+    if (text->str[0] == '=')
+        text->str[0] = ' ';
     return g_strstrip(g_string_free(text, FALSE));
 }
 

@@ -8,6 +8,7 @@
  * load() and store(), from many threads if the caches are in memory. */
 #include "picture.h"
 
+#include "formats.h"
 #include "pixels.h"
 
 #include <math.h>
@@ -28,11 +29,15 @@ typedef struct {
 } Cache;
 
 struct GpuboxPicture {
-    GpuboxFormat format; /* the source's */
+    GpuboxFormat own;    /* the source's */
+    GpuboxFormat format; /* the job's input: the same, or widened */
+    GpuboxFormat result; /* the job's output, and the target's */
     Cache source;
     Cache target; /* a new image that we own; or, if `in_place`, the source again */
-    gboolean in_place, resized;
+    gboolean in_place, recoloured;
+    gboolean reshaped; /* the target's pixels have no counterparts in the source */
     Quantum *scratch;
+    const GpuboxCommand *command;
     ExceptionInfo *exception;
 
     /* What the user protects from the filter. */
@@ -68,6 +73,13 @@ static GpuboxRun read_source(const GpuboxPicture *picture, int64_t x, int64_t y,
     return gpubox_pixels_fetch(picture->source.image, x, y, count, picture->exception);
 }
 
+static void unpack_source(const GpuboxPicture *picture, GpuboxRun run, Quantum *samples,
+                          size_t count)
+{
+    gpubox_pixels_unpack(picture->source.image, &picture->own, run, samples, count);
+    gpubox_formats_widen(&picture->own, &picture->format, samples, count);
+}
+
 static gboolean load(void *data, const GpuboxRect *rect, void *pixels, ptrdiff_t stride,
                      GError **error)
 {
@@ -76,8 +88,8 @@ static gboolean load(void *data, const GpuboxRect *rect, void *pixels, ptrdiff_t
         GpuboxRun run = read_source(picture, rect->x, rect->y + row, (size_t)rect->width);
         if (!run.pixels)
             return gpubox_host_fail(_("cannot read the image"), picture->exception, error);
-        gpubox_pixels_unpack(picture->source.image, &picture->format, run,
-                             (Quantum *)((char *)pixels + row * stride), (size_t)rect->width);
+        unpack_source(picture, run, (Quantum *)((char *)pixels + row * stride),
+                      (size_t)rect->width);
     }
     return TRUE;
 }
@@ -133,7 +145,7 @@ static gboolean merge_run(const GpuboxPicture *picture, int64_t x, int64_t y, Gp
         }
         if (!gpubox_pixels_weigh(source, old, left, y, weights, length, picture->exception))
             return FALSE;
-        gpubox_pixels_unpack(source, &picture->format, old, merged, length);
+        unpack_source(picture, old, merged, length);
         for (size_t i = 0; i < length; i++)
             merge_pixel(picture, merged + i * channels, samples + (done + i) * channels,
                         weights[i]);
@@ -149,10 +161,10 @@ static gboolean store_run(const GpuboxPicture *picture, int64_t x, int64_t y,
     Image *target = picture->target.image;
     gboolean direct = picture->target.all.pixels != NULL;
     gboolean merges = protects_pixels(picture);
-    gboolean carries = !picture->in_place && !gpubox_pixels_are_samples(target, &picture->format);
+    gboolean carries = !picture->in_place && !gpubox_pixels_are_samples(target, &picture->result);
 
     GpuboxRun from = {0};
-    if (!picture->resized && (merges || carries)) {
+    if (!picture->reshaped && (merges || carries)) {
         from = read_source(picture, x, y, count);
         if (!from.pixels)
             return FALSE;
@@ -165,7 +177,7 @@ static gboolean store_run(const GpuboxPicture *picture, int64_t x, int64_t y,
     if (carries)
         gpubox_pixels_carry(picture->source.image, from, target, to, count);
     if (!merges)
-        gpubox_pixels_pack(target, &picture->format, samples, to, count);
+        gpubox_pixels_pack(target, &picture->result, samples, to, count);
     else if (!merge_run(picture, x, y, from, samples, to, count))
         return FALSE;
     return direct || SyncAuthenticPixels(target, picture->exception);
@@ -184,21 +196,6 @@ static gboolean store(void *data, const GpuboxRect *rect, void *pixels, ptrdiff_
 }
 
 /* ---- Opening ---- */
-
-static GpuboxFormat describe(const Image *image)
-{
-    ColorspaceType space = image->colorspace;
-    GpuboxFormat format = {
-        .width = (int64_t)image->columns,
-        .height = (int64_t)image->rows,
-        .sample = GPUBOX_HOST_SAMPLE,
-        .linear = space == RGBColorspace || space == scRGBColorspace ||
-                  space == LinearGRAYColorspace || space == XYZColorspace,
-        .range = MAGICKCORE_HDRI_ENABLE ? (float)QuantumRange : 0,
-    };
-    gpubox_pixels_describe(image, &format);
-    return format;
-}
 
 /* The part of the image that `geometry` covers: all of it if that is NULL. */
 static GpuboxRect find_region(const Image *image, const char *geometry, ExceptionInfo *exception)
@@ -231,20 +228,26 @@ static gboolean should_work_in_place(const GpuboxPicture *picture, MagickSizeTyp
            count_bytes(&picture->format) <= GetMagickResourceLimit(MemoryResource);
 }
 
-GpuboxPicture *gpubox_picture_open(Image *image, const GpuboxCommand *command, gboolean may_resize,
-                                   MagickSizeType *spare, GpuboxImage *input,
-                                   ExceptionInfo *exception, GError **error)
+GpuboxPicture *gpubox_picture_open(Image *image, gboolean has_result, GpuboxOpening *opening,
+                                   GpuboxImage *input, GError **error)
 {
-    GpuboxFormat format = describe(image);
+    ExceptionInfo *exception = opening->exception;
+    GpuboxFormat own = gpubox_formats_describe(image);
+    GpuboxFormat format = opening->common ? *opening->common : own;
+    format.width = own.width;
+    format.height = own.height;
     GpuboxPicture picture = {
+        .own = own,
         .format = format,
         .source.image = image,
+        .command = opening->command,
         .exception = exception,
-        .kept = gpubox_pixels_get_kept(image, &format, command->known ? &command->channels : NULL),
         .mask = gpubox_pixels_get_mask(image),
-        .region = find_region(image, command->region, exception),
+        .region = find_region(image, opening->command->region, exception),
     };
-    gboolean in_place = should_work_in_place(&picture, spare) && !may_resize;
+    gboolean widened = !gpubox_formats_match(&own, &format);
+    gboolean in_place = has_result && should_work_in_place(&picture, &opening->spare) &&
+                        !opening->may_resize && !widened;
 
     /* Asking for a pixel to write parts the cache from its clones. Asking for one to read brings
      * it back from an OpenCL device. */
@@ -258,7 +261,7 @@ GpuboxPicture *gpubox_picture_open(Image *image, const GpuboxCommand *command, g
 
     GpuboxPicture *opened = g_memdup2(&picture, sizeof picture);
     *input = (GpuboxImage){.format = format};
-    if (picture.source.all.pixels && gpubox_pixels_are_samples(image, &format)) {
+    if (picture.source.all.pixels && !widened && gpubox_pixels_are_samples(image, &format)) {
         input->pixels = picture.source.all.pixels;
     } else {
         input->transfer = load;
@@ -281,50 +284,79 @@ static void ask_for_huge_pages(void *buffer, size_t size)
 #endif
 }
 
-/* An image like `image`, with a DirectClass cache that nothing has been written to. */
-static Image *make_result(const Image *image, const GpuboxFormat *format, gboolean resized,
-                          ExceptionInfo *exception)
+/* Gives `image`, which has the source's colourspace or the target's, the channels of `format`. */
+static void set_channels(const GpuboxPicture *picture, Image *image, const GpuboxFormat *format)
 {
-    /* Changing the class of the result itself would allocate and copy its cache once more. */
-    Image *model = CloneImage(image, 0, 0, MagickTrue, exception);
+    const Image *source = picture->source.image;
+    gpubox_pixels_set_extras(image, format);
+    if (picture->recoloured) {
+        image->colorspace = sRGBColorspace;
+        image->gamma = 1 / 2.2;
+    } else {
+        image->colorspace = format->model == picture->own.model ? source->colorspace
+                                                                : gpubox_formats_get_family(source);
+    }
+}
+
+/* An image like the source, with a DirectClass cache that nothing has been written to. */
+static Image *make_result(const GpuboxPicture *picture)
+{
+    /* Changing the layout of the result itself would allocate and copy its cache once more. */
+    Image *model = CloneImage(picture->source.image, 0, 0, MagickTrue, picture->exception);
     if (!model)
         return NULL;
     model->storage_class = DirectClass;
-    gpubox_pixels_lift_masks(model, resized);
-    Image *result =
-        CloneImage(model, (size_t)format->width, (size_t)format->height, MagickTrue, exception);
+    set_channels(picture, model, &picture->result);
+    gpubox_pixels_lift_masks(model, picture->reshaped);
+    Image *result = CloneImage(model, (size_t)picture->result.width, (size_t)picture->result.height,
+                               MagickTrue, picture->exception);
     DestroyImage(model);
     return result;
 }
 
+/* Finds which channels of the target must keep their values, and refuses if it cannot have any. */
+static gboolean find_kept_channels(GpuboxPicture *picture, GError **error)
+{
+    const GpuboxCommand *command = picture->command;
+    picture->kept = gpubox_pixels_get_kept(picture->target.image, &picture->result,
+                                           command->known ? &command->channels : NULL);
+    if (!picture->reshaped || !protects_pixels(picture))
+        return TRUE;
+    g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
+                        picture->recoloured
+                            ? _("this chain replaces the image's channels, so it cannot keep to "
+                                "-channel, -region or a mask")
+                            : _("this chain changes the image's size, so it cannot keep to "
+                                "-channel, -region or a mask"));
+    return FALSE;
+}
+
 gboolean gpubox_picture_prepare(GpuboxPicture *picture, const GpuboxFormat *format,
-                                GpuboxImage *output, GError **error)
+                                gboolean recoloured, GpuboxImage *output, GError **error)
 {
     *output = (GpuboxImage){.format = *format};
-    picture->resized =
-        format->width != picture->format.width || format->height != picture->format.height;
-    if (picture->resized && protects_pixels(picture)) {
-        g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
-                            _("this chain changes the image's size, so it cannot keep to -channel, "
-                              "-region or a mask"));
-        return FALSE;
-    }
+    picture->result = *format;
+    picture->recoloured = recoloured;
+    picture->reshaped = recoloured || format->width != picture->format.width ||
+                        format->height != picture->format.height;
 
     /* If there is no memory for scratch, ImageMagick may still find room on disk. */
-    picture->scratch = picture->in_place ? g_try_malloc(count_bytes(format)) : NULL;
+    if (picture->in_place && !picture->reshaped)
+        picture->scratch = g_try_malloc(count_bytes(format));
     picture->in_place = picture->scratch != NULL;
     if (picture->in_place) {
         ask_for_huge_pages(picture->scratch, count_bytes(format));
         picture->target = picture->source;
         output->pixels = picture->scratch;
-        return TRUE;
+        return find_kept_channels(picture, error);
     }
 
-    Image *result =
-        make_result(picture->source.image, format, picture->resized, picture->exception);
+    Image *result = make_result(picture);
     if (!result)
         return gpubox_host_fail(_("cannot make room for the result"), picture->exception, error);
     picture->target = (Cache){result, gpubox_pixels_locate(result, picture->exception)};
+    if (!find_kept_channels(picture, error))
+        return FALSE;
     void *pixels = picture->target.all.pixels;
     if (GetImagePixelCacheType(result) == MemoryCache) {
         MagickSizeType length = 0;
@@ -341,6 +373,47 @@ gboolean gpubox_picture_prepare(GpuboxPicture *picture, const GpuboxFormat *form
             pixels && picture->source.all.pixels && picture->mask != GPUBOX_MASK_OUTSIDE;
     }
     return TRUE;
+}
+
+/* ---- Finishing ---- */
+
+/* Widens `needed` until it holds the target's pixels. */
+static gboolean fit_target(const GpuboxPicture *picture, GpuboxFormat *needed)
+{
+    const Image *target = picture->target.image;
+    const GpuboxFormat *format = &picture->result;
+    size_t width = (size_t)format->width;
+    Quantum samples[PIECE_SAMPLES];
+    for (int64_t y = 0; y < format->height && !gpubox_formats_match(needed, format); y++) {
+        GpuboxRun row = gpubox_pixels_fetch(target, 0, y, width, picture->exception);
+        if (!row.pixels)
+            return FALSE;
+        for (size_t done = 0, length; done < width; done += length) {
+            length = MIN(width - done, PIECE_SAMPLES / (size_t)format->channels);
+            gpubox_pixels_unpack(target, format, gpubox_pixels_skip(target, row, done), samples,
+                                 length);
+            gpubox_formats_fit(format, samples, length, needed);
+        }
+    }
+    return TRUE;
+}
+
+gboolean gpubox_picture_finish(GpuboxPicture *picture, GError **error)
+{
+    Image *target = picture->target.image;
+    if (!target || picture->recoloured)
+        return TRUE;
+    GpuboxFormat needed = picture->own;
+    if (!fit_target(picture, &needed))
+        return gpubox_host_fail(_("cannot read the image"), picture->exception, error);
+    if (gpubox_formats_match(&needed, &picture->result))
+        return TRUE;
+
+    /* Asking for a pixel to write has ImageMagick copy the cache to the new layout. */
+    set_channels(picture, target, &needed);
+    picture->result = needed;
+    return GetAuthenticPixels(target, 0, 0, 1, 1, picture->exception) ||
+           gpubox_host_fail(_("cannot make room for the result"), picture->exception, error);
 }
 
 /* ---- Committing ---- */
@@ -387,6 +460,11 @@ Image *gpubox_picture_commit(GpuboxPicture *picture)
         ReplaceImageInList(&image, result);
     }
     forget_old_levels(image);
+    /* A profile for other channels would make the file invalid. */
+    if (picture->recoloured || picture->result.model != picture->own.model) {
+        DeleteImageProfile(image, "icc");
+        DeleteImageProfile(image, "icm");
+    }
     image->taint = MagickTrue;
     return image;
 }

@@ -1,4 +1,4 @@
-/* One image of the list on its way through a job: open, prepare, run the job, commit.
+/* One image of the list on its way through a job: open, prepare, run the job, finish, commit.
  *
  * The image is as it was until the commit, which cannot fail. */
 #ifndef GPUBOX_MAGICK_PICTURE_H
@@ -8,15 +8,26 @@
 
 typedef struct GpuboxPicture GpuboxPicture;
 
-/* Describes `image` in `input`. `spare` is what ImageMagick's memory limit has left, from which
- * this picture's result takes its share. `exception` must outlive the picture. */
-GpuboxPicture *gpubox_picture_open(Image *image, const GpuboxCommand *command, gboolean may_resize,
-                                   MagickSizeType *spare, GpuboxImage *input,
-                                   ExceptionInfo *exception, GError **error);
+/* What the pictures of one job share as they are opened. */
+typedef struct {
+    const GpuboxCommand *command; /* must outlive the pictures, as must `exception` */
+    const GpuboxFormat *common;   /* the channels to widen each picture to, or NULL */
+    gboolean may_resize;
+    MagickSizeType spare; /* what ImageMagick's memory limit has left; each result takes a share */
+    ExceptionInfo *exception;
+} GpuboxOpening;
 
-/* Makes room for a result of `format`, and describes it in `output`. */
+/* Describes `image` in `input`. */
+GpuboxPicture *gpubox_picture_open(Image *image, gboolean has_result, GpuboxOpening *opening,
+                                   GpuboxImage *input, GError **error);
+
+/* Makes room for a result of `format`, and describes it in `output`. A `recoloured` result is sRGB,
+ * whatever the image's colours are. */
 gboolean gpubox_picture_prepare(GpuboxPicture *picture, const GpuboxFormat *format,
-                                GpuboxImage *output, GError **error);
+                                gboolean recoloured, GpuboxImage *output, GError **error);
+
+/* Takes from the result of a widened picture the colour and the alpha that it has no use for. */
+gboolean gpubox_picture_finish(GpuboxPicture *picture, GError **error);
 
 /* Puts the result in the image's place in its list, and returns it. */
 Image *gpubox_picture_commit(GpuboxPicture *picture);

@@ -17,6 +17,13 @@ typedef struct {
 /* Fills in the format's model, channels and alpha. */
 void gpubox_pixels_describe(const Image *image, GpuboxFormat *format);
 
+/* Gives `image` the format's alpha, and takes away meta channels that it has no room for. The cache
+ * follows when it is next written to. */
+void gpubox_pixels_set_extras(Image *image, const GpuboxFormat *format);
+
+/* A copy of the whole of `image` in another colourspace, or NULL. */
+Image *gpubox_pixels_convert(const Image *image, ColorspaceType space, ExceptionInfo *exception);
+
 /* Whether the host's layout is exactly that of samples. */
 gboolean gpubox_pixels_are_samples(const Image *image, const GpuboxFormat *format);
 
@@ -51,7 +58,7 @@ void gpubox_pixels_unpack(const Image *image, const GpuboxFormat *format, Gpubox
 void gpubox_pixels_pack(const Image *image, const GpuboxFormat *format, const Quantum *samples,
                         GpuboxRun to, size_t count);
 
-/* Gives a result what its pixels hold besides samples. `from.pixels` is NULL if it is resized. */
+/* Gives a result what its pixels hold besides samples. `from.pixels` is NULL if it is reshaped. */
 void gpubox_pixels_carry(const Image *image, GpuboxRun from, const Image *result, GpuboxRun to,
                          size_t count);
 
@@ -73,8 +80,8 @@ GpuboxMask gpubox_pixels_get_mask(const Image *image);
 gboolean gpubox_pixels_weigh(const Image *image, GpuboxRun run, int64_t x, int64_t y,
                              float *weights, size_t count, ExceptionInfo *exception);
 
-/* Stops the masks of `result`, a fresh clone, from acting on writes. If `resized`, drops them. */
-void gpubox_pixels_lift_masks(Image *result, gboolean resized);
+/* Stops the masks of `result`, a fresh clone, from acting on writes. If `reshaped`, drops them. */
+void gpubox_pixels_lift_masks(Image *result, gboolean reshaped);
 
 /* Puts the masks of `image`, which is about to be destroyed, in force on its `result`. */
 void gpubox_pixels_pass_masks(Image *image, Image *result);

@@ -21,6 +21,23 @@ void gpubox_pixels_describe(const Image *image, GpuboxFormat *format)
     format->channels = (gray ? 1 : is_cmyk(image) ? 4 : 3) + format->alpha;
 }
 
+void gpubox_pixels_set_extras(Image *image, const GpuboxFormat *format)
+{
+    image->matte = format->alpha ? MagickTrue : MagickFalse;
+}
+
+Image *gpubox_pixels_convert(const Image *image, ColorspaceType space, ExceptionInfo *exception)
+{
+    Image *copy = CloneImage(image, 0, 0, MagickTrue, exception);
+    if (!copy)
+        return NULL;
+    gpubox_pixels_lift_masks(copy, TRUE);
+    if (TransformImageColorspace(copy, space))
+        return copy;
+    InheritException(exception, &copy->exception);
+    return DestroyImage(copy);
+}
+
 gboolean gpubox_pixels_are_samples(G_GNUC_UNUSED const Image *image,
                                    G_GNUC_UNUSED const GpuboxFormat *format)
 {
@@ -139,11 +156,11 @@ void gpubox_pixels_pack(G_GNUC_UNUSED const Image *image, const GpuboxFormat *fo
     FOR_FORMAT(format, pack, samples, to.pixels, to.black, count);
 }
 
-void gpubox_pixels_carry(const Image *image, GpuboxRun from, G_GNUC_UNUSED const Image *result,
+void gpubox_pixels_carry(G_GNUC_UNUSED const Image *image, GpuboxRun from, const Image *result,
                          GpuboxRun to, size_t count)
 {
     /* `-alpha off` only hides opacity, and `-alpha on` expects to find it again. */
-    if (image->matte)
+    if (result->matte)
         return;
     const PixelPacket *old = from.pixels;
     PixelPacket *pixels = to.pixels;
@@ -183,7 +200,7 @@ gboolean gpubox_pixels_weigh(const Image *image, G_GNUC_UNUSED GpuboxRun run, in
            weigh(image->mask, x, y, weights, count, exception);
 }
 
-void gpubox_pixels_lift_masks(Image *result, G_GNUC_UNUSED gboolean resized)
+void gpubox_pixels_lift_masks(Image *result, G_GNUC_UNUSED gboolean reshaped)
 {
     g_clear_pointer(&result->clip_mask, DestroyImage);
     g_clear_pointer(&result->mask, DestroyImage);

@@ -52,6 +52,24 @@ void gpubox_pixels_describe(const Image *image, GpuboxFormat *format)
         format->model = colours == 4 ? GPUBOX_MODEL_CMYK : GPUBOX_MODEL_RGB;
 }
 
+void gpubox_pixels_set_extras(Image *image, const GpuboxFormat *format)
+{
+    if (format->alpha != (image->alpha_trait != UndefinedPixelTrait))
+        image->alpha_trait = format->alpha ? BlendPixelTrait : UndefinedPixelTrait;
+    if (format->model != GPUBOX_MODEL_BANDS)
+        image->number_meta_channels = 0;
+}
+
+Image *gpubox_pixels_convert(const Image *image, ColorspaceType space, ExceptionInfo *exception)
+{
+    Image *copy = CloneImage(image, 0, 0, MagickTrue, exception);
+    if (!copy)
+        return NULL;
+    gpubox_pixels_lift_masks(copy, TRUE);
+    SetImageChannelMask(copy, DefaultChannels);
+    return TransformImageColorspace(copy, space, exception) ? copy : DestroyImage(copy);
+}
+
 gboolean gpubox_pixels_are_samples(const Image *image, const GpuboxFormat *format)
 {
     for (int c = 0; c < format->channels; c++) {
@@ -171,9 +189,9 @@ gboolean gpubox_pixels_weigh(const Image *image, GpuboxRun run, G_GNUC_UNUSED in
     return TRUE;
 }
 
-void gpubox_pixels_lift_masks(Image *result, gboolean resized)
+void gpubox_pixels_lift_masks(Image *result, gboolean reshaped)
 {
-    if (resized)
+    if (reshaped)
         result->channels &= ~(ReadMaskChannel | WriteMaskChannel | CompositeMaskChannel);
     result->mask_trait = UpdatePixelTrait;
 }

@@ -1,7 +1,7 @@
 /* One job over a list of images. */
 #include "run.h"
 
-#include "picture.h"
+#include "fields.h"
 #include "settings.h"
 
 /* ImageMagick's monitors expect a call for each row, and print only some of them. */
@@ -49,71 +49,59 @@ static void print_report(const GpuboxChain *chain, const GpuboxReport *report)
                      report->write_seconds * 1e3);
 }
 
-static MagickSizeType get_spare_memory(void)
+static gboolean is_verbose(const Image *image)
 {
-    MagickSizeType limit = GetMagickResourceLimit(MemoryResource);
-    return limit - MIN(limit, GetMagickResource(MemoryResource));
+    const char *verbose = GetImageArtifact(image, "verbose");
+    return verbose && ParseCommandOption(MagickBooleanOptions, MagickFalse, verbose) > 0;
+}
+
+/* All that can fail once the job is planned. `field` is where its fields go, or NULL. */
+static gboolean compute(GpuboxList *list, const GpuboxChain *chain, GpuboxJob *job,
+                        const char *field, GError **error)
+{
+    g_autoptr(GpuboxFields) fields =
+        field ? gpubox_fields_plan(field, list, chain, job, error) : NULL;
+    return (!field || fields) && gpubox_list_prepare(list, chain, job, error) &&
+           run_monitored(job, list->images[0], list->outputs, list->count, error) &&
+           gpubox_list_finish(list, error) && (!fields || gpubox_fields_write(fields, job, error));
 }
 
 gboolean gpubox_run_chain(const char *text, Image **images, char **warning, GError **error)
 {
     Image *first = GetFirstImageInList(*images);
     GpuboxCommand command;
+    if (!gpubox_command_read(text, &command, error))
+        return FALSE;
     g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, error);
-    if (!chain || !gpubox_command_read(text, &command, error) ||
-        !gpubox_settings_apply_defaults(first, chain, error))
+    if (!chain || !gpubox_settings_apply_defaults(first, chain, error))
         return FALSE;
     g_autoptr(GpuboxSettings) settings = gpubox_settings_read(first, error);
     if (!settings)
         return FALSE;
+    g_autofree char *field = gpubox_settings_get_field(first, chain);
 
-    size_t count = GetImageListLength(first);
-    g_autofree GpuboxImage *inputs = g_try_new(GpuboxImage, count);
-    g_autofree GpuboxImage *outputs = g_try_new(GpuboxImage, count);
-    if (!inputs || !outputs) {
-        g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY,
-                    _("no memory for a list of %zu images"), count);
+    g_autoptr(GpuboxList) list = gpubox_list_open(first, chain, &command, error);
+    if (!list)
         return FALSE;
-    }
-
-    /* ImageMagick's own errors gather here, and reach the user as part of our one message. */
-    g_autoptr(ExceptionInfo) exception = AcquireExceptionInfo();
-    g_autoptr(GPtrArray) pictures =
-        g_ptr_array_new_with_free_func((GDestroyNotify)gpubox_picture_free);
-    gboolean may_resize = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_RESIZES) != 0;
-    MagickSizeType spare = get_spare_memory();
-    Image *image = first;
-    for (size_t i = 0; i < count; i++, image = GetNextImageInList(image)) {
-        GpuboxPicture *picture =
-            gpubox_picture_open(image, &command, may_resize, &spare, &inputs[i], exception, error);
-        if (!picture)
-            return FALSE;
-        g_ptr_array_add(pictures, picture);
-    }
-
-    g_autoptr(GpuboxJob) job = gpubox_job_new(chain, settings, inputs, count, error);
-    if (!job)
-        return FALSE;
-    for (size_t i = 0; i < count; i++) {
-        if (!gpubox_picture_prepare(pictures->pdata[i], gpubox_job_get_output_format(job, i),
-                                    &outputs[i], error))
-            return FALSE;
-    }
-    if (!run_monitored(job, first, outputs, count, error))
+    g_autoptr(GpuboxJob) job = gpubox_job_new(chain, settings, list->inputs, list->count, error);
+    if (!job || !compute(list, chain, job, field, error))
         return FALSE;
 
     const GpuboxReport *report = gpubox_job_get_report(job);
-    const char *verbose = GetImageArtifact(first, "verbose");
-    if (verbose && ParseCommandOption(MagickBooleanOptions, MagickFalse, verbose) > 0)
+    if (is_verbose(first))
         print_report(chain, report);
     *warning = g_strdup(report->warning);
 
+    /* The caller's place in the list moves on if it was at a reference. */
     size_t position = (size_t)GetImageIndexInList(*images);
-    for (size_t i = 0; i < count; i++) {
-        Image *result = gpubox_picture_commit(pictures->pdata[i]);
-        gpubox_settings_publish(result, report->backend, gpubox_job_get_result(job, i));
-        if (i == position)
-            *images = result;
+    gpubox_list_commit(list, chain, job);
+    while (!list->images[position])
+        position++;
+    *images = list->images[position];
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->images[i])
+            gpubox_settings_publish(list->images[i], report->backend, gpubox_job_get_result(job, i),
+                                    field);
     }
     return TRUE;
 }

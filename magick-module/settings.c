@@ -6,12 +6,15 @@
  *
  * BACKEND is both a setting and an outcome, and one run's outcome must not become the next one's
  * demand. So RAN repeats the outcome, which lets us recognise it, and ASKED keeps the setting that
- * it replaced. */
+ * it replaced. Likewise SAVED repeats FIELD once that file is written, so that later filters need
+ * not refuse the setting; version 6 has no way to take it off an image. */
 #define PREFIX "gpubox:"
 #define BACKEND PREFIX "backend"
 #define RESULT PREFIX "result"
 #define RAN PREFIX "ran"
 #define ASKED PREFIX "asked"
+#define FIELD PREFIX "field"
+#define SAVED PREFIX "saved"
 
 static gboolean is_key(const char *key, const char *name)
 {
@@ -29,7 +32,8 @@ static gboolean apply_define(GpuboxSettings *settings, const char *key, const ch
 {
     if (!value || g_ascii_strncasecmp(key, PREFIX, strlen(PREFIX)) != 0)
         return TRUE;
-    if (is_key(key, RESULT) || is_key(key, RAN) || is_key(key, ASKED))
+    if (is_key(key, RESULT) || is_key(key, RAN) || is_key(key, ASKED) || is_key(key, FIELD) ||
+        is_key(key, SAVED))
         return TRUE;
     return gpubox_settings_set(settings, key + strlen(PREFIX), value, error);
 }
@@ -63,8 +67,18 @@ GpuboxSettings *gpubox_settings_read(const Image *image, GError **error)
     return g_steal_pointer(&settings);
 }
 
-void gpubox_settings_publish(Image *image, const char *backend, const char *result)
+char *gpubox_settings_get_field(const Image *image, const GpuboxChain *chain)
 {
+    const char *path = GetImageArtifact(image, FIELD);
+    gboolean aligns = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) != 0;
+    return aligns || g_strcmp0(path, GetImageArtifact(image, SAVED)) != 0 ? g_strdup(path) : NULL;
+}
+
+void gpubox_settings_publish(Image *image, const char *backend, const char *result,
+                             const char *field)
+{
+    if (field)
+        SetImageArtifact(image, SAVED, field);
     if (!backend_is_outcome(image)) {
         /* Only a setting on the image itself is lost. Version 7 still has the command's. */
         char *asked = RemoveImageArtifact(image, BACKEND);

@@ -10,7 +10,12 @@ GpuboxSettings *gpubox_settings_read(const Image *image, GError **error);
 /* Makes the chain treat edges and light as the built-in blurs would, where it does not say. */
 gboolean gpubox_settings_apply_defaults(const Image *image, GpuboxChain *chain, GError **error);
 
-/* Sets %[gpubox:backend] and %[gpubox:result]; `result` may be NULL. */
-void gpubox_settings_publish(Image *image, const char *backend, const char *result);
+/* From `-define gpubox:field=PATH`. NULL if there is none, or an earlier chain has seen to it. */
+char *gpubox_settings_get_field(const Image *image, const GpuboxChain *chain);
+
+/* Sets %[gpubox:backend] and %[gpubox:result], and notes that `field` is written. The last two may
+ * be NULL. */
+void gpubox_settings_publish(Image *image, const char *backend, const char *result,
+                             const char *field);
 
 #endif

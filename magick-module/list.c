@@ -1,0 +1,184 @@
+#include "list.h"
+
+#include "formats.h"
+#include "pixels.h"
+
+static gboolean aligns(const GpuboxChain *chain)
+{
+    return (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) != 0;
+}
+
+/* A list that is too short has none, and the job will say what is wrong with it. */
+static size_t count_references(const GpuboxChain *chain, size_t count)
+{
+    if (!aligns(chain) || count < 2)
+        return 0;
+    return gpubox_chain_is_volume(chain) ? count / 2 : 1;
+}
+
+static MagickSizeType get_spare_memory(void)
+{
+    MagickSizeType limit = GetMagickResourceLimit(MemoryResource);
+    return limit - MIN(limit, GetMagickResource(MemoryResource));
+}
+
+static gboolean fail_for_memory(size_t count, GError **error)
+{
+    g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY, _("no memory for a list of %zu images"),
+                count);
+    return FALSE;
+}
+
+static GpuboxList *make_list(Image *first, GError **error)
+{
+    size_t count = GetImageListLength(first);
+    g_autoptr(GpuboxList) list = g_new(GpuboxList, 1);
+    *list = (GpuboxList){
+        .images = g_try_new(Image *, count),
+        .sources = g_try_new(Image *, count),
+        .pictures = g_try_new0(GpuboxPicture *, count),
+        .inputs = g_try_new(GpuboxImage, count),
+        .outputs = g_try_new0(GpuboxImage, count),
+        .exception = AcquireExceptionInfo(),
+    };
+    if (!list->images || !list->sources || !list->pictures || !list->inputs || !list->outputs) {
+        fail_for_memory(count, error);
+        return NULL;
+    }
+    for (Image *image = first; list->count < count; image = GetNextImageInList(image)) {
+        list->images[list->count] = image;
+        list->sources[list->count++] = image;
+    }
+    return g_steal_pointer(&list);
+}
+
+/* References give no result, so nothing is lost when they take the others' colourspace. */
+static gboolean convert_references(GpuboxList *list, size_t references, GError **error)
+{
+    ColorspaceType family = gpubox_formats_get_family(list->images[references]);
+    for (size_t i = 0; i < references; i++) {
+        if (gpubox_formats_get_family(list->images[i]) == family)
+            continue;
+        Image *copy = gpubox_pixels_convert(list->images[i], family, list->exception);
+        if (!copy)
+            return gpubox_host_fail(_("cannot convert the reference"), list->exception, error);
+        list->sources[i] = copy;
+    }
+    return TRUE;
+}
+
+GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const GpuboxCommand *command,
+                             GError **error)
+{
+    g_autoptr(GpuboxList) list = make_list(first, error);
+    if (!list)
+        return NULL;
+
+    size_t references = count_references(chain, list->count);
+    gboolean joined = aligns(chain) || gpubox_chain_is_volume(chain);
+    GpuboxFormat common;
+    if (joined && !(convert_references(list, references, error) &&
+                    gpubox_formats_unite(list->sources, list->count, &common, error)))
+        return NULL;
+
+    GpuboxOpening opening = {
+        .command = command,
+        .common = joined ? &common : NULL,
+        .may_resize = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_RESIZES) != 0,
+        .spare = get_spare_memory(),
+        .exception = list->exception,
+    };
+    for (size_t i = 0; i < list->count; i++) {
+        list->pictures[i] = gpubox_picture_open(list->sources[i], i >= references, &opening,
+                                                &list->inputs[i], error);
+        if (!list->pictures[i])
+            return NULL;
+    }
+    return g_steal_pointer(&list);
+}
+
+/* A picture of a field has colours of its own. The format of a colour picture's result does not
+ * show that, so we ask what would become of gray ones. */
+static gboolean find_own_colours(const GpuboxList *list, const GpuboxChain *chain, gboolean *own,
+                                 GError **error)
+{
+    g_autofree GpuboxImage *grays = g_try_new(GpuboxImage, list->count);
+    if (!grays)
+        return fail_for_memory(list->count, error);
+    for (size_t i = 0; i < list->count; i++) {
+        grays[i] = list->inputs[i];
+        grays[i].format.model = GPUBOX_MODEL_GRAY;
+        grays[i].format.channels = 1;
+        grays[i].format.alpha = FALSE;
+    }
+    g_autoptr(GpuboxJob) job = gpubox_job_new(chain, NULL, grays, list->count, NULL);
+    *own = job && gpubox_job_get_output_format(job, list->count - 1)->model != GPUBOX_MODEL_GRAY;
+    return TRUE;
+}
+
+gboolean gpubox_list_prepare(GpuboxList *list, const GpuboxChain *chain, const GpuboxJob *job,
+                             GError **error)
+{
+    gboolean recoloured = FALSE;
+    if (aligns(chain) && !find_own_colours(list, chain, &recoloured, error))
+        return FALSE;
+    for (size_t i = 0; i < list->count; i++) {
+        const GpuboxFormat *format = gpubox_job_get_output_format(job, i);
+        if (format && !gpubox_picture_prepare(list->pictures[i], format, recoloured,
+                                              &list->outputs[i], error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean gpubox_list_finish(GpuboxList *list, GError **error)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (!gpubox_picture_finish(list->pictures[i], error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void drop_copy(GpuboxList *list, size_t index)
+{
+    if (list->sources[index] != list->images[index])
+        DestroyImage(list->sources[index]);
+}
+
+void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain, const GpuboxJob *job)
+{
+    size_t depth = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        drop_copy(list, i);
+        Image *result = NULL;
+        if (gpubox_job_get_output_format(job, i)) {
+            result = gpubox_picture_commit(list->pictures[i]);
+            depth = MAX(depth, result->depth);
+        } else {
+            DeleteImageFromList(&list->images[i]);
+        }
+        list->images[i] = list->sources[i] = result;
+    }
+
+    /* Slices take on each other's values, so each needs the depth of the deepest. */
+    for (size_t i = 0; gpubox_chain_is_volume(chain) && i < list->count; i++) {
+        if (list->images[i])
+            list->images[i]->depth = depth;
+    }
+}
+
+void gpubox_list_free(GpuboxList *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        g_clear_pointer(&list->pictures[i], gpubox_picture_free);
+        drop_copy(list, i);
+    }
+    DestroyExceptionInfo(list->exception);
+    g_free(list->images);
+    g_free(list->sources);
+    g_free(list->pictures);
+    g_free(list->inputs);
+    g_free(list->outputs);
+    g_free(list);
+}

@@ -1,0 +1,36 @@
+/* ImageMagick's list of images on its way through a job: open, prepare, run the job, finish,
+ * commit.
+ *
+ * The list is as it was until the commit, which cannot fail. */
+#ifndef GPUBOX_MAGICK_LIST_H
+#define GPUBOX_MAGICK_LIST_H
+
+#include "picture.h"
+
+typedef struct {
+    size_t count;
+    Image **images;  /* as the user's list has them; after the commit, the results or NULL */
+    Image **sources; /* the same, but for references, which may be converted copies */
+    GpuboxPicture **pictures;
+    GpuboxImage *inputs, *outputs;
+    /* ImageMagick's own errors gather here, and reach the user as part of our one message. */
+    ExceptionInfo *exception;
+} GpuboxList;
+
+/* Fills in the inputs of a job that applies `chain` to `first` and the images after it. */
+GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const GpuboxCommand *command,
+                             GError **error);
+
+/* Makes room for the job's results, and fills in its outputs. */
+gboolean gpubox_list_prepare(GpuboxList *list, const GpuboxChain *chain, const GpuboxJob *job,
+                             GError **error);
+
+gboolean gpubox_list_finish(GpuboxList *list, GError **error);
+
+/* Puts each result in its image's place, and deletes the references. */
+void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain, const GpuboxJob *job);
+
+void gpubox_list_free(GpuboxList *list);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxList, gpubox_list_free)
+
+#endif
