@@ -18,8 +18,8 @@ LAYOUTS = {
 USUAL_LAYOUT = {1: "GRAYSCALE", 2: "GRAYSCALE_ALPHA", 3: "RGB", 4: "RGB_ALPHA", 5: "CMYK_ALPHA"}
 
 
-def write_pam(path, pixels, layout=None):
-    """Writes rows of pixels, whose type is uint8 or uint16."""
+def format_pam(pixels, layout=None):
+    """Takes rows of pixels, whose type is uint8 or uint16."""
     pixels = np.atleast_3d(pixels)
     height, width, channels = pixels.shape
     header = (
@@ -27,9 +27,15 @@ def write_pam(path, pixels, layout=None):
         f"MAXVAL {np.iinfo(pixels.dtype).max}\n"
         f"TUPLTYPE {layout or USUAL_LAYOUT[channels]}\nENDHDR\n"
     )
-    Path(path).write_bytes(
-        header.encode() + pixels.astype(pixels.dtype.newbyteorder(">")).tobytes()
-    )
+    return header.encode() + pixels.astype(pixels.dtype.newbyteorder(">")).tobytes()
+
+
+def write_pam(path, pixels, layout=None):
+    Path(path).write_bytes(format_pam(pixels, layout))
+
+
+def write_pams(path, pictures):
+    Path(path).write_bytes(b"".join(map(format_pam, pictures)))
 
 
 def parse_pams(data):
@@ -61,9 +67,11 @@ class Host:
         self.standin = os.environ.get("GPUBOX_TEST_STANDIN")
         if self.version == 7:
             self.mogrify = [self.program, "mogrify"]
+            self.convert = [self.program, "convert"]
         else:
             path = Path(self.program)
             self.mogrify = [path.with_name(path.name.replace("convert", "mogrify"))]
+            self.convert = [self.program]
 
     def environment(self, module=None, **more):
         """Ignores the user's own settings, and hides any real GPU."""
@@ -129,3 +137,25 @@ def assert_near(actual, expected, tolerance=0):
     expected = np.atleast_3d(expected)
     assert actual.shape == expected.shape
     assert np.abs(actual - expected).max() <= tolerance
+
+
+def spread(pixels):
+    """Turns gray into RGB, and leaves alpha and other pictures as they are."""
+    channels = {1: [0, 0, 0], 2: [0, 0, 0, 1]}.get(pixels.shape[-1], slice(None))
+    return pixels[..., channels]
+
+
+def assert_refused(done, *words):
+    assert done.returncode > 0
+    # Version 7 discourages its `convert`.
+    lines = [line for line in done.stderr.splitlines() if line and "deprecated" not in line]
+    (message,) = lines
+    assert "gpubox" in message
+    for word in words:
+        assert word in message.lower()
+
+
+def snapshot():
+    """Every file under the current folder."""
+    files = (path for path in Path().rglob("*") if path.is_file())
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}

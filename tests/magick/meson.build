@@ -16,7 +16,11 @@ foreach variant, folder : magick_modules
   endif
   magick_programs += {variant: program}
 
+  embedder = executable('embedder-' + variant, 'embedder.c', c_args: '-DGPUBOX_MAGICK=' + major,
+                        dependencies: magick_cores[variant])
+
   env = pytest_env + {
+    'GPUBOX_TEST_EMBEDDER': embedder.full_path(),
     'GPUBOX_TEST_MAGICK': program.full_path(),
     'GPUBOX_TEST_MODULE': folder.full_path(),
     'GPUBOX_TEST_MAGICK_DIR': get_option('magick_dir'),
@@ -31,6 +35,7 @@ foreach variant, folder : magick_modules
     pytest_python,
     args: pytest_args + meson.current_source_dir(),
     env: env,
+    depends: embedder,
     protocol: 'tap',
     suite: 'magick',
     timeout: 600,

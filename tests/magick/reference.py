@@ -33,3 +33,14 @@ def box(pixels, radius, **options):
 def gaussian(pixels, sigma, **options):
     reach = int(6 * sigma) + 1
     return average(pixels, np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2), **options)
+
+
+def box_along_z(slices, radius, alpha=False):
+    """The mean of each slice and its neighbours, with the end slices repeated. Not rounded."""
+    padded = np.pad(np.array(slices, np.float64), [(radius, radius), *[(0, 0)] * 3], "edge")
+    if alpha:
+        padded[..., :-1] *= padded[..., -1:]
+    means = np.mean([padded[i : i + len(slices)] for i in range(2 * radius + 1)], axis=0)
+    if alpha:
+        means[..., :-1] /= np.maximum(means[..., -1:], 1e-30)
+    return means

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import reference
-from harness import assert_near, process, write_pam
+from harness import assert_near, assert_refused, process, snapshot, write_pam
 
 CUDA = ["-define", "gpubox:backend=cuda"]
 # Otherwise `auto` would not try a GPU for pictures this small.
@@ -28,26 +28,6 @@ MISTAKES = {
 }
 
 
-def assert_refused(done, *words):
-    assert done.returncode > 0
-    (message,) = done.stderr.splitlines()
-    assert "gpubox" in message
-    for word in words:
-        assert word in message.lower()
-
-
-def snapshot():
-    return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in Path().iterdir()}
-
-
-def assert_no_result(host, pixels):
-    """`magick` writes nothing. Version 6 always writes, so what it writes must be whole."""
-    if host.version == 7:
-        assert not Path("out.pam").exists()
-    else:
-        assert_near(host.picture("out.pam"), pixels)
-
-
 @pytest.fixture
 def pixels(host):
     """The picture in in.pam."""
@@ -66,7 +46,7 @@ def other_module():
 def test_mistake_is_named(host, pixels, mistake):
     options, words = MISTAKES[mistake]
     assert_refused(host.attempt("in.pam", *options, "out.pam"), *words)
-    assert_no_result(host, pixels)
+    assert not Path("out.pam").exists()
 
 
 @pytest.mark.parametrize("mistake", ["filter", "no GPU", "then a good call"])
@@ -93,14 +73,20 @@ def test_mogrify_refuses_a_mask_that_it_would_drop(host, pixels):
     assert snapshot() == before
 
 
-def test_percent_signs_stay_text(host, pixels):
-    assert_refused(host.attempt(*process("%n%s%n"), "in.pam", command=host.mogrify), "%n%s%n")
+def test_convert_stops_and_cleans_up(host, pixels):
+    before = snapshot()
+    on_disk = ["-limit", "memory", 0, "-limit", "map", 0]
+    words = [*on_disk, "in.pam", *process("gausian"), "-write", "out.pam", "in.pam"]
+    done = host.attempt(*words, command=host.convert, MAGICK_TEMPORARY_PATH=".")
+    assert_refused(done, "gausian")
+    assert done.returncode == 1
+    assert snapshot() == before
 
 
 def test_other_variant_is_refused(host, pixels, other_module):
     done = host.attempt("in.pam", *process(), "out.pam", module=other_module)
     assert_refused(done, "built for", "hdri")
-    assert_no_result(host, pixels)
+    assert not Path("out.pam").exists()
 
 
 def test_other_variant_spares_the_originals(host, other_module):
@@ -132,7 +118,7 @@ GPU_FAULTS = {
 def test_cuda_never_hides_a_gpu_failure(host, pixels, gpu, fault):
     done = host.attempt("in.pam", *CUDA, *process(), "out.pam", **gpu, **GPU_FAULTS[fault])
     assert_refused(done)
-    assert_no_result(host, pixels)
+    assert not Path("out.pam").exists()
 
 
 @pytest.mark.parametrize("fault", GPU_FAULTS)

@@ -5,16 +5,6 @@ import pytest
 import reference
 from harness import assert_near, process, write_pam
 
-PUBLIC = [
-    *(f"pngsuite/basn{kind}.png" for kind in ["0g01", "0g04", "0g16", "2c16", "3p02", "4a08"]),
-    *(f"pngsuite/{name}.png" for name in ["basi6a16", "s01n3p01", "tbbn3p08", "tbrn2c08"]),
-    "tiff/flower-separated-planar-16.tif",
-    "tiff/minisblack-2c-8b-alpha.tiff",
-    "tiff/miniswhite-1c-1b.tiff",
-    "tiff/palette-1c-8b.tiff",
-    "opencv/building.jpg",
-]
-
 
 def stripes():
     return np.tile(np.repeat(np.array([0, 255], np.uint8), 4), (8, 3))
@@ -29,6 +19,7 @@ def stripes():
         ("white.tif", "-type bilevel -depth 1 -define quantum:polarity=min-is-white"),
         ("bilevel.miff", "-type bilevel -depth 1"),
         ("two.gif", ""),
+        *((f"bilevel.{suffix}", "-type bilevel") for suffix in ["bmp", "pcx", "pnm", "tga"]),
     ],
 )
 def test_one_bit_picture_gains_grays(host, name, options):
@@ -38,7 +29,7 @@ def test_one_bit_picture_gains_grays(host, name, options):
     assert_near(host.picture(f"out-{name}", depth=8)[..., :1], reference.box(stripes(), 1))
 
 
-@pytest.mark.parametrize("suffix", ["png", "gif", "tif", "miff"])
+@pytest.mark.parametrize("suffix", ["png", "gif", "tif", "miff", "bmp"])
 def test_palette_picture_gains_colours(host, suffix):
     pixels = np.dstack([stripes(), 0 * stripes(), 255 - stripes()])
     write_pam("in.pam", pixels)
@@ -63,17 +54,3 @@ def test_metadata_survives(host):
     host.run("in.tif", *process(), "out.tif")
     facts = ["-format", "%[resolution.x] %[resolution.y] %[orientation] %c %z", "info:"]
     assert host.text("out.tif", *facts) == "300 150 RightTop a rose 8"
-
-
-@pytest.mark.parametrize("name", PUBLIC)
-def test_public_file_equals_its_plain_twin(host, public_files, name):
-    if host.version == 6 and name.endswith("2c-8b-alpha.tiff"):
-        pytest.skip("ImageMagick 6 reads this file's alpha into green, which spoils the twin")
-    path = public_files / name
-    host.run("-quiet", path, "-depth", host.depth, "twin.pam")
-    out = f"out{path.suffix.replace('jpg', 'png')}"
-    host.run("-quiet", path, *process("box 2"), out)
-    # One level at 8 bits, to which most of these files round the result.
-    actual = host.picture("-quiet", out, depth=8)
-    expected = host.picture("twin.pam", *process("box 2"), depth=8)
-    assert_near(*np.broadcast_arrays(actual, expected), 1)

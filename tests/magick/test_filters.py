@@ -96,16 +96,6 @@ def test_add_equals_the_built_in(host):
     assert_near(actual, host.picture("in.pam", "-evaluate", "add", "20%"))
 
 
-@pytest.mark.parametrize(
-    "argument",
-    ["gpubox", "gpubox radius=2", "gpubox BOX 2", "gpubox=box radius=2", "gpubox  box   2 add 0"],
-)
-def test_ways_to_write_a_chain(host, argument):
-    pixels = host.noise(9, 11, 3)
-    write_pam("in.pam", pixels)
-    assert_near(host.picture("in.pam", "-process", argument), reference.box(pixels, 2))
-
-
 def test_blocks_leave_no_seams(host):
     pixels = np.tile(np.arange(8, dtype=np.uint8), (256, 64))
     start = [1, 1, 2, 3, 4, 5, 4, 4, 3, 3, 2, 3, 4, 5, 4, 4]

@@ -1,0 +1,85 @@
+"""A chain means the same however ImageMagick splits it, and is never taken for anything else."""
+
+import re
+from pathlib import Path
+
+import pytest
+from harness import assert_refused, process, snapshot
+
+SPELLINGS = {
+    "box radius=2 radius-y=2": ["gpubox", "GPUBOX", "gpubox=", " gpubox  "],
+    "box radius=3 radius-y=1": [
+        "gpubox radius=3 radius-y=1",
+        "gpubox=radius=3,radius_y=1",
+        "gpubox box radius = 3, radius-y = 1",
+    ],
+    "gaussian sigma=1.5 sigma-y=1.5": [
+        "gpubox gaussian 1.5",
+        "GPUBOX GAUSSIAN SIGMA=1.5",
+        "Gpubox Gaussian 1.5",
+        "gpubox\tgaussian\n1.5",
+        "gpubox=gaussian sigma=1.5",
+        "gpubox = gaussian 1.5",
+        'gpubox="gaussian 1.5"',
+        "gpubox='gaussian sigma=1.5'",
+        'gpubox "gaussian 1.5"',
+        "gpubox 'gaussian' sigma=\"1.5\"",
+        "gpubox “gaussian 1.5”",
+        "gpubox gpubox gaussian 1.5",
+    ],
+    # Plain `magick` expands escapes in the argument first.
+    "add value=25.5 box radius=1": ["gpubox add 10% box 1", "gpubox add 10%,box 1"],
+}
+
+
+@pytest.mark.parametrize("meaning", SPELLINGS)
+def test_spellings_agree(host, meaning):
+    options = [word for text in SPELLINGS[meaning] for word in ["-process", text]]
+    done = host.attempt("xc:", "-verbose", *options, "null:")
+    assert done.returncode == 0, done.stderr
+    chains = re.findall(r"^gpubox: (.*)\ngpubox: ran on", done.stderr, re.MULTILINE)
+    assert [chain[: len(meaning)] for chain in chains] == [meaning] * len(SPELLINGS[meaning])
+
+
+@pytest.mark.parametrize(
+    ("chain", "advice"),
+    [("box 5x5", "radius=2"), ("gaussian 0x3", "sigma=3"), ("gaussian 1,5", "sigma=1.5")],
+)
+def test_other_habits_get_advice(host, chain, advice):
+    assert_refused(host.attempt("xc:", *process(chain), "null:"), advice)
+
+
+@pytest.mark.parametrize("rest", ["gaussian 3", "gausian", "sigma=1.5", "3"])
+def test_forgotten_quotes_harm_no_file(host, rest):
+    host.run("rose:", "a.png")
+    before = snapshot()
+    words = [*process(), *rest.split()]
+    assert_refused(host.attempt(*words, "a.png", command=host.mogrify), "quotes")
+    assert_refused(host.attempt("a.png", *words, "out.png", command=host.convert), "quotes")
+    assert snapshot() == before
+
+
+def test_a_file_may_be_named_like_a_filter(host):
+    host.run("rose:", "png:median")
+    sizes = ["-format", "%w ", "info:"]
+    assert host.text("xc:", *process(), "median", *sizes, command=host.convert) == "1 70 "
+
+
+@pytest.mark.parametrize("text", ["%n%s%n", "%[fx:1+1]", "%w"])
+def test_users_text_stays_text(host, text):
+    for options in process(text), ["-define", f"gpubox:backend={text}", *process()]:
+        assert_refused(host.attempt("xc:", *options, "null:", command=host.convert), text)
+
+
+def test_file_names_stay_text_in_the_monitor(host):
+    host.run("rose:", "a.png")
+    Path("a.png").rename("%n%s%n.png")
+    done = host.attempt("%n%s%n.png", "-monitor", *process(), "+monitor", "null:")
+    assert done.returncode == 0
+    assert "%n%s%n.png" in done.stderr
+
+
+def test_defines_take_any_case_and_spaces(host):
+    defines = ["-define", "GPUBOX:Backend= CPU", "-define", "gpubox:memory=64MiB"]
+    report = ["-format", "%[gpubox:ran]", "info:"]
+    assert host.text("xc:", *defines, *process(), *report, GPUBOX_BACKEND="cuda") == "cpu"

@@ -1,0 +1,173 @@
+"""Every public file goes through every filter, and gives what its plain twin gives.
+
+A twin holds the same samples at the host's full depth, with no palette and no metadata. One process
+takes all the files, since starting ImageMagick costs more than filtering most of them.
+"""
+
+import re
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+import reference
+from harness import Host, process, spread
+
+# Chains for the filters whose defaults would change nothing, or take long.
+CHAINS = {"add": "add 9", "bilateral": "bilateral 1", "demons": "demons iterations=2"}
+NEED_A_PAIR = {"demons"}
+PLAIN = ["-evaluate", "multiply", 1, "-strip", "+repage"]
+# %# is a hash of the samples, which version 6 takes at the image's depth.
+DEEP = ["-depth", 32]
+# ImageMagick 7 reads seven channels from this, which is more than some filters take.
+BANDS = "shapes_hyper.tif"
+
+
+def add_exif(path):
+    """Gives a JPEG file a maker, and an orientation of RightTop."""
+    tags = struct.pack(">HHI4sHHIH2x", 0x10F, 2, 4, b"Cam", 0x112, 3, 1, 6)
+    exif = b"Exif\0\0MM\0*" + struct.pack(">IH", 8, 2) + tags + bytes(4)
+    data = path.read_bytes()
+    path.write_bytes(data[:2] + struct.pack(">HH", 0xFFE1, len(exif) + 2) + exif + data[2:])
+
+
+def make_more_files(host, folder):
+    """The kinds that the public files lack."""
+    frames = ["-page", "60x50+3+4", "rose:[30x20]", "-page", "60x50+19+1", "rose:[9x8]"]
+    host.run("-delay", 7, "-dispose", "previous", *frames, folder / "animation.gif")
+    host.run("rose:", "-crop", "18x16", "+repage", folder / "pages.tif")
+    host.run("rose:", "-type", "bilevel", "-compress", "group4", folder / "fax.tif")
+    fading = [
+        "-evaluate",
+        "divide",
+        3,
+        "-alpha",
+        "set",
+        "-channel",
+        "A",
+        "-fx",
+        "0.6+0.4*i/w",
+        "+channel",
+        "-depth",
+        16,
+    ]
+    host.run("rose:", *fading, "-define", "tiff:alpha=associated", folder / "associated.tif")
+    host.run("rose:", "-units", "PixelsPerInch", "-density", "300x150", folder / "camera.jpg")
+    add_exif(folder / "camera.jpg")
+    return sorted(folder.iterdir())
+
+
+@pytest.fixture(scope="module")
+def files(public_files, tmp_path_factory):
+    public = sorted(public_files.glob("*/*"))
+    public = [path for path in public if path.suffix in (".png", ".tif", ".tiff", ".jpg")]
+    assert len(public) > 60
+    return public + make_more_files(Host(), tmp_path_factory.mktemp("files"))
+
+
+@pytest.fixture
+def filters(host):
+    listing = host.text("xc:", *process("help"), "null:")
+    names = re.findall(r"^ *([a-z-]+)  +[A-Z]", listing, re.MULTILINE)
+    assert {"box", "hough-circles", *CHAINS} <= {*names, "demons"}
+    return names
+
+
+def trim(host):
+    """One variant takes the large files whole. A corner of each keeps the others' sweeps short."""
+    return [] if host.version == 7 and not host.hdri else ["-crop", "80x64+0+0"]
+
+
+def write_twins(host, *inputs):
+    # Other formats round floats, or compute gray from its three copies in version 6.
+    host.run("-quiet", *inputs, *PLAIN, *DEEP, "twins.mpc")
+    kinds = host.text("twins.mpc", "-format", "%r\n", "info:").splitlines()
+    assert all(kind.startswith("DirectClass") for kind in kinds)
+
+
+def apply_to_copies(name, count):
+    """Options that print a line for each of `count` images: its size, pixels and findings."""
+    run = [*process(CHAINS.get(name, name)), *DEEP, "-write", "info:-", "-delete", "0--1", ")"]
+    if name not in NEED_A_PAIR:
+        return ["(", "-clone", "0--1", *run]
+    moved = ["(", "+clone", "-roll", "+1+0", ")", "+swap"]
+    return [word for index in range(count) for word in ["(", "-clone", index, *moved, *run]]
+
+
+def describe(host, inputs, names, count):
+    options = [word for name in names for word in apply_to_copies(name, count)]
+    done = host.attempt(
+        "-quiet", "-format", "%wx%h %# %[gpubox:result]\f", *inputs, *options, "null:"
+    )
+    return done.returncode, done.stderr, done.stdout.decode().split("\f")[:-1]
+
+
+def test_every_file_equals_its_twin_in_every_filter(host, files, filters):
+    inputs = [*(path for path in files if path.name != BANDS or host.version == 6), *trim(host)]
+    write_twins(host, *inputs)
+    pictures = host.text("-quiet", *inputs, *DEEP, "-format", "%f[%s] %#\n", "info:").splitlines()
+    cases = [(name, *picture.split()) for name in filters for picture in pictures]
+
+    status, errors, actual = describe(host, inputs, filters, len(pictures))
+    assert (status, errors) == (0, "")
+    expected = describe(host, ["twins.mpc"], filters, len(pictures))[2]
+    rows = list(zip(cases, actual, expected, strict=True))
+    assert [case[:2] for case, ours, twin in rows if ours != twin] == []
+    assert {name for (name, _, before), ours, _ in rows if before not in ours} == set(filters)
+
+
+def test_many_channels_equal_their_twin_or_are_refused(host, public_files, filters):
+    if host.version == 6:
+        pytest.skip("ImageMagick 6 has no meta channels")
+    inputs = [public_files / "tiff" / BANDS]
+    write_twins(host, *inputs)
+    accepted = []
+    for name in filters:
+        status, errors, actual = describe(host, inputs, [name], 1)
+        if status:
+            assert "channels" in errors
+        else:
+            assert actual == describe(host, ["twins.mpc"], [name], 1)[2], name
+            accepted.append(name)
+    assert {"box", "gaussian", "add", "median"} <= set(accepted)
+
+
+def rewrite(host, files, folder, *options):
+    Path(folder).mkdir()
+    # Compressing a large PNG well takes longer than all the rest.
+    quick = ["-define", "png:compression-level=0", "-define", "png:compression-filter=0"]
+    # This variant fails to write float files without compression, filtered or not.
+    plain = ["-compress", "zip"] if host.version == 6 and host.hdri else []
+    host.run("-quiet", "-path", folder, *quick, *plain, *options, *files, command=host.mogrify)
+    return [Path(folder, path.name) for path in files]
+
+
+def test_every_file_keeps_its_metadata_and_its_new_levels(host, files):
+    # ImageMagick cannot read its own copy of the first, and mixes up the second's gray and alpha.
+    files = [path for path in files if path.stem not in ("caspian", "minisblack-2c-8b-alpha")]
+    blurred = rewrite(host, files, "blurred", *trim(host), *process("box 1"))
+    copied = rewrite(host, files, "copied", *trim(host))
+
+    facts = (
+        "%f %wx%h %g %T %D %x %y %U %[gamma] %[orientation] %[profiles] %[profile:icc] %[EXIF:*]\f"
+    )
+    ours, hosts = (
+        host.text("-quiet", *paths, "-format", facts, "info:") for paths in (blurred, copied)
+    )
+    assert ours.split("\f") == hosts.split("\f")
+    assert all(word in ours for word in ["exif:Make=Cam", "RightTop", "icc", "300 150", "+19+1"])
+
+    # JPEG and GIF cannot hold every result.
+    exact = [i for i, path in enumerate(files) if path.suffix not in (".jpg", ".gif")]
+    sources = ["-quiet", *(files[i] for i in exact), *trim(host)]
+    kinds = host.text(*sources, "-format", "%f %A\n", "info:").splitlines()
+    results = host.pictures("-quiet", *(blurred[i] for i in exact))
+    wrong = {}
+    for kind, before, after in zip(kinds, host.pictures(*sources), results, strict=True):
+        name, alpha = kind.split()
+        alpha = alpha not in ("False", "Undefined")
+        expected = reference.box(before, 1, alpha=alpha)
+        error = np.abs(spread(after) - spread(expected)).max() * 255 / host.white
+        if error > 1:
+            wrong[name] = error
+    assert wrong == {}
