@@ -28,6 +28,7 @@ typedef enum {
     GPUBOX_OPS(X)
 #undef X
         GPUBOX_OP_VOTE, /* each back end has its own */
+    GPUBOX_OP_DEMONS,   /* likewise: see demons.h */
     GPUBOX_OP_KINDS,
 } GpuboxOp;
 

@@ -1,4 +1,5 @@
 /* The surveys' ops, as loops over their items. */
+#include "cpu/demons.h"
 #include "cpu/isa.h"
 #include "op_circles.h"
 #include "op_edges.h"
@@ -65,5 +66,7 @@ static void run_vote(const GpuboxOpHead *head, int64_t begin, int64_t end)
 }
 
 #define X(NAME, name, Args, grain) [GPUBOX_OP_##NAME] = {run_##name, grain},
-const GpuboxCpuOp GPUBOX_PER_ISA(ops)[GPUBOX_OP_KINDS] = {[GPUBOX_OP_VOTE] = {run_vote, VOTE_ROWS},
-                                                          GPUBOX_OPS(X)};
+const GpuboxCpuOp GPUBOX_PER_ISA(ops)[GPUBOX_OP_KINDS] = {
+    [GPUBOX_OP_VOTE] = {run_vote, VOTE_ROWS},
+    [GPUBOX_OP_DEMONS] = {GPUBOX_PER_ISA(run_demons), 1},
+    GPUBOX_OPS(X)};

@@ -1,6 +1,7 @@
 /* The launches of the surveys' ops. */
 #include "cuda/launch_op.h"
 
+#include "cuda/launch_demons.h"
 #include "op_hough.h"
 
 enum {
@@ -29,6 +30,8 @@ gboolean gpubox_launch_op(GpuboxLane *lane, GpuboxOp op, const GpuboxOpHead *arg
 #define X(NAME, name, Args, grain) #name,
     static const char *const names[] = {GPUBOX_OPS(X)};
 #undef X
+    if (op == GPUBOX_OP_DEMONS)
+        return gpubox_launch_demons(lane, args, error);
     if (op == GPUBOX_OP_VOTE)
         return launch_vote(lane, *(const GpuboxVoteArgs *)args, error);
     GpuboxKernel kernel;

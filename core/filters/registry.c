@@ -5,7 +5,7 @@
 /* clang-format off */
 #define FILTERS(X) \
     X(box) X(gaussian) X(add) X(shrink) X(median) X(bilateral) X(unsharp) X(threshold) \
-    X(sobel) X(canny) X(hough_lines) X(hough_circles) X(deskew)
+    X(sobel) X(canny) X(hough_lines) X(hough_circles) X(deskew) X(demons)
 /* clang-format on */
 
 #define DECLARE(name) extern const GpuboxFilterClass gpubox_filter_##name;

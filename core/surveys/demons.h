@@ -1,0 +1,18 @@
+/* Demons: aligns each moving picture or volume of a stack, draws the output, and reports. */
+#pragma once
+
+#include "surveys/pyramid.h"
+#include "surveys/records.h"
+
+/* The tasks are complete but for their heads, and for what lies on the back end. */
+typedef struct {
+    GpuboxPyramid pyramid;
+    int32_t count; /* of moving pictures, or volumes */
+    GpuboxDemonsGray gray;
+    GpuboxDemonsResample resample;
+    GpuboxDemonsDraw draw; /* an inverse range of 0 is automatic */
+    int32_t output_type, output_channels;
+    GpuboxTextFormat format;
+} GpuboxDemonsSurvey;
+
+gboolean gpubox_demons_survey(GpuboxSurvey *survey, const void *settings, GError **error);

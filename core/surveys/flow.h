@@ -1,0 +1,41 @@
+/* A field on the back end, and the iterations of Demons that improve it at one scale. */
+#pragma once
+
+#include "demons_output.h"
+#include "engine/survey.h"
+
+typedef enum {
+    GPUBOX_VARIANT_CLASSIC,
+    GPUBOX_VARIANT_SYMMETRIC,
+    GPUBOX_VARIANT_DIFFEOMORPHIC,
+} GpuboxVariant;
+
+typedef struct {
+    GpuboxSurvey *survey;
+    GpuboxVariant variant;
+    GpuboxGrid grid;
+    const float *fixed, *moving;
+    GpuboxDemonsLaw law;
+    GpuboxDemonsTaps field_taps, update_taps;
+    /* Three fields that trade places. Only `field` keeps its contents from call to call, and
+     * `update` is NULL unless gpubox_flow_needs_update(). */
+    float *field, *spare, *update;
+} GpuboxFlow;
+
+static inline gboolean gpubox_flow_needs_update(GpuboxVariant variant, double update_sigma)
+{
+    return variant == GPUBOX_VARIANT_DIFFEOMORPHIC || update_sigma > 0;
+}
+
+/* ITK's kernel for smoothing fields. */
+GpuboxDemonsTaps gpubox_flow_taps(double sigma);
+
+/* Runs a task over `grid`. `args` is the head of the task's own struct, and is filled in here. */
+gboolean gpubox_flow_run(GpuboxSurvey *survey, GpuboxDemonsTask task, GpuboxGrid grid,
+                         GpuboxDemonsHead *args, GError **error);
+
+gboolean gpubox_flow_iterate(GpuboxFlow *flow, GError **error);
+/* Ends a series of iterations as the variant does. */
+gboolean gpubox_flow_settle(GpuboxFlow *flow, GError **error);
+/* Carries the field over to the next finer grid. */
+gboolean gpubox_flow_enlarge(GpuboxFlow *flow, GpuboxGrid grid, GError **error);
