@@ -8,6 +8,7 @@ pass_optimization = get_option('b_sanitize') == 'none' ? '3' : '1'
 cpu_pass_sources = files(
   'cpu/bilateral.c',
   'cpu/box.c',
+  'cpu/box_small.c',
   'cpu/compare.c',
   'cpu/convolve.c',
   'cpu/demons.c',

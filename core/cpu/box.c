@@ -1,13 +1,21 @@
-/* The exact box mean. A block slides a row of column sums down, and a running sum along each. */
-#include "cpu/rows.h"
+/* The exact box mean. A block slides a row of column sums down, and a running sum along each.
+ * Opaque pixels give the same integers without weighting, so it goes without for as long as it can.
+ */
+#include "cpu/box_small.h"
+#include "cpu/upcoming.h"
+
+/* Pixels between two requests for the rows that come next. */
+enum { FETCH_PIXELS = 16 };
 
 typedef struct {
     const GpuboxWork *work;
     int channels, samples; /* samples across, halo included */
     gboolean weighted;
+    gboolean needs_opaque; /* there is alpha, but no weighting */
     uint8_t *spare;
     uint32_t *entering, *leaving; /* rows of samples, times alpha where weighted */
     void *columns, *windows;      /* rows of 32-bit or 64-bit sums */
+    Upcoming sources, targets;
 } Block;
 
 static size_t pitch_for(const GpuboxWork *work, int32_t width)
@@ -57,7 +65,8 @@ GPUBOX_INLINE void widen_row(const Block *block, uint32_t *to, const uint8_t *fr
     }
 }
 
-static void load_row(const Block *block, int32_t y, uint32_t *to)
+/* Returns the row as the source has it. */
+static const uint8_t *load_row(const Block *block, int32_t y, uint32_t *to)
 {
     const GpuboxWork *work = block->work;
     const uint8_t *from = row_fetch(&work->source, work->target.x - work->pass->box.radius_x, y,
@@ -66,6 +75,15 @@ static void load_row(const Block *block, int32_t y, uint32_t *to)
         widen_row(block, to, from, GPUBOX_U8);
     else
         widen_row(block, to, from, GPUBOX_U16);
+    return from;
+}
+
+/* Fails if the row needs weighting that the block goes without. */
+static gboolean enter_row(const Block *block, int32_t y)
+{
+    const uint8_t *row = load_row(block, y, block->entering);
+    return !block->needs_opaque || row_is_opaque(row, block->samples / block->channels,
+                                                 block->channels, block->work->source.type);
 }
 
 /* Defines add_rows, slide_down and slide_across for one width of sum. Going across, a pixel's first
@@ -101,10 +119,15 @@ static void load_row(const Block *block, int32_t y, uint32_t *to)
             four += *(const Four *)(columns + i);                                                  \
             fifth += columns[i + 4];                                                               \
         }                                                                                          \
-        for (int i = 0; i < samples; i += channels) {                                              \
-            const Four in = *(const Four *)(columns + i + span);                                   \
-            *(Four *)(windows + i) = four + in;                                                    \
-            four += in - *(const Four *)(columns + i);                                             \
+        for (int i = 0; i < samples;) {                                                            \
+            const int end = MIN(i + FETCH_PIXELS * channels, samples);                             \
+            upcoming_fetch(&block->sources, i + span, end - i);                                    \
+            upcoming_fetch(&block->targets, i, end - i);                                           \
+            for (; i < end; i += channels) {                                                       \
+                const Four in = *(const Four *)(columns + i + span);                               \
+                *(Four *)(windows + i) = four + in;                                                \
+                four += in - *(const Four *)(columns + i);                                         \
+            }                                                                                      \
         }                                                                                          \
         for (int i = 4; channels > 4 && i < samples; i += channels) {                              \
             windows[i] = fifth += columns[i + span];                                               \
@@ -117,7 +140,7 @@ DEFINE_SLIDES(64)
 
 /* Adds the rows from `y` up to `end` to the columns. The edge repeats rows, and each is loaded once
  * for all its repeats, so a window far taller than the picture costs no more. */
-static void add_rows(const Block *block, gboolean wide, int32_t y, int32_t end)
+static gboolean add_rows(const Block *block, gboolean wide, int32_t y, int32_t end)
 {
     const GpuboxAxis *axis = &block->work->source.y;
     const int32_t period = axis->edge == GPUBOX_EDGE_WRAP     ? axis->size
@@ -129,10 +152,18 @@ static void add_rows(const Block *block, gboolean wide, int32_t y, int32_t end)
             times = (int32_t)gpubox_ceil_div(end - y, period);
         else if (y < 0 || y >= axis->size)
             times = (y < 0 ? MIN(end, 0) : end) - y;
-        load_row(block, y, block->entering);
+        if (!enter_row(block, y))
+            return FALSE;
         (wide ? add_rows_64 : add_rows_32)(block, times);
         y += period ? 1 : times;
     }
+    return TRUE;
+}
+
+/* In halves, since conversion is signed. It rounds once. */
+GPUBOX_INLINE Floats floats_from_sums(Words sums)
+{
+    return floats_from_words(sums >> 16) * 65536.0f + floats_from_words(sums & 0xffff);
 }
 
 /* gpubox_mean32() on vectors, for sums below 2^32. With `channels` 2 or 4, colours are weighted. */
@@ -147,9 +178,12 @@ GPUBOX_INLINE int divide_vectors(uint8_t *to, int type, const uint32_t *sums, ui
             const Words alpha = words_alphas(sum, channels);
             count = words_select(alpha_lanes(channels), count, alpha - (Words)(alpha == 0));
         }
-        /* In halves, since conversion is signed. */
-        const Floats half = floats_from_words(sum >> 1) + floats_from_words(sum & 1) * 0.5f;
-        const Words estimate = words_from_floats(half * (2.0f / floats_from_words(count)));
+        if (type == GPUBOX_F32) {
+            floats_store(to + (i << type), floats_from_sums(sum) / floats_from_words(count));
+            continue;
+        }
+        const Words estimate =
+            words_from_floats(floats_from_sums(sum) * (1.0f / floats_from_words(count)));
         const Ints up = (Ints)(sum - estimate * count) >= (Ints)((count + 1) >> 1);
         words_narrow(to + (i << type), type, estimate - (Words)up);
     }
@@ -163,6 +197,52 @@ GPUBOX_INLINE int divide_row(const Block *block, uint8_t *to, int type, uint32_t
     if (block->channels == 4)
         return divide_vectors(to, type, block->windows, area, 4, samples);
     return block->channels == 2 ? divide_vectors(to, type, block->windows, area, 2, samples) : 0;
+}
+
+/* Exact, for a sum below 2^52. Compilers vectorise this, and not a cast. */
+GPUBOX_INLINE double double_from_sum(uint64_t sum)
+{
+    double value;
+    sum |= 0x4330000000000000u;
+    memcpy(&value, &sum, sizeof value);
+    return value - 0x1p52;
+}
+
+/* With `channels` 2 or 4, colours are weighted. */
+GPUBOX_INLINE void divide_doubles(uint8_t *restrict to, int type, const uint64_t *restrict sums,
+                                  uint64_t area, int channels, int samples)
+{
+    for (int i = 0; i < samples; i += MAX(channels, 1)) {
+        const double weight = channels ? double_from_sum(sums[i + channels - 1]) : 0;
+        for (int c = 0; c < MAX(channels, 1); c++) {
+            const double sum = double_from_sum(sums[i + c]);
+            const double count = c < channels - 1 ? MAX(weight, 1) : double_from_sum(area);
+            if (type == GPUBOX_F32)
+                ((float *)to)[i + c] = (float)sum / (float)count;
+            else if (type == GPUBOX_U16)
+                ((uint16_t *)to)[i + c] = (uint16_t)(int32_t)(sum / count + 0.5);
+            else
+                to[i + c] = (uint8_t)(int32_t)(sum / count + 0.5);
+        }
+    }
+}
+
+/* Returns the samples that it has done. With a count below 2^35, a mean is either a half or further
+ * from one than a double's errors. */
+GPUBOX_INLINE int divide_wide_row(const Block *block, uint8_t *to, int type)
+{
+    const uint64_t area = gpubox_box_area(&block->work->pass->box);
+    const int channels = block->channels, samples = block->work->target.width * channels;
+    const uint64_t most = block->work->source.type == GPUBOX_U8 ? 255 : 65535;
+    if ((block->weighted ? area * most : area) >> 35 || (block->weighted && 4 % channels != 0))
+        return 0;
+    if (!block->weighted)
+        divide_doubles(to, type, block->windows, area, 0, samples);
+    else if (channels == 4)
+        divide_doubles(to, type, block->windows, area, 4, samples);
+    else
+        divide_doubles(to, type, block->windows, area, 2, samples);
+    return samples;
 }
 
 GPUBOX_INLINE uint64_t window_at(const Block *block, gboolean wide, int i)
@@ -199,9 +279,7 @@ GPUBOX_INLINE void store_as(const Block *block, gboolean wide, uint8_t *to, int 
 {
     const GpuboxWork *work = block->work;
     if (wide)
-        divide_pixels(*block, TRUE, to, type, 0);
-    else if (type == GPUBOX_F32)
-        divide_pixels(*block, FALSE, to, type, 0);
+        divide_pixels(*block, TRUE, to, type, divide_wide_row(block, to, type));
     else
         divide_pixels(*block, FALSE, to, type,
                       divide_row(block, to, type, (uint32_t)gpubox_box_area(&work->pass->box),
@@ -222,31 +300,58 @@ static void store_row(const Block *block, gboolean wide, int32_t y)
         store_as(block, wide, target_row(target, y), GPUBOX_F32);
 }
 
-static void run(const GpuboxWork *work, void *scratch)
+/* Returns the rows that it has made: all, unless it lacks the weighting that one needs. */
+static int32_t slide(const GpuboxWork *work, void *scratch, gboolean weighted)
 {
     const GpuboxTarget *target = &work->target;
     const GpuboxBox *box = &work->pass->box;
-    const gboolean wide = gpubox_box_is_wide(box, &work->source);
+    GpuboxSource seen = work->source;
+    if (!weighted)
+        seen.weighting.opaque = 0.0f;
+    const gboolean wide = gpubox_box_is_wide(box, &seen);
     const size_t pitch = pitch_for(work, target->width);
     Block block = {.work = work,
                    .channels = target->channels,
                    .samples = (target->width + 2 * box->radius_x) * target->channels,
-                   .weighted = work->source.weighting.opaque != 0.0f};
+                   .weighted = weighted,
+                   .needs_opaque = !weighted && work->source.weighting.opaque != 0.0f};
     block.spare = scratch_take(&scratch, pitch);
     block.entering = scratch_take(&scratch, pitch);
     block.leaving = memset(scratch_take(&scratch, pitch), 0, pitch * sizeof(uint32_t));
     block.columns = memset(scratch_take(&scratch, 2 * pitch), 0, pitch * sizeof(uint64_t));
     block.windows = scratch;
 
-    add_rows(&block, wide, target->y - box->radius_y, target->y + box->radius_y);
+    if (!add_rows(&block, wide, target->y - box->radius_y, target->y + box->radius_y))
+        return 0;
     for (int32_t y = 0; y < target->height; y++) {
-        load_row(&block, target->y + y + box->radius_y, block.entering);
+        if (!enter_row(&block, target->y + y + box->radius_y))
+            return y;
         if (y > 0)
             load_row(&block, target->y + y - box->radius_y - 1, block.leaving);
         (wide ? slide_down_64 : slide_down_32)(&block);
+        block.sources = upcoming_in_source(&work->source, target->x - box->radius_x,
+                                           target->y + y + box->radius_y + 1, 1);
+        block.targets = upcoming_in_target(target, y, 1);
         (wide ? slide_across_64 : slide_across_32)(&block);
         store_row(&block, wide, y);
     }
+    return target->height;
+}
+
+static void run(const GpuboxWork *work, void *scratch)
+{
+    int32_t done = 0;
+    if (box_small_suits(work))
+        done = box_small_run(work, scratch, pitch_for(work, work->target.width));
+    else if (work->source.weighting.opaque == 0.0f || work->target.type == work->source.type)
+        done = slide(work, scratch, FALSE);
+    if (done == work->target.height)
+        return;
+    GpuboxWork rest = *work;
+    rest.target.pixels = target_row(&work->target, done);
+    rest.target.y += done;
+    rest.target.height -= done;
+    slide(&rest, scratch, TRUE);
 }
 
 const GpuboxCpuPass GPUBOX_PER_ISA(box) = {shape, run};

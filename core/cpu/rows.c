@@ -86,6 +86,30 @@ const uint8_t *row_fetch(const GpuboxSource *source, int32_t x, int32_t y, int32
     return spare;
 }
 
+gboolean row_is_opaque(const uint8_t *row, int32_t count, int channels, int type)
+{
+    const int pixel = channels << type, alpha = (channels - 1) << type;
+    const int64_t bytes = (int64_t)count * pixel;
+    int64_t i = 0;
+    if (8 % pixel == 0) {
+        Words common = words_splat(~0u);
+        for (; i + VEC_BYTES <= bytes; i += VEC_BYTES)
+            common &= words_load(row + i);
+        uint64_t parts[VEC_BYTES / 8], folded = ~(uint64_t)0;
+        words_store(parts, common);
+        for (int part = 0; part < VEC_BYTES / 8; part++)
+            folded &= parts[part];
+        for (int at = alpha; at < 8; at += pixel) {
+            if ((((const uint8_t *)&folded)[at] & ((const uint8_t *)&folded)[at + type]) != 0xff)
+                return FALSE;
+        }
+    }
+    uint8_t rest = 0xff;
+    for (i += alpha; i < bytes; i += pixel)
+        rest &= row[i] & row[i + type];
+    return rest == 0xff;
+}
+
 void row_load(const GpuboxSource *source, int32_t x, int32_t y, int32_t count, float *row)
 {
     gather(source, x, y, count, (uint8_t *)row, GPUBOX_F32);

@@ -33,6 +33,7 @@ static inline uint8_t *target_row(const GpuboxTarget *target, int32_t row)
 }
 
 #define row_fetch GPUBOX_PER_ISA(row_fetch)
+#define row_is_opaque GPUBOX_PER_ISA(row_is_opaque)
 #define row_load GPUBOX_PER_ISA(row_load)
 #define row_weigh GPUBOX_PER_ISA(row_weigh)
 #define row_unweigh GPUBOX_PER_ISA(row_unweigh)
@@ -43,7 +44,10 @@ static inline uint8_t *target_row(const GpuboxTarget *target, int32_t row)
 const uint8_t *row_fetch(const GpuboxSource *source, int32_t x, int32_t y, int32_t count,
                          uint8_t *spare);
 
-/* The same pixels as floats, with the source's weighting. */
+/* Whether the last channel of `count` pixels of integers has its largest value in all of them. */
+gboolean row_is_opaque(const uint8_t *row, int32_t count, int channels, int type);
+
+/* row_fetch()'s pixels as floats, with the source's weighting. */
 void row_load(const GpuboxSource *source, int32_t x, int32_t y, int32_t count, float *row);
 
 void row_weigh(float *row, int32_t count, int channels, GpuboxWeighting weighting);

@@ -24,6 +24,7 @@ enum { LANES = VEC_BYTES / 4 };
 typedef float Floats __attribute__((vector_size(VEC_BYTES)));
 typedef int32_t Ints __attribute__((vector_size(VEC_BYTES)));
 typedef uint32_t Words __attribute__((vector_size(VEC_BYTES)));
+typedef uint16_t Shorts __attribute__((vector_size(VEC_BYTES)));
 
 GPUBOX_INLINE Floats floats_load(const void *from)
 {
@@ -146,6 +147,46 @@ GPUBOX_INLINE void words_narrow(uint8_t *to, int type, Words v)
 #endif
 }
 
+/* The same for 2 * LANES bytes. */
+GPUBOX_INLINE Shorts shorts_widen(const uint8_t *from)
+{
+#if VEC_BYTES == 64
+    return (Shorts)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const void *)from));
+#elif VEC_BYTES == 32
+    return (Shorts)_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)from));
+#else
+    Shorts v = {0};
+    for (int i = 0; i < 2 * LANES; i++)
+        v[i] = from[i];
+    return v;
+#endif
+}
+
+GPUBOX_INLINE void shorts_narrow(uint8_t *to, Shorts v)
+{
+#if VEC_BYTES == 64
+    _mm256_storeu_si256((void *)to, _mm512_cvtepi16_epi8((X86Int)v));
+#elif VEC_BYTES == 32
+    _mm_storeu_si128((void *)to, _mm_packus_epi16(_mm256_castsi256_si128((X86Int)v),
+                                                  _mm256_extracti128_si256((X86Int)v, 1)));
+#else
+    for (int i = 0; i < 2 * LANES; i++)
+        to[i] = (uint8_t)v[i];
+#endif
+}
+
+/* The upper halves of the products. */
+GPUBOX_INLINE Shorts shorts_multiply_high(Shorts v, uint16_t factor)
+{
+#ifdef X86
+    return (Shorts)X86(mulhi_epu16)((X86Int)v, (X86Int)((Shorts){0} + factor));
+#else
+    for (int i = 0; i < 2 * LANES; i++)
+        v[i] = (uint16_t)((uint32_t)v[i] * factor >> 16);
+    return v;
+#endif
+}
+
 /* For vectors of whole pixels of 2 or 4 channels: each lane gets its pixel's last sample. */
 GPUBOX_INLINE Floats floats_alphas(Floats v, int channels)
 {
@@ -226,7 +267,6 @@ GPUBOX_INLINE int nth_set_bit(uint64_t bits, int n)
     }
 #else
 typedef uint8_t Bytes __attribute__((vector_size(VEC_BYTES)));
-typedef uint16_t Shorts __attribute__((vector_size(VEC_BYTES)));
 #define DEFINE_KEYS_PICK(name, compare)                                                            \
     GPUBOX_INLINE Words keys_##name(Words a, Words b, int type)                                    \
     {                                                                                              \

@@ -43,7 +43,7 @@ static GpuboxPass exact_pass(const GpuboxPlan *plan, const GpuboxStep *step,
     for (int axis = 0; axis < GPUBOX_AXES; axis++)
         pass.reach[axis] = gpubox_reach_window(radii[axis], gpubox_window_edge(step));
     pass.weigh = gpubox_window_weighting(plan);
-    pass.cpu_cost = 1.3;
+    pass.cpu_cost = MAX(radii[GPUBOX_X], radii[GPUBOX_Y]) <= 4 ? 0.7 : 1.1;
     pass.gpu_cost = 0.003;
     return pass;
 }

@@ -169,6 +169,27 @@ static void test_sums_outgrow(const void *data)
     }
 }
 
+/* The CPU leaves out the weighting until it meets a pixel that is not opaque. */
+static void test_nearly_opaque(void)
+{
+    FOR_RANDOM_CASES (40) {
+        const int sample = random_int(GPUBOX_SAMPLE_U8, GPUBOX_SAMPLE_U16);
+        const GpuboxModel model = random_int(GPUBOX_MODEL_GRAY, GPUBOX_MODEL_CMYK);
+        const int width = random_int(1, 70), height = random_int(1, 30);
+        g_autoptr(Picture) input =
+            picture_new_noise(format_make(width, height, sample, model, TRUE));
+        const int alpha = input->format.channels - 1;
+        const double opaque = format_get_range(&input->format);
+        picture_fill_channel(input, alpha, opaque);
+        /* At 16 bits, these differ from opaque in both bytes, the lower and the upper. */
+        const double others[] = {0, opaque - 255, 255};
+        const int x = random_int(0, width - 1), y = random_int(0, height - 1);
+        picture_set(input, x, y, alpha, RANDOM_PICK(others));
+        const int radius_x = random_int(0, 7), radius_y = random_int(1, 7);
+        check_step(step_box(radius_x, radius_y, edge_random(), FALSE), input);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const GpuboxFormat bright[] = {
@@ -182,6 +203,7 @@ int main(int argc, char **argv)
     g_test_add_func("/box/every-size", test_every_size);
     g_test_add_func("/box/no-darkening", test_no_darkening);
     g_test_add_func("/box/hidden-colour", test_hidden_colour);
+    g_test_add_func("/box/nearly-opaque", test_nearly_opaque);
     g_test_add_func("/box/no-running-sums", test_no_running_sums);
     g_test_add_func("/box/edges", test_edges);
     g_test_add_func("/box/taller-than-the-picture", test_taller_than_the_picture);
