@@ -12,91 +12,74 @@ from pathlib import Path
 
 import machine
 import options
-import rows
-from command_table import CommandBench
 from contest import Contest
 from libgpubox import Library
-from library_tables import MODES, LibraryBench, Mode
-from pictures import Mosaic
+from library_tables import LibraryBench, Mode
+from mosaic import Mosaic
+from pictures import Scene
 from report import Report
-from results import Result
-from shell import CommandError, Shell
-from targets import NearBestBackend, Target
+from results import BACKENDS, Result
+from row import Row, select
+from rows import RGBA8
+from shell import CommandError
+from tables import ORDER, Measure, Tables, Unavailable
 from worker import WorkerError
 
-# The name of this variable depends on ImageMagick's version.
-MODULE_VARIABLES = ("MAGICK_CODER_FILTER_PATH", "MAGICK_FILTER_MODULE_PATH")
-AUTO_TARGET = NearBestBackend(1.15)
+
+def attempt(measure: Callable[[], None], result: Result) -> None:
+    start = time.perf_counter()
+    try:
+        measure()
+    except (CommandError, WorkerError) as error:
+        result.check(str(error))
+    except Exception as error:  # Whatever stops one row, the others still run.
+        result.check(f"{type(error).__name__}: {error}")
+    result.spent = time.perf_counter() - start
 
 
-def run_table(
-    report: Report,
-    table: str,
-    chosen: Sequence[rows.Row],
-    measure: Callable[[rows.Row], Result],
-    *common_targets: Target,
-) -> None:
+def run_rows(report: Report, table: str, chosen: Sequence[Row], measure: Measure) -> None:
     earlier: dict[str, Result] = {}
     report.begin(table)
     for row in chosen:
-        result = earlier[row.name] = measure(row)
+        result = earlier[row.name] = row.new_result()
+        attempt(partial(measure, row, result), result)
         if not result.faults:
-            targets = *row.targets, *common_targets
-            result.verdicts = [target.judge(result, earlier) for target in targets]
+            result.verdicts = [target.judge(result, earlier) for target in row.targets]
         report.add(table, result)
     report.end(table)
 
 
-def run_commands(
-    args: Namespace, report: Report, mosaic: Mosaic, chosen: Sequence[rows.Row], has_gpu: bool
-) -> None:
-    environment = dict.fromkeys(MODULE_VARIABLES, str(args.module.resolve())) if args.module else {}
-    with closing(Shell(args.prefix, environment)) as shell:
-        bench = CommandBench(
-            shell,
-            args.magick,
-            mosaic,
-            backends=("cpu", "cuda") if has_gpu else ("cpu",),
-            settings=dict(args.set),
-            repeats=args.repeats,
-            with_peers=not args.no_peers,
-            limit=args.peer_limit,
-        )
-        report.facts["ImageMagick"] = bench.version()
-        run_table(report, "D", chosen, bench.measure_row, AUTO_TARGET)
-
-
-def run_tables(args: Namespace, report: Report, bench: LibraryBench, has_gpu: bool) -> bool:
+def run_tables(args: Namespace, report: Report, tables: Tables, library: Library) -> bool:
     """Returns whether every table that is named on the command line could run."""
-    left_out: dict[str, str] = {}
-    ran = False
-    # Table D goes first, while no process keeps the GPU awake for its commands.
-    for table in "DABC":
-        chosen = rows.select(rows.TABLES[table], args.rows, bench.library.has_filter)
-        if table not in (args.tables or rows.TABLES) or not chosen:
-            continue
-        ran = True
-        if table == "D":
-            try:
-                run_commands(args, report, bench.mosaic, chosen, has_gpu)
-            except (CommandError, OSError) as error:
-                left_out[table] = str(error)
-        elif MODES[table].backend == "cuda" and not has_gpu:
-            left_out[table] = "no GPU"
-        else:
-            run_table(report, table, chosen, partial(bench.measure_row, mode=MODES[table]))
-    if not ran:
+    chosen = {
+        table: rows
+        for table in ORDER
+        if table in (args.tables or ORDER)
+        and (rows := select(tables.rows(table), args.rows, library.has_filter))
+    }
+    if not chosen:
         sys.exit("bench: no row matches")
-    report.facts |= {f"Table {table} is left out": why for table, why in left_out.items()}
-    return not (args.tables and left_out)
+    durations = []
+    for table, rows in chosen.items():
+        start = time.perf_counter()
+        try:
+            with tables.open(table, rows) as measure:
+                run_rows(report, table, rows, measure)
+        except (Unavailable, CommandError, OSError) as error:
+            report.facts[f"Table {table} is left out"] = str(error)
+            continue
+        durations.append(f"{table} {time.perf_counter() - start:.0f}")
+        report.facts["Seconds by table"] = ", ".join(durations)
+        report.facts |= tables.library.contest.versions
+    return not args.tables or len(durations) == len(chosen)
 
 
 def run_chains(args: Namespace, report: Report, bench: LibraryBench) -> None:
-    measure = bench.run_once if args.once else bench.measure_chain
     report.begin("chains")
-    for backend, form, chain in product(args.backend, args.format or [rows.RGBA8], args.chain):
-        result = measure(chain, form, Mode(backend, kernels_only=backend == "cuda"))
-        result.name += f" {backend}"
+    for backend, form, chain in product(args.backend, args.format or [RGBA8], args.chain):
+        result = Result(f"{chain} {form} {backend}", chain)
+        mode = Mode(backend, kernels_only=backend == "cuda")
+        attempt(partial(bench.measure_chain, chain, Scene(form), result, mode, args.once), result)
         report.add("chains", result)
     report.end("chains")
 
@@ -108,23 +91,24 @@ def run(args: Namespace, folder: Path) -> bool:
     hardware = machine.describe(args.library)
     width, height = args.size
     mosaic = Mosaic(width, height, folder)
-    report.facts = {
+    settings = {"threads": str(args.threads), **dict(args.set)}
+    report.facts |= {
         "GPU": hardware.gpu,
         "CPU": hardware.cpu,
         "Picture": f"{width}x{height}, from {', '.join(path.stem for path in mosaic.photographs)}",
         "gpubox": library.version(),
+        "Settings": " ".join(f"{key}={value}" for key, value in settings.items()),
     }
-    settings = {"threads": str(args.threads), **dict(args.set)}
-    report.facts["Settings"] = " ".join(f"{key}={value}" for key, value in settings.items())
     contest = Contest(mosaic, int(settings["threads"]) or args.threads, args.peer_limit)
-    bench = LibraryBench(library, mosaic, contest, settings, args.repeats, not args.no_peers)
+    bench = LibraryBench(args.library, mosaic, contest, settings, args.repeats, not args.no_peers)
     complete = True
-    with closing(contest.worker):
+    with closing(contest.worker), closing(bench):
         if args.chain:
             run_chains(args, report, bench)
         else:
-            complete = run_tables(args, report, bench, hardware.has_gpu)
-    report.facts |= contest.versions
+            backends = BACKENDS if hardware.has_gpu else ("cpu",)
+            tables = Tables(args, mosaic, bench, backends, report.facts)
+            complete = run_tables(args, report, tables, library)
     report.facts["Duration"] = f"{time.perf_counter() - start:.0f} s"
     report.finish()
     return complete and not any(result.faults for result in report.results)

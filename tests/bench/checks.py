@@ -4,21 +4,26 @@ A reference in doubles is too slow for a whole picture, so it covers patches: at
 edges and inside. A lattice over the whole picture compares gpubox with a peer.
 """
 
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from detectors import Detector
-from pictures import Format, Pixels
-from work import Step, Tolerance
+from pictures import Format, Pixels, in_bands
+from work import Step, Tolerance, WholeStep
 
 PATCH_SIDE = 12
 PATCHES_PER_SIDE = 4
 # A prime, so that the lattice meets every position within a tile or a vector.
 LATTICE_STEP = 13
-ROWS_PER_COMPARISON = 64
+# Past this, a patch's reference takes so long that two of them must do.
+WIDE_HALO = 320
+CORNER_AND_INSIDE = slice(0, None, 10)
+
+# Of bands of rows, by their first row.
+Checksums = dict[int, int]
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,9 @@ def _evaluate(
     return steps[-1].reference(source[rows - rows[0]][:, columns - columns[0]], form)
 
 
-def _compare(actual: Pixels, wanted: Pixels, source: Pixels, tolerance: Tolerance) -> str | None:
+def compare(actual: Pixels, wanted: Pixels, source: Pixels, tolerance: Tolerance) -> str | None:
+    if actual.shape != wanted.shape:
+        return f"in its shape: {actual.shape} for {wanted.shape}"
     wanted = wanted.astype(np.float64)
     errors = np.abs(actual - wanted)
     # Written so that a NaN fails.
@@ -75,39 +82,41 @@ class Checker:
     """Judges outputs of one chain on one picture. A method gives the fault, or None."""
 
     def __init__(self, steps: Sequence[Step], picture: Pixels, form: Format) -> None:
-        areas = _patches(*picture.shape[:2])
-        if isinstance(steps[-1], Detector):
-            wanted = excerpt(steps[-1].reference(picture, form)).patches
+        last = steps[-1]
+        self._chosen = slice(None) if last.halo <= WIDE_HALO else CORNER_AND_INSIDE
+        if isinstance(last, WholeStep):
+            wanted = excerpt(last.reference(picture, form)).patches
         else:
+            areas = _patches(*picture.shape[:2])[self._chosen]
             wanted = np.stack([_evaluate(steps, picture, form, area) for area in areas])
         self._wanted = wanted if form.sample == "f32" else np.floor(wanted + 0.5)
-        self._source = excerpt(picture)
+        self._source = excerpt(last.unfiltered(picture))
         self._for_ours = Tolerance(
             max(step.tolerance(form).worst for step in steps),
             max(step.tolerance(form).share for step in steps),
         )
-        self._for_peers = steps[-1].peer_tolerance(form)
+        self._for_peers = last.peer_tolerance(form)
 
     def ours(self, output: Excerpt) -> str | None:
-        return self._against_reference(output, self._for_ours)
+        return self.within(output, self._for_ours)
 
     def peer(self, output: Excerpt) -> str | None:
-        return self._against_reference(output, self._for_peers)
+        return self.within(output, self._for_peers)
 
     def agreement(self, ours: Excerpt, theirs: Excerpt) -> str | None:
-        fault = _compare(theirs.lattice, ours.lattice, self._source.lattice, self._for_peers)
+        fault = compare(theirs.lattice, ours.lattice, self._source.lattice, self._for_peers)
         return fault and f"differs from the peer {fault}"
 
-    def _against_reference(self, output: Excerpt, tolerance: Tolerance) -> str | None:
-        fault = _compare(output.patches, self._wanted, self._source.patches, tolerance)
+    def within(self, output: Excerpt, tolerance: Tolerance) -> str | None:
+        actual, source = output.patches[self._chosen], self._source.patches[self._chosen]
+        fault = compare(actual, self._wanted, source, tolerance)
         return fault and f"differs from the reference {fault}"
 
 
-def same_bytes(gpu: Pixels, cpu: Pixels) -> str | None:
-    for top in range(0, len(cpu), ROWS_PER_COMPARISON):
-        band = slice(top, top + ROWS_PER_COMPARISON)
-        differ = gpu[band].view(np.uint8) != cpu[band].view(np.uint8)
-        if differ.any():
-            y, x, _ = np.unravel_index(differ.argmax(), differ.shape)
-            return f"GPU {gpu[top + y, x]} but CPU {cpu[top + y, x]} at x={x} y={top + y}"
-    return None
+def checksums(picture: Pixels) -> Checksums:
+    return dict(in_bands(lambda band: (band.start, zlib.crc32(picture[band].data)), len(picture)))
+
+
+def same_bytes(one: Checksums, other: Checksums) -> str | None:
+    tops = [top for top in one if one[top] != other.get(top)]
+    return f"differ in {len(tops)} of {len(one)} bands, from row {tops[0]} on" if tops else None

@@ -2,7 +2,6 @@
 
 import json
 import math
-from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,31 +9,13 @@ import cv2
 import numpy as np
 
 from pictures import CANNY_THRESHOLDS, Format, Pixels
-from work import Step, Tolerance
+from work import Tolerance, WholeStep
 
 RECOUNTED_PEAKS = 20
 
 
-class Detector(Step):
-    """Its reference takes and gives a whole picture, unchanged unless it says otherwise."""
-
-    @property
-    def halo(self) -> int:
-        return 0
-
-    def reference(self, source: Pixels, form: Format) -> Pixels:
-        return source
-
-    def tolerance(self, form: Format) -> Tolerance:
-        return Tolerance(worst=0)
-
-    @abstractmethod
-    def judge(self, source: Pixels, output: Pixels, found: str) -> str | None:
-        """The fault in gpubox's whole output and its result, or None."""
-
-
 @dataclass(frozen=True)
-class Canny(Detector):
+class Canny(WholeStep):
     name = "canny"
 
     @property
@@ -63,7 +44,7 @@ class Canny(Detector):
 
 
 @dataclass(frozen=True)
-class HoughPeaks(Detector):
+class HoughPeaks(WholeStep):
     """The plain transform of an edge picture, which is what the peers do."""
 
     name = "hough-lines"
@@ -92,7 +73,7 @@ class HoughPeaks(Detector):
 
 
 @dataclass(frozen=True)
-class HoughLines(Detector):
+class HoughLines(WholeStep):
     """With its defaults, on a photograph."""
 
     name = "hough-lines"
@@ -110,7 +91,7 @@ class HoughLines(Detector):
 
 
 @dataclass(frozen=True)
-class HoughCircles(Detector):
+class HoughCircles(WholeStep):
     name = "hough-circles"
     radii: ClassVar[tuple[int, int]] = 15, 100
 
@@ -128,3 +109,21 @@ class HoughCircles(Detector):
             return "found no circles"
         inside = self.radii[0] <= min(radii) and max(radii) <= self.radii[1]
         return None if inside else "found a circle outside the range"
+
+
+@dataclass(frozen=True)
+class Deskew(WholeStep):
+    """A mosaic has no true angle, so nothing but the back ends' agreement judges the picture."""
+
+    name = "deskew"
+
+    @property
+    def label(self) -> str:
+        return "deskew"
+
+    @property
+    def chain(self) -> str:
+        return self.label
+
+    def tolerance(self, form: Format) -> Tolerance:
+        return Tolerance()

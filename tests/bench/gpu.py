@@ -8,6 +8,8 @@ import cupyx
 
 from timing import Run, median_time, wall_clock
 
+COSTLY_SECONDS = 0.25
+
 upload = cupy.asarray
 download = cupy.asnumpy
 

@@ -183,7 +183,7 @@ class Library:
     def output_shapes(self, request: Request) -> list[tuple[int, int, int] | None]:
         """One for each picture, and None for a reference."""
         with self._job(request) as job:
-            return [each and _shape(each) for each in self._output_formats(job, request)]
+            return [_shape(each) if each else None for each in self._output_formats(job, request)]
 
     def output_shape(self, request: Request) -> tuple[int, int, int]:
         """That of the first output."""

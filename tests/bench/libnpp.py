@@ -1,4 +1,4 @@
-"""Finds NPP's filter library, and calls it through ctypes on CuPy's memory."""
+"""Finds NPP's libraries, and calls them through ctypes on CuPy's memory."""
 
 import ctypes as c
 import os
@@ -12,7 +12,7 @@ from typing import Any
 import cupy
 
 BORDER_REPLICATE = 2
-LIBRARY = "libnppif.so"
+FILTERS, GEOMETRY = "libnppif.so", "libnppig.so"
 
 
 class NppError(Exception):
@@ -48,9 +48,9 @@ class _StreamContext(c.Structure):
     )
 
 
-def _candidates() -> Iterator[str]:
+def _candidates(library: str) -> Iterator[str]:
     major = cupy.cuda.runtime.runtimeGetVersion() // 1000
-    yield f"{LIBRARY}.{major}"
+    yield f"{library}.{major}"
     toolkits = [Path(os.environ[key]) for key in ("CUDA_HOME", "CUDA_PATH") if key in os.environ]
     if nvcc := shutil.which("nvcc"):
         toolkits.append(Path(nvcc).resolve().parent.parent)
@@ -58,18 +58,18 @@ def _candidates() -> Iterator[str]:
     toolkits += (package for folder in sys.path for package in Path(folder).glob("nvidia/*"))
     for toolkit in toolkits:
         for folder in ("lib64", "lib", "targets/*/lib"):
-            yield from map(str, sorted(toolkit.glob(f"{folder}/{LIBRARY}*")))
-    yield LIBRARY
+            yield from map(str, sorted(toolkit.glob(f"{folder}/{library}*")))
+    yield library
 
 
 @cache
-def _library() -> c.CDLL:
-    for candidate in _candidates():
+def _library(library: str) -> c.CDLL:
+    for candidate in _candidates(library):
         try:
             return c.CDLL(candidate)
         except OSError:
             continue
-    raise NppError(f"no {LIBRARY}: add its folder to LD_LIBRARY_PATH")
+    raise NppError(f"no {library}: add its folder to LD_LIBRARY_PATH")
 
 
 @cache
@@ -90,13 +90,14 @@ def context() -> _StreamContext:
 
 
 def version() -> str:
-    function = _library().nppGetLibVersion
+    function = _library(FILTERS).nppGetLibVersion
     function.restype = c.POINTER(c.c_int * 3)
     return ".".join(map(str, function().contents))
 
 
 def call(name: str, *arguments: object) -> None:
-    status = getattr(_library(), name)(*arguments)
+    library = _library(FILTERS if name.startswith("nppiFilter") else GEOMETRY)
+    status = getattr(library, name)(*arguments)
     # A positive status is a warning, and the output is checked in any case.
     if status < 0:
         raise NppError(f"status {status}")

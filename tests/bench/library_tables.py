@@ -1,20 +1,22 @@
-"""Tables A to C and free-form chains: gpubox called as a library, in this process."""
+"""gpubox called as a library: tables A to C, the sweeps, and free-form chains."""
 
-import statistics
 import sys
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-import numpy as np
-
-from checks import Checker, excerpt, same_bytes
+import subject
+from alignment import DemonsClassic
+from checks import same_bytes
 from contest import Contest
-from detectors import Detector
-from libgpubox import GpuboxError, Library, Report, Request
-from pictures import Format, Mosaic, Pixels
-from results import Result
-from rows import Row
-from timing import SLOW_SECONDS, host_copy_time, repeats_for, wall_clock
-from worker import WorkerError
+from mosaic import Mosaic
+from pictures import Scene
+from results import BACKENDS, PeerResult, Result
+from row import Row
+from subject import Measurement, Task
+from worker import Worker, WorkerError
+
+SWEEP_BUDGET_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -28,115 +30,144 @@ MODES = {"A": Mode("cuda", True), "B": Mode("cuda", False), "C": Mode("cpu", Fal
 
 @dataclass
 class LibraryBench:
-    library: Library
+    library: Path
     mosaic: Mosaic
     contest: Contest
     settings: dict[str, str]
     repeats: int | None
     with_peers: bool
-    _floors: dict[tuple[Mode, Format], float | None] = field(default_factory=dict)
-    _memory: dict[str, Pixels] = field(default_factory=dict)
-    _found: str = ""  # by the last run that was timed
+    _workers: dict[str, Worker] = field(default_factory=lambda: {b: Worker() for b in BACKENDS})
+    _series: str | None = None
+    _floors: dict[tuple[Mode, Scene], float | None] = field(default_factory=dict)
+    # A chain's first output on a picture is judged, and every later one must equal it.
+    _first: dict[tuple[str, Scene, Path], Measurement] = field(default_factory=dict)
+    _compared: set[tuple[str, Scene]] = field(default_factory=set)
 
-    def measure_row(self, row: Row, mode: Mode) -> Result:
-        result = Result(row.name, row.chain)
-        output = self._measure(result, row.form, mode)
-        if output is None:
-            return result
-        ours = excerpt(output)
-        checker = Checker(row.steps, self.mosaic.pixels(row.form), row.form)
-        result.check(checker.ours(ours))
-        if isinstance(row.steps[-1], Detector):
-            result.check(row.steps[-1].judge(self.mosaic.pixels(row.form), output, self._found))
-        if row.peers and self.with_peers:
+    def close(self) -> None:
+        for worker in self._workers.values():
+            worker.close()
+
+    def measure_row(self, row: Row, result: Result, mode: Mode) -> None:
+        self._measure(row, result, mode)
+        step = row.steps[-1]
+        if isinstance(step, DemonsClassic):
+            # The difference from a run half as long leaves out all but the iterations.
+            half = DemonsClassic(step.iterations // 2)
+            shorter = row.new_result()
+            self._measure(replace(row, steps=(half,)), shorter, mode)
+            _subtract(result, shorter, step.iterations - half.iterations)
+
+    def measure_chain(
+        self, chain: str, scene: Scene, result: Result, mode: Mode, once: bool
+    ) -> None:
+        """With `once`, one cold run and nothing else, so that a profiler sees each kernel once."""
+        task = replace(self._task(chain, scene, self.mosaic.file(scene), mode.backend), once=once)
+        if once:
+            _record(subject.measure(task), result, mode)
+        else:
+            self._time(task, result, mode)
+
+    def measure_point(self, row: Row, result: Result, backends: Sequence[str]) -> None:
+        """Time and memory on each back end. A series has processes of its own."""
+        if row.series != self._series:
+            self.close()
+            self._series = row.series
+        picture = self.mosaic.file(self.source_of_point(row))
+        for backend in backends:
+            task = self._task(row.chain, row.scene, picture, backend)
+            settings = {**task.settings, **dict(row.settings)}
+            task = replace(task, settings=settings, weigh=True, budget=SWEEP_BUDGET_SECONDS)
+            try:
+                measured = self._run(replace(task, steps=row.steps), result)
+            except WorkerError as error:
+                result.check(f"{backend}: {error}")
+                continue
+            result.details[backend] = measured.details["call"]
+            if backend == "cuda":
+                result.details["kernels"] = measured.details["compute"]
+            result.sizes["picture"] = measured.sizes["picture"]
+            for place in measured.sizes.keys() - {"picture"}:
+                result.sizes[f"{backend} {place}"] = measured.sizes[place]
+
+    def source_of_point(self, row: Row) -> Scene:
+        """The scene from which a point's picture is cut, or repeated."""
+        return replace(row.scene, size=(self.mosaic.width // 2, self.mosaic.height // 2))
+
+    def _measure(self, row: Row, result: Result, mode: Mode) -> None:
+        task = self._task(row.chain, row.scene, self.mosaic.file(row.scene), mode.backend)
+        measured = self._time(replace(task, steps=row.steps), result, mode)
+        checker = self._first[task.chain, task.scene, task.picture].checker
+        if row.peers and self.with_peers and checker:
             result.peers, theirs = self.contest.run(row, checker)
             if theirs:
-                result.check(checker.agreement(ours, theirs))
-        return result
+                result.check(checker.agreement(measured.excerpt, theirs))
 
-    def measure_chain(self, chain: str, form: Format, mode: Mode) -> Result:
-        result = Result(f"{chain} {form}", chain)
-        self._measure(result, form, mode)
-        return result
+    def _task(self, chain: str, scene: Scene, picture: Path, backend: str) -> Task:
+        settings = {**self.settings, "backend": backend}
+        return Task(self.library, chain, settings, scene, picture, repeats=self.repeats)
 
-    def run_once(self, chain: str, form: Format, mode: Mode) -> Result:
-        """One cold run and nothing else, so that a profiler sees each kernel once."""
-        result = Result(f"{chain} {form}", chain)
+    def _time(self, task: Task, result: Result, mode: Mode) -> Measurement:
+        result.floor = self._floor(task.scene, mode)
+        measured = self._run(task, result)
+        _record(measured, result, mode)
+        if mode.backend == "cuda" and (task.chain, task.scene) not in self._compared:
+            settings = {**task.settings, "backend": "cpu"}
+            self._run(replace(task, settings=settings, once=True), result)
+            if not result.faults:
+                self._compared.add((task.chain, task.scene))
+        return measured
+
+    def _run(self, task: Task, result: Result) -> Measurement:
+        key = task.chain, task.scene, task.picture
+        first = self._first.get(key)
+        worker = self._workers[task.settings["backend"]]
         try:
-            request, output = self._prepare(chain, form, mode.backend)
-            self._time(result, request, output, mode, repeats=1)
-        except GpuboxError as error:
-            result.check(str(error))
-        return result
+            measured = worker.call(subject.measure, replace(task, steps=()) if first else task)
+        except WorkerError:
+            worker.close()  # A failure of the GPU lasts as long as the process.
+            raise
+        first = self._first.setdefault(key, measured)
+        faults = [first.fault, first.checker.ours(measured.excerpt) if first.checker else None]
+        pair = f"{first.backend} and {measured.backend}"
+        if difference := same_bytes(first.checksums, measured.checksums):
+            faults.append(f"{pair} {difference}")
+        if measured.found != first.found:
+            faults.append(f"{pair} find different things")
+        if first.checker or first is not measured:
+            for fault in faults:
+                result.check(fault)
+        return measured
 
-    def _measure(self, result: Result, form: Format, mode: Mode) -> Pixels | None:
-        result.floor = self._floor(form, mode)
-        try:
-            request, output = self._prepare(result.chain, form, mode.backend)
-            first = self._time(result, request, output, mode, repeats=1)
-            # A slow first run on the GPU may be its start-up, so it never stands as the result.
-            if self.repeats or first < SLOW_SECONDS or mode.backend == "cuda":
-                output.fill(form.poison)
-                first = self._time(result, request, output, mode, repeats=1)
-                self._time(result, request, output, mode, self.repeats or repeats_for(first))
-            if mode.backend == "cuda":
-                request, on_cpu = self._prepare(result.chain, form, "cpu")
-                if self.library.run(request, on_cpu).found != self._found:
-                    result.check("the GPU and the CPU find different things")
-                result.check(same_bytes(output, on_cpu))
-        except GpuboxError as error:
-            result.check(str(error))
-            return None
-        return output
+    def _floor(self, scene: Scene, mode: Mode) -> float | None:
+        if (mode, scene) not in self._floors:
+            try:
+                self._floors[mode, scene] = self._time_copy(scene, mode)
+            except WorkerError as error:
+                print(f"cannot time a copy of {scene}: {error}", file=sys.stderr)
+                self._floors[mode, scene] = None
+        return self._floors[mode, scene]
 
-    def _time(
-        self, result: Result, request: Request, output: Pixels, mode: Mode, repeats: int
-    ) -> float:
-        """Records the medians in `result`, and returns the time of a whole call."""
-        reports: list[Report] = []
-        calls = wall_clock(lambda: reports.append(self.library.run(request, output)), repeats)
-        computes = [report.compute_seconds for report in reports]
-        times = computes if mode.kernels_only else calls
-        result.seconds = statistics.median(times)
-        result.backend, self._found = reports[-1].backend, reports[-1].found
-        result.details = {
-            "call": statistics.median(calls),
-            "compute": statistics.median(computes),
-            "read": statistics.median(report.read_seconds for report in reports),
-            "write": statistics.median(report.write_seconds for report in reports),
-            "fastest": min(times),
-            "slowest": max(times),
-            "repeats": repeats,
-            "tiles": reports[-1].tiles,
-        }
-        return result.details["call"]
+    def _time_copy(self, scene: Scene, mode: Mode) -> float:
+        if mode.backend == "cuda":
+            return self.contest.gpu_ceiling(scene, across_bus=not mode.kernels_only)
+        picture = self.mosaic.file(scene)
+        return self._workers["cpu"].call(subject.copy_time, picture, self.contest.threads)
 
-    def _prepare(self, chain: str, form: Format, backend: str) -> tuple[Request, Pixels]:
-        source = self.mosaic.pixels(form)
-        request = Request(chain, {**self.settings, "backend": backend}, source, form)
-        return request, self._output(backend, self.library.output_shape(request), form)
 
-    def _output(self, backend: str, shape: tuple[int, ...], form: Format) -> Pixels:
-        # Rows share their memory, because mapping fresh pages takes longer than most filters.
-        size = shape[0] * shape[1] * form.pixel_size
-        if len(self._memory.get(backend, ())) < size:
-            self._memory[backend] = np.empty(size, np.uint8)
-        output = self._memory[backend][:size].view(self.mosaic.pixels(form).dtype).reshape(shape)
-        output.fill(form.poison)
-        return output
+def _record(measured: Measurement, result: Result, mode: Mode) -> None:
+    result.details, result.backend = measured.details, measured.backend
+    result.seconds = measured.details["compute" if mode.kernels_only else "call"]
 
-    def _floor(self, form: Format, mode: Mode) -> float | None:
-        if (mode, form) not in self._floors:
-            self._floors[mode, form] = self._time_copy(form, mode)
-        return self._floors[mode, form]
 
-    def _time_copy(self, form: Format, mode: Mode) -> float | None:
-        if mode.backend == "cpu":
-            source = self.mosaic.pixels(form)
-            output = self._output("cpu", source.shape, form)
-            return host_copy_time(source, output, self.contest.threads)
-        try:
-            return self.contest.gpu_ceiling(form, across_bus=not mode.kernels_only)
-        except WorkerError as error:
-            print(f"cannot time a copy of {form}: {error}", file=sys.stderr)
-            return None
+def _subtract(result: Result, shorter: Result, count: int) -> None:
+    def each(longer: float | None, less: float | None) -> float | None:
+        return (longer - less) / count if longer and less and longer > less else None
+
+    result.seconds = each(result.seconds, shorter.seconds)
+    for stage in "call", "compute":
+        result.details[stage] = each(result.details[stage], shorter.details[stage]) or 0
+    result.faults += shorter.faults
+    result.peers = [
+        PeerResult(one.name, each(one.seconds, other.seconds), fault=one.fault or other.fault)
+        for one, other in zip(result.peers, shorter.peers, strict=False)
+    ]

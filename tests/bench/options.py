@@ -10,17 +10,19 @@ from pathlib import Path
 from pictures import Format
 
 DESCRIPTION = """\
-Times gpubox beside NPP, CuPy, OpenCV and ImageMagick's built-ins, and checks every output.
+Times gpubox beside its peers and the hosts' built-ins, and checks every output.
 
-  A  kernels on the GPU        C  the CPU back end
-  B  host to host on the GPU   D  whole ImageMagick commands
+  A  kernels on the GPU        D  whole ImageMagick commands   G  GIMP
+  B  host to host on the GPU   E  `auto` by size and threads   M  size and memory
+  C  the CPU back end          F  a folder of JPEG files       S  radius, width and channels
+                               P  writing a PNG
 
 The picture is a mosaic of the photographs in $GPUBOX_TEST_FILES, or else scikit-image's.
 The exit status is 1 if gpubox fails or gives a wrong result; a missed target is only printed.
 """
 EXAMPLES = """\
 examples:
-  python3 tests/bench --module FOLDER --json figures.json
+  python3 tests/bench --module FOLDER --gimp FOLDER --json figures.json
   python3 tests/bench --tables A --rows 'gaussian.*u16' --no-peers
   python3 tests/bench --chain 'box '{1,2,4,8} --format rgba-u8 rgb-u16
   ncu python3 tests/bench --chain 'gaussian 10' --once
@@ -44,7 +46,7 @@ def setting(text: str) -> tuple[str, str]:
 
 
 def tables(text: str) -> str:
-    if not re.fullmatch("[A-D]+", text.upper()):
+    if not re.fullmatch("[A-GMPS]+", text.upper()):
         raise ValueError(text)
     return text.upper()
 
@@ -66,7 +68,7 @@ def parse() -> argparse.Namespace:
     add = parser.add_argument
     add("--library", type=Path, default="build/core/libgpubox.so", help="default: %(default)s")
     add("--size", type=size, default="6000x4000", help="default: %(default)s")
-    add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="in tables A to C")
+    add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="default: all")
     add("--set", type=setting, action="append", default=[], metavar="KEY=VALUE", help="run setting")
     add("--repeats", type=positive, help="timed runs of gpubox (default: 3 to 21, by their length)")
     add("--json", type=Path, metavar="FILE", help="write all figures, with each peer's variants")
@@ -85,15 +87,25 @@ def parse() -> argparse.Namespace:
     )
     add("--variants", action="store_true", help="print every peer's time, not only the fastest")
 
-    add = parser.add_argument_group("table D").add_argument
+    add = parser.add_argument_group("hosts").add_argument
     add("--module", type=Path, metavar="FOLDER", help="where the ImageMagick module is")
+    add("--gimp", type=Path, metavar="FOLDER", help="where the plug-in and the operations are")
     add("--magick", default="magick", help="default: %(default)s")
     add(
         "--prefix",
         type=shlex.split,
         default="",
         metavar="COMMAND",
-        help="runs `sh` where ImageMagick is; the module and $TMPDIR must have the same path there",
+        help="runs `sh` where the hosts are; the folders and $TMPDIR need the same paths there",
+    )
+    add("--files", type=positive, default=200, help="in table F (default: %(default)s)")
+    add(
+        "--built-in-limit",
+        type=float,
+        default=3,
+        metavar="SECONDS",
+        help="only estimate a slower built-in, from a part of the work; no target depends on one"
+        " (default: %(default)s; `inf` runs them all)",
     )
 
     add = parser.add_argument_group("any chains, in place of the tables").add_argument

@@ -9,7 +9,8 @@ from timing import Clock, Run
 from work import Step
 
 # One way to do the work. Given a source in the peer's own memory, it does all the allocating and
-# arranging, and returns what is to be timed and the array that this fills.
+# arranging, and returns what is to be timed and the array that this fills, or a function that
+# makes the output afterwards.
 Variant = Callable[[Any], tuple[Run, Any]]
 
 
@@ -20,4 +21,7 @@ class Peer:
     upload: Callable[[Pixels], Any]
     download: Callable[[Any], Pixels]
     clock: Clock
+    # A strip's time can overstate the whole, so only a variant that looks this slow is dropped on
+    # an estimate.
+    costly_seconds: float
     set_threads: Callable[[int], object] | None = None

@@ -14,23 +14,27 @@ import numpy as np
 
 import libnpp
 from detectors import Canny, HoughPeaks
-from gpu import download, event_clock, upload
+from gpu import COSTLY_SECONDS, download, event_clock, upload
 from libnpp import BORDER_REPLICATE, Pair, Pointer
 from peer import Peer, Variant
 from pictures import CANNY_THRESHOLDS, Format, Pixels
 from timing import Run
-from work import Bilateral, Box, Gaussian, Median, Step, Threshold, Unsharp
+from work import Bilateral, Box, Gaussian, Median, Shrink, Step, Threshold, Unsharp
 
 ALIGNMENT_PIXELS = 128
 DEPTHS = {"u8": "8u", "u16": "16u", "f32": "32f"}
 # Times 255, this still fits the 32-bit sums of the functions that take integer taps.
 INTEGER_TAP_SCALE = 1 << 16
 ORIGIN = Pair(0, 0)
-FILTER_SOBEL, MASK_3_BY_3, NORM_L2 = 0, 200, 2
+FILTER_SOBEL, MASK_3_BY_3, NORM_L2, SUPER_SAMPLING = 0, 200, 2, 8
 
 
 class Polar(c.Structure):
     _fields_ = (("rho", c.c_float), ("theta", c.c_float))
+
+
+class Rectangle(c.Structure):
+    _fields_ = (("origin", Pair), ("size", Pair))
 
 
 def _align(pixels: int) -> int:
@@ -188,6 +192,16 @@ def _hough(plan: Plan) -> None:
     plan.output = plan.source
 
 
+def _shrink(plan: Plan, factor: int) -> None:
+    small = Pair(plan.width // factor, plan.height // factor)
+    blocks = Pair(small.x * factor, small.y * factor)
+    source = *plan.at(plan.source), plan.size, Rectangle(ORIGIN, blocks)
+    output = *plan.at(plan.output), small, Rectangle(ORIGIN, small)
+    name = f"nppiResize_{DEPTHS[plan.form.sample]}_C{plan.form.channels}R_Ctx"
+    plan.add_named(name, *source, *output, SUPER_SAMPLING)
+    plan.width, plan.height = small.x, small.y
+
+
 def _builders(step: Step, form: Format) -> Builders:
     radius = step.halo
     window = _window(radius)
@@ -234,6 +248,8 @@ def _builders(step: Step, form: Format) -> Builders:
                     "ThresholdAdaptiveBoxBorder", *arguments
                 )
             }
+        case Shrink(factor):
+            return {"Resize": partial(_shrink, factor=factor)}
         case Canny():
             return {"CannyBorder": _canny}
         case HoughPeaks():
@@ -250,4 +266,4 @@ def _variants(step: Step, form: Format) -> dict[str, Variant]:
     return {name: partial(prepare, build) for name, build in _builders(step, form).items()}
 
 
-PEER = Peer(libnpp.version, _variants, upload, download, event_clock)
+PEER = Peer(libnpp.version, _variants, upload, download, event_clock, COSTLY_SECONDS)

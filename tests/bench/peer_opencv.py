@@ -1,18 +1,22 @@
 """OpenCV's filters on the CPU, writing to memory that is already mapped."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
 
+from alignment import DemonsDefaults
 from detectors import Canny, HoughCircles, HoughPeaks
+from mosaic import warp
 from peer import Peer, Variant
 from pictures import CANNY_THRESHOLDS, Format, Pixels
 from timing import Run, wall_clock
-from work import Bilateral, Box, Gaussian, Median, Step, Threshold, Unsharp
+from work import Bilateral, Box, Gaussian, Median, Shrink, Step, Threshold, Unsharp
 
 CLAMP = cv2.BORDER_REPLICATE
+COSTLY_SECONDS = 2.0
 
 
 def _sharpen(source: Pixels, sigma: float, dst: Pixels) -> None:
@@ -34,6 +38,26 @@ def _circles(source: Any) -> tuple[Run, Any]:
     # The resolution and the two thresholds are those that its documentation recommends.
     how = cv2.HOUGH_GRADIENT_ALT, 1.5, least, None, 300, 0.9, least, most
     return lambda: cv2.HoughCircles(source, *how), source
+
+
+def _shrink(step: Shrink, form: Format, source: Any) -> tuple[Run, Any]:
+    output = np.full(step.unfiltered(source).shape, form.poison, source.dtype)
+    rows, columns = output.shape[:2]
+    blocks = source[: rows * step.factor, : columns * step.factor]
+    return lambda: cv2.resize(blocks, (columns, rows), output, 0, 0, cv2.INTER_AREA), output
+
+
+def _flow(source: Any) -> tuple[Run, Any]:
+    fixed, moving = source[..., 0].copy(), source[..., 1].copy()
+    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    fields: list[Any] = [None]
+
+    def run() -> None:
+        # A field that is passed in would be taken as a first guess.
+        nothing: Any = None
+        fields[0] = flow.calc(fixed, moving, nothing)
+
+    return run, lambda: warp(moving, fields[0])
 
 
 def _variants(step: Step, form: Format) -> dict[str, Variant]:
@@ -58,8 +82,8 @@ def _variants(step: Step, form: Format) -> dict[str, Variant]:
         case Gaussian(sigma):
             # Left to choose, GaussianBlur takes slightly fewer taps than gpubox's accuracy needs.
             return {
-                "GaussianBlur": calling(cv2.GaussianBlur, (0, 0), sigma, borderType=CLAMP),
                 "sepFilter2D": separable(step.taps(form)),
+                "GaussianBlur": calling(cv2.GaussianBlur, (0, 0), sigma, borderType=CLAMP),
             }
         case Median():
             return {"medianBlur": calling(cv2.medianBlur, side)}
@@ -71,6 +95,10 @@ def _variants(step: Step, form: Format) -> dict[str, Variant]:
         case Threshold():
             how = cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, side, step.offset(form)
             return {"adaptiveThreshold": calling(cv2.adaptiveThreshold, 255, *how)}
+        case Shrink():
+            return {"resize INTER_AREA": partial(_shrink, step, form)}
+        case DemonsDefaults():
+            return {"DIS medium": _flow}
         case Canny():
             return {"Canny": calling(_canny)}
         case HoughPeaks():
@@ -80,4 +108,12 @@ def _variants(step: Step, form: Format) -> dict[str, Variant]:
     return {}
 
 
-PEER = Peer(lambda: cv2.__version__, _variants, np.asarray, np.array, wall_clock, cv2.setNumThreads)
+PEER = Peer(
+    lambda: cv2.__version__,
+    _variants,
+    np.asarray,
+    np.array,
+    wall_clock,
+    COSTLY_SECONDS,
+    cv2.setNumThreads,
+)

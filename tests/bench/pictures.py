@@ -1,12 +1,12 @@
-"""The benchmark's picture: a mosaic of photographs with light seeded noise, in any format."""
+"""Pictures as arrays: their formats, and their files."""
 
-import importlib.util
 import os
 import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -14,27 +14,12 @@ from numpy.typing import NDArray
 
 # Indexed by row, column and channel.
 Pixels = NDArray[Any]
+Size = tuple[int, int]  # width and height
+Value = TypeVar("Value")
 
-SEED = 1
-NOISE_LEVELS = 3
+BANDS = 32
 # About one pixel in twenty is then an edge.
 CANNY_THRESHOLDS = 80, 200
-TEST_PHOTOGRAPHS = (
-    "opencv/building.jpg",
-    "opencv/rubberwhale1.png",
-    "opencv/smarties.png",
-    "opencv/sudoku.png",
-    "skimage/camera.png",
-    "skimage/coins.png",
-)
-SKIMAGE_PHOTOGRAPHS = (
-    "astronaut.png",
-    "chelsea.png",
-    "coffee.png",
-    "ihc.png",
-    "motorcycle_left.png",
-    "rocket.jpg",
-)
 DTYPES = {"u8": "uint8", "u16": "uint16", "f32": "float32"}
 WHITE = {"u8": 255.0, "u16": 65535.0, "f32": 1.0}
 COLOURS = {"gray": 1, "rgb": 3, "cmyk": 4}
@@ -78,92 +63,59 @@ class Format:
         return np.nan if self.sample == "f32" else int(self.white) // 3
 
 
-def find_photographs() -> list[Path]:
-    if folder := os.environ.get("GPUBOX_TEST_FILES"):
-        return [Path(folder, name) for name in TEST_PHOTOGRAPHS]
-    spec = importlib.util.find_spec("skimage")
-    if spec is None or spec.origin is None:
-        raise FileNotFoundError("no photographs: set GPUBOX_TEST_FILES or install scikit-image")
-    return [Path(spec.origin).parent / "data" / name for name in SKIMAGE_PHOTOGRAPHS]
+@dataclass(frozen=True)
+class Scene:
+    """What a chain is given, as one array with three axes."""
+
+    form: Format
+    size: Size | None = None  # where it is not the mosaic's
+    slices: int = 0  # a gray volume, indexed by slice, row and column
+    pair: bool = False  # two gray pictures as channels: a reference, and a distorted copy
+
+    def __str__(self) -> str:
+        sides = (*(self.size or ()), *(self.slices,) * bool(self.slices))
+        return " ".join(filter(None, ("x".join(map(str, sides)), str(self.form))))
+
+    def split(self, pixels: Pixels) -> list[Pixels]:
+        """The list of pictures that gpubox takes."""
+        if self.pair:
+            return [pixels[..., :1].copy(), pixels[..., 1:].copy()]
+        return [*pixels[..., None]] if self.slices else [pixels]
+
+    def join(self, outputs: Pixels) -> Pixels:
+        return outputs[..., 0] if self.slices else outputs[0]
 
 
-def read_rgb(path: Path) -> Pixels:
-    pixels = cv2.imread(str(path), cv2.IMREAD_COLOR) if path.exists() else None
+def read_picture(path: Path) -> Pixels:
+    """Gray or RGB, as the file has it."""
+    pixels = cv2.imread(str(path), cv2.IMREAD_ANYCOLOR) if path.exists() else None
     if pixels is None:
         raise FileNotFoundError(f"cannot read {path}")
-    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+    return pixels[..., None] if pixels.ndim == 2 else pixels[..., ::-1]
 
 
-def write_rgb(path: Path, pixels: Pixels) -> None:
-    if not cv2.imwrite(str(path), cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)):
+def write_picture(path: Path, pixels: Pixels, *options: int) -> None:
+    ordered = pixels if pixels.shape[2] == 1 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    if not cv2.imwrite(str(path), ordered, options):
         raise OSError(f"cannot write {path}")
 
 
-class Mosaic:
-    """Makes each format of the picture once, and keeps files for other processes in `folder`."""
+def resized(pixels: Pixels, size: Size) -> Pixels:
+    """A crop, or the picture repeated. Scaling would change the detail that filters pay for."""
+    (width, height), (rows, columns) = size, pixels.shape[:2]
+    result = np.empty((height, width, pixels.shape[2]), pixels.dtype)
 
-    def __init__(self, width: int, height: int, folder: Path) -> None:
-        self.width, self.height, self.folder = width, height, folder
-        self.photographs = find_photographs()
-        self._formats: dict[Format, Pixels] = {}
+    def fill(band: slice) -> None:
+        for y in range(band.start, band.stop):
+            for x in range(0, width, columns):
+                result[y, x : x + columns] = pixels[y % rows, : width - x]
 
-    @cached_property
-    def rgb(self) -> Pixels:
-        # Photographs keep their own scale, because enlarging them would smooth the detail that
-        # medians and edge detectors pay for.
-        photographs = [read_rgb(path) for path in self.photographs]
-        shelf = min(len(photograph) for photograph in photographs)
-        random = np.random.default_rng(SEED)
-        mosaic = np.empty((self.height, self.width, 3), np.int16)
-        for y in range(0, self.height, shelf):
-            x = 0
-            while x < self.width:
-                photograph = photographs[random.integers(len(photographs))]
-                top = random.integers(len(photograph) - shelf + 1)
-                place = mosaic[y : y + shelf, x : x + photograph.shape[1]]
-                place[:] = photograph[top : top + place.shape[0], : place.shape[1]]
-                x += photograph.shape[1]
-        mosaic += random.integers(-NOISE_LEVELS, NOISE_LEVELS + 1, mosaic.shape, np.int16)
-        pixels: Pixels = mosaic.clip(0, 255, out=mosaic).astype(np.uint8)
-        return pixels
+    in_bands(fill, height)
+    return result
 
-    def pixels(self, form: Format) -> Pixels:
-        if form not in self._formats:
-            self._formats[form] = self._deepen(self._arrange(form), form)
-        return self._formats[form]
 
-    def file(self, form: Format) -> Path:
-        path = self.folder / f"{form}.npy"
-        if not path.exists():
-            np.save(path, self.pixels(form))
-        return path
-
-    def _arrange(self, form: Format) -> Pixels:
-        gray: Pixels = cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY)
-        if form.edges:
-            gray = cv2.Canny(gray, *CANNY_THRESHOLDS, L2gradient=True)
-        planes: list[Pixels] = [gray] if form.model == "gray" else list(cv2.split(self.rgb))
-        if form.model == "cmyk":
-            planes = [~plane for plane in (*planes, gray)]
-        if form.varying:
-            # Nowhere opaque, so no shortcut applies; nowhere clear, so every colour is defined.
-            planes.append(gray[::-1] // 4 * 3 + 32)
-        elif form.alpha:
-            planes.append(np.full_like(gray, 255))
-        return cv2.merge(planes).reshape(self.height, self.width, form.channels)
-
-    @staticmethod
-    def _deepen(pixels: Pixels, form: Format) -> Pixels:
-        if form.sample == "u8":
-            return pixels
-        deep: Pixels = pixels.astype(np.uint16)
-        deep <<= 8
-        if form.from8:
-            deep |= pixels
-        else:
-            deep |= np.random.default_rng(SEED).integers(0, 256, pixels.shape, np.uint8)
-        if form.alpha and not form.varying:
-            deep[..., -1] = 65535
-        if form.sample == "f32":
-            deep = np.divide(deep, 65535, dtype=np.float32)
-        return deep
+def in_bands(work: Callable[[slice], Value], length: int) -> list[Value]:
+    """Shares work on a large array among the cores."""
+    step = -(-length // BANDS)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return [*pool.map(work, (slice(y, min(y + step, length)) for y in range(0, length, step)))]

@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass, field
 
+BACKENDS = "cpu", "cuda"
+# Where each back end's extra memory is, as keys of `Result.sizes`.
+PLACES = "cpu host", "cuda host", "cuda device"
+
 
 @dataclass
 class PeerResult:
     name: str
     seconds: float | None = None
+    estimate: float | None = None  # from a part of the work, in place of `seconds`
     skipped: str | None = None
     fault: str | None = None
 
@@ -29,6 +34,10 @@ class Result:
     verdicts: list[Verdict] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     checked: bool = False
+    sizes: dict[str, int] = field(default_factory=dict)  # in bytes: the picture, memory or a file
+    series: str | None = None  # the curve that it is a point of
+    x: float | None = None
+    spent: float = 0  # on the whole row, with its peers and checks
 
     @property
     def fastest_peer(self) -> PeerResult | None:
@@ -42,5 +51,5 @@ class Result:
 
     def check(self, fault: str | None) -> None:
         self.checked = True
-        if fault:
+        if fault and fault not in self.faults:
             self.faults.append(fault)

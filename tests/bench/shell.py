@@ -5,12 +5,17 @@ figure, and nothing but `sh` is needed inside.
 """
 
 import contextlib
+import os
 import shlex
+import signal
 import subprocess
+import threading
 import time
 from collections.abc import Mapping, Sequence
 
 END = "end-of-command-with-status"
+PATIENCE_SECONDS = 90
+LONGEST_MESSAGE = 600
 
 
 class CommandError(Exception):
@@ -18,20 +23,44 @@ class CommandError(Exception):
 
 
 class Shell:
+    """Starts on the first command, and again after one that it had to stop."""
+
     def __init__(self, prefix: Sequence[str], environment: Mapping[str, str]) -> None:
-        self._process = subprocess.Popen(
-            [*prefix, "sh"],
+        self._prefix, self._environment = prefix, environment
+        self._process: subprocess.Popen[str] | None = None
+
+    def run(self, command: Sequence[str]) -> tuple[float, str]:
+        """The seconds that the command takes, and what it prints."""
+        process = self._process or self._start()
+        watchdog = threading.Timer(PATIENCE_SECONDS, os.killpg, (process.pid, signal.SIGKILL))
+        watchdog.start()
+        try:
+            return self._converse(process, command)
+        finally:
+            watchdog.cancel()
+
+    def close(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.communicate()
+
+    def _start(self) -> subprocess.Popen[str]:
+        settings = (f"{key}={value}" for key, value in self._environment.items())
+        process = self._process = subprocess.Popen(
+            [*self._prefix, "env", *settings, "sh"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
             errors="replace",
+            start_new_session=True,
         )
-        for key, value in environment.items():
-            self.run(["export", f"{key}={value}"])
+        self.run(["true"])
+        return process
 
-    def run(self, command: Sequence[str]) -> tuple[float, str]:
-        """The seconds that the command takes, and what it prints."""
-        to_shell, from_shell = self._process.stdin, self._process.stdout
+    def _converse(
+        self, process: subprocess.Popen[str], command: Sequence[str]
+    ) -> tuple[float, str]:
+        to_shell, from_shell = process.stdin, process.stdout
         assert to_shell and from_shell
         lines: list[str] = []
         start = time.perf_counter()
@@ -43,10 +72,10 @@ class Shell:
                 seconds = time.perf_counter() - start
                 status, printed = int(line.split()[1]), "".join(lines).strip()
                 if status:
-                    raise CommandError(f"status {status}: {' '.join(printed.split())}")
+                    raise CommandError(
+                        f"status {status}: {' '.join(printed.split())[-LONGEST_MESSAGE:]}"
+                    )
                 return seconds, printed
             lines.append(line)
-        raise CommandError(f"the shell ended with status {self._process.wait()}")
-
-    def close(self) -> None:
-        self._process.communicate()
+        self.close()
+        raise CommandError(f"the shell ended with status {process.returncode}")

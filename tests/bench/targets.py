@@ -1,10 +1,11 @@
 """The kinds of target. Each judges a result, given the table's earlier results by name."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from results import Result, Verdict
+from results import BACKENDS, PLACES, Result, Verdict
 
 
 class Target(Protocol):
@@ -15,7 +16,7 @@ def _at_most(
     ours: float | None, other: float | None, limit: float | None, other_name: str
 ) -> Verdict:
     if not ours or not other:
-        return Verdict(f"{other_name} not timed", None)
+        return Verdict(f"nothing to compare with {other_name}", None)
     text = f"{ours / other:.2f}x {other_name}"
     if limit is None:
         return Verdict(text, None)
@@ -35,11 +36,15 @@ class Faster:
 
 
 @dataclass(frozen=True)
-class Within:
+class Relative:
+    row: str  # the name of an earlier one
+
+
+@dataclass(frozen=True)
+class Within(Relative):
     """At most `limit` times another row's time, once that is multiplied by `scale`."""
 
     limit: float | None
-    row: str
     label: str
     scale: float = 1
 
@@ -53,8 +58,7 @@ class Under:
     ms: float
 
     def judge(self, result: Result, earlier: Mapping[str, Result]) -> Verdict:
-        met = result.seconds * 1e3 <= self.ms if result.seconds else None
-        return Verdict(f"{self.ms:g} ms", met)
+        return _at_most(result.seconds, self.ms / 1e3, 1, f"{self.ms:g} ms")
 
 
 @dataclass(frozen=True)
@@ -81,5 +85,39 @@ class NearBestBackend:
     limit: float
 
     def judge(self, result: Result, earlier: Mapping[str, Result]) -> Verdict:
-        forced = [result.details[name] for name in ("cpu", "cuda") if name in result.details]
+        forced = [result.details[name] for name in BACKENDS if name in result.details]
         return _at_most(result.seconds, min(forced, default=None), self.limit, "best")
+
+
+@dataclass(frozen=True)
+class EachBackendWithin(Relative):
+    limit: float | None
+    label: str
+
+    def judge(self, result: Result, earlier: Mapping[str, Result]) -> Verdict:
+        ours, other = result.details, earlier[self.row].details
+        ratios = {
+            name: ours[name] / other[name] for name in BACKENDS if name in ours and name in other
+        }
+        if not ratios:
+            return Verdict(f"nothing to compare with {self.label}", None)
+        text = f"{', '.join(f'{name} {ratio:.1f}x' for name, ratio in ratios.items())} {self.label}"
+        if self.limit is None:
+            return Verdict(text, None)
+        return Verdict(f"{text} (max {self.limit:g})", max(ratios.values()) <= self.limit)
+
+
+@dataclass(frozen=True)
+class Frugal:
+    """Extra memory, in each place, within two copies of the picture or a setting that is lower."""
+
+    setting: float = math.inf
+
+    def judge(self, result: Result, earlier: Mapping[str, Result]) -> Verdict:
+        peaks = [result.sizes[place] for place in PLACES if place in result.sizes]
+        if not peaks:
+            return Verdict("memory not measured", None)
+        picture = result.sizes["picture"]
+        if self.setting < 2 * picture:
+            return _at_most(max(*peaks, 1), self.setting, 1, "the setting")
+        return _at_most(max(*peaks, 1), picture, 2, "the picture")

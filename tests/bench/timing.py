@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,10 +13,13 @@ Run = Callable[[], object]
 # Runs something a number of times, and gives each run's seconds.
 Clock = Callable[[Run, int], list[float]]
 
-SLOW_SECONDS = 1.0
-BUDGET_SECONDS = 0.25
+# A first run that takes this long stands, since warming cannot matter to it.
+SLOW_SECONDS = 0.5
+BUDGET_SECONDS = 0.15
 FEWEST_REPEATS = 3
 MOST_REPEATS = 21
+# Repeats end here, however few they are.
+LONGEST_SECONDS = 1.0
 
 
 def wall_clock(run: Run, count: int) -> list[float]:
@@ -28,17 +31,26 @@ def wall_clock(run: Run, count: int) -> list[float]:
     return times
 
 
-def repeats_for(seconds: float) -> int:
-    return max(FEWEST_REPEATS, int(BUDGET_SECONDS / max(seconds, BUDGET_SECONDS / MOST_REPEATS)))
+def wants_more(times: Sequence[float], repeats: int | None, budget: float = BUDGET_SECONDS) -> bool:
+    if repeats:
+        return len(times) < repeats
+    if len(times) < FEWEST_REPEATS:
+        return sum(times) < LONGEST_SECONDS
+    return len(times) < MOST_REPEATS and sum(times) < budget
 
 
 def median_time(run: Run, clock: Clock) -> float:
-    """The first run is the warm-up, unless it is so slow that warming cannot matter."""
     (first,) = clock(run, 1)
-    return first if first > SLOW_SECONDS else statistics.median(clock(run, repeats_for(first)))
+    if first > SLOW_SECONDS:
+        return first
+    count = 1
+    while wants_more([first] * count, None):
+        count += 1
+    return statistics.median(clock(run, count))
 
 
-def host_copy_time(pixels: Pixels, output: Pixels, threads: int) -> float:
+def host_copy_time(pixels: Pixels, threads: int) -> float:
+    output = pixels.copy()
     sources, outputs = np.array_split(pixels, threads), np.array_split(output, threads)
     with ThreadPoolExecutor(threads) as pool:
         return median_time(lambda: list(pool.map(np.copyto, outputs, sources)), wall_clock)

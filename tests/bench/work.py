@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from itertools import product
 from typing import ClassVar
 
 import numpy as np
@@ -49,16 +50,42 @@ class Step(ABC):
         """How far a peer may be. Peers round their taps and truncate between their passes."""
         return Tolerance(worst=form.white * 4 / 255)
 
+    def unfiltered(self, source: Pixels) -> Pixels:
+        """What a filter that did nothing would give."""
+        return source
+
+
+class WholeStep(Step):
+    """Its reference takes and gives a whole picture, unchanged unless it says otherwise."""
+
+    @property
+    def halo(self) -> int:
+        return 0
+
+    def reference(self, source: Pixels, form: Format) -> Pixels:
+        return source
+
+    def tolerance(self, form: Format) -> Tolerance:
+        return Tolerance(worst=0)
+
+    def judge(self, source: Pixels, output: Pixels, found: str) -> str | None:
+        """The fault in gpubox's whole output and its result, or None."""
+        return None
+
 
 def _inner(source: Pixels, halo: int) -> Pixels:
     return source[halo : source.shape[0] - halo, halo : source.shape[1] - halo]
 
 
+def correlate(pixels: Pixels, taps: Pixels, axis: int) -> Pixels:
+    """Where the taps fit. It keeps clear of BLAS, whose threads would spin on into a timing."""
+    result: Pixels = np.einsum("...t,t", sliding_window_view(pixels, len(taps), axis), taps)
+    return result
+
+
 def _average(source: Pixels, taps: Pixels, form: Format) -> Pixels:
     def smooth(pixels: Pixels) -> Pixels:
-        for axis in (0, 1):
-            pixels = sliding_window_view(pixels, len(taps), axis) @ taps
-        return pixels
+        return correlate(correlate(pixels, taps, 0), taps, 1)
 
     if not form.varying:
         return smooth(source)
@@ -258,3 +285,81 @@ class Threshold(Step):
     def peer_tolerance(self, form: Format) -> Tolerance:
         # Peers round the mean and the offset to whole levels.
         return Tolerance(share=0.05)
+
+
+@dataclass(frozen=True)
+class Add(Step):
+    name = "add"
+    levels: int
+
+    @property
+    def label(self) -> str:
+        return f"add value={self.levels}"
+
+    @property
+    def chain(self) -> str:
+        return self.label
+
+    @property
+    def halo(self) -> int:
+        return 0
+
+    def reference(self, source: Pixels, form: Format) -> Pixels:
+        return (source + self.levels * form.white / 255).clip(0, form.white)
+
+    def tolerance(self, form: Format) -> Tolerance:
+        return Tolerance(worst=0)
+
+
+@dataclass(frozen=True)
+class Sobel(Step):
+    name = "sobel"
+
+    @property
+    def label(self) -> str:
+        return "sobel"
+
+    @property
+    def chain(self) -> str:
+        return self.label
+
+    @property
+    def halo(self) -> int:
+        return 1
+
+    def reference(self, source: Pixels, form: Format) -> Pixels:
+        mean, slope = np.array([0.25, 0.5, 0.25]), np.array([-1.0, 0, 1])
+        x, y = (correlate(correlate(source, mean, axis), slope, 1 - axis) for axis in (0, 1))
+        magnitude: Pixels = np.hypot(x, y)
+        return magnitude.clip(0, form.white)
+
+    def tolerance(self, form: Format) -> Tolerance:
+        return by_depth(form, 1, 1, 5e-5)
+
+
+@dataclass(frozen=True)
+class Shrink(WholeStep):
+    name = "shrink"
+    factor: int
+
+    @property
+    def label(self) -> str:
+        return f"shrink factor={self.factor}"
+
+    @property
+    def chain(self) -> str:
+        return self.label
+
+    def unfiltered(self, source: Pixels) -> Pixels:
+        rows, columns = (side - side % self.factor for side in source.shape[:2])
+        return source[: rows : self.factor, : columns : self.factor]
+
+    def reference(self, source: Pixels, form: Format) -> Pixels:
+        total = np.zeros(self.unfiltered(source).shape)
+        rows, columns = total.shape[:2]
+        for y, x in product(range(self.factor), repeat=2):
+            total += source[y :: self.factor, x :: self.factor][:rows, :columns]
+        return total / self.factor**2
+
+    def tolerance(self, form: Format) -> Tolerance:
+        return by_depth(form, 0, 0, 5e-5)

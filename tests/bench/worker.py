@@ -9,7 +9,7 @@ from typing import ParamSpec, TypeVar, cast
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 60
 
 
 class WorkerError(Exception):
@@ -63,8 +63,9 @@ class Worker:
             pipe.close()
 
     def _start(self) -> tuple[BaseProcess, Connection]:
-        # CUDA does not survive a fork.
-        context = multiprocessing.get_context("spawn")
+        # CUDA does not survive a fork, so workers come from a server that never touches it.
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(["numpy", "cv2"])
         ours, theirs = context.Pipe()
         process = context.Process(target=_serve, args=(theirs,), daemon=True)
         process.start()

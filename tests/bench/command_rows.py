@@ -1,0 +1,84 @@
+"""What the tables of ImageMagick commands measure, and the targets."""
+
+from alignment import DemonsDefaults
+from detectors import Canny, Deskew, HoughCircles, HoughLines
+from pictures import Scene
+from row import Row
+from rows import BILATERAL, GRAY8, RGB8, THRESHOLD, scaled
+from targets import NearBestBackend, NearFloor, OverFloor, Within
+from work import Add, Box, Gaussian, Median, Shrink, Sobel, Step, Unsharp
+
+AUTO = NearBestBackend(1.15)
+THUMBNAIL = 70, 46
+# Each takes one picture. Demons takes a pair.
+FILTERS = (
+    *(Box(2), Gaussian(10), Median(7), BILATERAL, Unsharp(2), THRESHOLD, Add(10), Shrink(2)),
+    *(Sobel(), Canny(), HoughLines(), HoughCircles(), Deskew()),
+)
+FEW_THREADS = (("threads", "2"),)
+PNG_SETTINGS = (
+    "",
+    "-define png:compression-level=1",
+    "-define png:compression-level=1 -define png:compression-filter=1",
+    "-define png:compression-strategy=3 -define png:compression-filter=1",
+    "-define png:compression-strategy=2 -define png:compression-filter=1",
+    "-define png:compression-level=0",
+)
+
+
+def commands(scale: float) -> list[Row]:
+    def command(step: Step, built_in: str, limit: float | None = None) -> Row:
+        targets = (NearFloor(limit), AUTO) if limit else (AUTO,)
+        return Row((step,), Scene(RGB8), targets, built_in=built_in)
+
+    def small(step: Step, scene: Scene) -> Row:
+        return Row((step,), scene, (OverFloor(ms=10), AUTO))
+
+    return [
+        command(Box(2), "-statistic mean 5x5"),
+        command(Gaussian(2), "-blur 0x2", 1.3),
+        command(Gaussian(10), "-blur 0x10", 1.3),
+        command(Gaussian(50), "-blur 0x50", 1.3),
+        command(Unsharp(2), "-unsharp 0x2+1+0", 1.3),
+        command(THRESHOLD, "-lat 25x25-5%", 1.3),
+        command(Median(2), "-statistic median 5x5", 2.2),
+        command(Median(7), "-statistic median 15x15", 2.2),
+        command(Canny(), "-canny 0x1+10%+30%", 2),
+        command(HoughLines(), "-canny 0x1+10%+30% -hough-lines 9x9+700", 2),
+        *(small(step, Scene(RGB8, THUMBNAIL)) for step in FILTERS),
+        small(DemonsDefaults(), Scene(GRAY8, THUMBNAIL, pair=True)),
+    ]
+
+
+def choices(scale: float) -> list[Row]:
+    scenes = (
+        Scene(RGB8, THUMBNAIL),
+        Scene(RGB8, scaled((1224, 816), scale)),
+        Scene(RGB8, scaled((3873, 2582), scale)),
+        # In RGB it would pass the memory that Debian's policy allows ImageMagick, and go to disk.
+        Scene(GRAY8, scaled((12248, 8165), scale)),
+    )
+    return [
+        Row((step,), scene, (AUTO,), settings=settings)
+        for step in (Gaussian(10), Median(7))
+        for settings in (FEW_THREADS, ())
+        for scene in scenes
+    ]
+
+
+def folders(scale: float) -> list[Row]:
+    scene = Scene(RGB8, scaled((800, 600), scale))
+    blur, median = (Gaussian(2),), (Median(7),)
+    return [
+        Row(blur, scene, (AUTO,), built_in="-blur 0x2", way="mogrify"),
+        Row(median, scene, (AUTO,), built_in="-statistic median 15x15", way="mogrify"),
+        Row(median, scene, (AUTO,), settings=FEW_THREADS, way="mogrify"),
+        Row(blur, scene, (AUTO,), built_in="-blur 0x2", way="parallel"),
+        Row(median, scene, (AUTO,), built_in="-statistic median 15x15", way="parallel"),
+    ]
+
+
+def png_writes(scale: float) -> list[Row]:
+    usual, *others = (Row((), Scene(RGB8), way=each) for each in PNG_SETTINGS)
+    compared = (Within(usual.name, None, "the default"),)
+    return [usual, *(Row((), each.scene, compared, way=each.way) for each in others)]
