@@ -16,7 +16,7 @@ gimp_packages=(gettext gimp gegl libgegl-dev libgimp-3.0-dev\|libgimp2.0-dev)
 
 gimp_test_packages=(locales xdotool xvfb)
 
-test_packages=(python3-numpy python3-opencv python3-pytest)
+test_packages=(parallel python3-numpy python3-opencv python3-pytest)
 
 # All that scripts/test needs.
 suite_packages=(
@@ -36,7 +36,7 @@ lint_packages=(clang-format clang-tidy git python3-venv shellcheck)
 lint_python_packages=(ruff==0.17.8 mypy==2.5.0 numpy==2.4.6 opencv-python-headless==5.1.0.95)
 
 root_packages=(mmdebstrap bubblewrap debian-archive-keyring)
-pack_packages=(xz-utils)
+pack_packages=(parallel procps xz-utils)
 
 is_installed() {
   local name

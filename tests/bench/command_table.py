@@ -66,7 +66,7 @@ class CommandBench:
     ) -> tuple[float, str]:
         output = self._output(scene, name)
         output.unlink(missing_ok=True)
-        return self.magick.run([*map(str, sources), *options, str(output)])
+        return self.magick.run([*map(str, sources), *options, str(output)], name)
 
     def _output(self, scene: Scene, name: str) -> Path:
         return self.mosaic.folder / f"{name}.{'pgm' if scene.form.model == 'gray' else 'ppm'}"

@@ -57,7 +57,8 @@ class FolderBench:
         options = shlex.split(row.built_in)
         # The fewest files that keep every core at work.
         few = files[: self.cores if row.way == "parallel" else 2]
-        idle = self._run(row.way, [], BUILT_IN, [])[0] if row.way == "parallel" else 0
+        starting = [*self._parallel, "true", ":::", *map(str, few)]
+        idle = self.magick.shell.run(starting)[0] if row.way == "parallel" else 0
         seconds = self._run(row.way, few, BUILT_IN, options)[0]
         estimate = idle + (seconds - idle) * len(files) / len(few)
         if estimate > self.magick.built_in_limit:
@@ -77,13 +78,16 @@ class FolderBench:
         output = self._output(name)
         shutil.rmtree(output, ignore_errors=True)
         output.mkdir()
-        mogrify = [self.magick.program, "mogrify", "-path", str(output)]
+        mogrify = "mogrify", "-path", str(output)
         if way == "mogrify":
-            return self.magick.shell.run([*mogrify, *options, *map(str, files)])
-        # The limit is gpubox's as well, unless a row sets its threads.
-        job = [*mogrify, "-limit", "thread", "1", *options, "{}"] if files else ["true"]
-        parallel = "parallel", "-X", "--quote", "--jobs", str(self.cores)
-        return self.magick.shell.run([*parallel, *job, ":::", *([*map(str, files)] or ["none"])])
+            return self.magick.run([*mogrify, *options, *map(str, files)], name)
+        # gpubox keeps to ImageMagick's limit as well.
+        job = *mogrify, "-limit", "thread", "1", *options, "{}"
+        return self.magick.run([*job, ":::", *map(str, files)], name, self._parallel)
+
+    @property
+    def _parallel(self) -> list[str]:
+        return ["PARALLEL_SHELL=/bin/sh", "parallel", "-X", "--quote", "--jobs", str(self.cores)]
 
     def _output(self, name: str) -> Path:
         return self.mosaic.folder / f"files-{name}"

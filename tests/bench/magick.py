@@ -33,11 +33,16 @@ class Magick:
         """Brings each back end's files into memory, and gives ImageMagick's version."""
         for backend in self.backends:
             with suppress(CommandError):  # Each row will say so.
-                self.run(["xc:gray", *self._options("box", {"backend": backend}), "null:"])
+                self.run(["xc:gray", *self._options("box", {}), "null:"], backend)
         return " ".join(self.run(["-version"])[1].split()[2:4])
 
-    def run(self, arguments: Sequence[str]) -> tuple[float, str]:
-        return self.shell.run([self.program, *arguments])
+    def run(
+        self, arguments: Sequence[str], name: str = "", through: Sequence[str] = ()
+    ) -> tuple[float, str]:
+        """`name` may be a back end's."""
+        # Not by -define, since %[gpubox:backend] could then echo the setting.
+        backend = f"GPUBOX_BACKEND={name if name in self.backends else 'auto'}"
+        return self.shell.run([backend, *through, self.program, *arguments])
 
     def race(
         self, row: Row, command: Command, result: Result, settings: Mapping[str, str]
@@ -45,7 +50,7 @@ class Magick:
         """Times `auto`, each back end, and the floor unless it is known. Names those that ran."""
         options: dict[str, list[str]] = {} if result.floor else {FLOOR: []}
         for backend in "auto", *self.backends:
-            options[backend] = self._options(row.chain, {**settings, "backend": backend})
+            options[backend] = self._options(row.chain, settings)
         times: dict[str, list[float]] = {name: [] for name in options}
         # The commands take turns, so that a drift in the machine's speed touches all alike.
         while pending := [name for name in times if self._wants_more(name, times)]:

@@ -43,8 +43,7 @@ def _circles(source: Any) -> tuple[Run, Any]:
 def _shrink(step: Shrink, form: Format, source: Any) -> tuple[Run, Any]:
     output = np.full(step.unfiltered(source).shape, form.poison, source.dtype)
     rows, columns = output.shape[:2]
-    blocks = source[: rows * step.factor, : columns * step.factor]
-    return lambda: cv2.resize(blocks, (columns, rows), output, 0, 0, cv2.INTER_AREA), output
+    return lambda: cv2.resize(source, (columns, rows), output, 0, 0, cv2.INTER_AREA), output
 
 
 def _flow(source: Any) -> tuple[Run, Any]:

@@ -31,8 +31,9 @@ class Faster:
 
     def judge(self, result: Result, earlier: Mapping[str, Result]) -> Verdict:
         if result.speedup is None:
-            return Verdict(f"{self.times:g}x, no peer", None)
-        return Verdict(f"{self.times:g}x", result.speedup >= self.times)
+            return Verdict(f"no peer (min {self.times:g})", None)
+        text = f"{result.speedup:.2f}x the peer (min {self.times:g})"
+        return Verdict(text, result.speedup >= self.times)
 
 
 @dataclass(frozen=True)
@@ -114,10 +115,10 @@ class Frugal:
     setting: float = math.inf
 
     def judge(self, result: Result, earlier: Mapping[str, Result]) -> Verdict:
-        peaks = [result.sizes[place] for place in PLACES if place in result.sizes]
-        if not peaks:
+        place = max(result.sizes.keys() & PLACES, key=result.sizes.__getitem__, default=None)
+        if not place:
             return Verdict("memory not measured", None)
-        picture = result.sizes["picture"]
+        peak, picture = max(result.sizes[place], 1), result.sizes["picture"]
         if self.setting < 2 * picture:
-            return _at_most(max(*peaks, 1), self.setting, 1, "the setting")
-        return _at_most(max(*peaks, 1), picture, 2, "the picture")
+            return _at_most(peak, self.setting, 1, f"the setting, {place}")
+        return _at_most(peak, picture, 2, f"the picture, {place}")

@@ -351,15 +351,16 @@ class Shrink(WholeStep):
         return self.label
 
     def unfiltered(self, source: Pixels) -> Pixels:
-        rows, columns = (side - side % self.factor for side in source.shape[:2])
-        return source[: rows : self.factor, : columns : self.factor]
+        return source[:: self.factor, :: self.factor]
 
     def reference(self, source: Pixels, form: Format) -> Pixels:
         total = np.zeros(self.unfiltered(source).shape)
-        rows, columns = total.shape[:2]
+        count = np.zeros((*total.shape[:2], 1))
         for y, x in product(range(self.factor), repeat=2):
-            total += source[y :: self.factor, x :: self.factor][:rows, :columns]
-        return total / self.factor**2
+            part = self.unfiltered(source[y:, x:])
+            total[: len(part), : part.shape[1]] += part
+            count[: len(part), : part.shape[1]] += 1
+        return total / count
 
     def tolerance(self, form: Format) -> Tolerance:
         return by_depth(form, 0, 0, 5e-5)
