@@ -1,16 +1,19 @@
 /* `gpubox check`: runs each filter on both back ends and compares the bytes.
  *
  * The cases come from the descriptors: the defaults in every format, then each parameter at a few
- * values, with the formats taking turns. */
+ * values, with the formats taking turns. Findings and fields are compared too. */
 #include "commands.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-/* Odd sides span several blocks of every kernel and end inside one. Two pictures make a volume,
- * or a pair to align. */
-enum { WIDTH = 301, HEIGHT = 139, PICTURES = 2 };
+/* Odd sides span several blocks of every kernel and end inside one. A case has a pair of pictures,
+ * or enough slices for a pair of volumes. */
+enum { WIDTH = 301, HEIGHT = 139, PAIR = 2, SLICES = 6 };
+
+/* Every iteration runs the same kernels, and a difference only grows. */
+#define FEW_ITERATIONS "2"
 
 static const struct {
     GpuboxSample sample;
@@ -34,19 +37,20 @@ static const struct {
 static const double slider_stops[] = {0.01, 0.08, 0.4};
 
 typedef struct {
-    GpuboxImage images[PICTURES];
+    GpuboxImage images[SLICES];
+    size_t count;
 } Pictures;
 
 static void clear_pictures(Pictures *pictures)
 {
-    for (int i = 0; i < PICTURES; i++)
+    for (int i = 0; i < SLICES; i++)
         g_free(pictures->images[i].pixels);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pictures, clear_pictures)
 
 typedef struct {
     size_t turn; /* chooses the next case's format */
-    int compared, different;
+    int compared, volumes, different;
 } Tally;
 
 static size_t count_bytes(const GpuboxFormat *format)
@@ -89,19 +93,25 @@ static GpuboxJob *run(const GpuboxChain *chain, const char *backend, const Pictu
     g_autoptr(GpuboxSettings) settings = gpubox_settings_new();
     if (!gpubox_settings_set(settings, "backend", backend, error))
         return NULL;
-    g_autoptr(GpuboxJob) job = gpubox_job_new(chain, settings, inputs->images, PICTURES, error);
+    g_autoptr(GpuboxJob) job =
+        gpubox_job_new(chain, settings, inputs->images, inputs->count, error);
     if (!job)
         return NULL;
-    for (size_t i = 0; i < PICTURES; i++) {
+    gpubox_job_keep_fields(job, TRUE);
+    for (size_t i = 0; i < inputs->count; i++) {
+        const GpuboxFormat *format = gpubox_job_get_output_format(job, i);
+        if (!format)
+            continue;
         GpuboxImage *output = &outputs->images[i];
-        output->format = *gpubox_job_get_output_format(job, i);
+        output->format = *format;
         output->pixels = g_try_malloc0(count_bytes(&output->format));
         if (!output->pixels) {
             g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY, _("out of memory"));
             return NULL;
         }
     }
-    return gpubox_job_run(job, outputs->images, PICTURES, error) ? g_steal_pointer(&job) : NULL;
+    return gpubox_job_run(job, outputs->images, inputs->count, error) ? g_steal_pointer(&job)
+                                                                      : NULL;
 }
 
 /* Says where two outputs first differ, or returns NULL. */
@@ -119,6 +129,15 @@ static char *find_difference(const GpuboxImage *cpu, const GpuboxImage *gpu)
     return NULL;
 }
 
+static gboolean fields_equal(const GpuboxField *cpu, const GpuboxField *gpu)
+{
+    if (!cpu || !gpu)
+        return cpu == gpu;
+    size_t count = (size_t)(cpu->width * cpu->height * cpu->components);
+    return memcmp((const void *)cpu->vectors, (const void *)gpu->vectors, count * sizeof(float)) ==
+           0;
+}
+
 static gboolean check_case(const char *text, Tally *tally, GError **error)
 {
     size_t sample = tally->turn % G_N_ELEMENTS(samples);
@@ -134,12 +153,15 @@ static gboolean check_case(const char *text, Tally *tally, GError **error)
     g_auto(Pictures) inputs = {0};
     g_auto(Pictures) expected = {0};
     g_auto(Pictures) actual = {0};
-    for (int i = 0; i < PICTURES; i++)
-        inputs.images[i] = (GpuboxImage){.format = format, .pixels = paint(&format, 2 * i)};
+    g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, error);
+    if (!chain || !gpubox_chain_set_default(chain, "iterations", FEW_ITERATIONS, error))
+        return FALSE;
+    inputs.count = gpubox_chain_is_volume(chain) ? SLICES : PAIR;
+    for (size_t i = 0; i < inputs.count; i++)
+        inputs.images[i] = (GpuboxImage){.format = format, .pixels = paint(&format, 2 * (int)i)};
 
     g_autoptr(GError) refusal = NULL;
-    g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, &refusal);
-    g_autoptr(GpuboxJob) cpu = chain ? run(chain, "cpu", &inputs, &expected, &refusal) : NULL;
+    g_autoptr(GpuboxJob) cpu = run(chain, "cpu", &inputs, &expected, &refusal);
     if (!cpu) {
         /* A value may clash with the other parameters' defaults, or with the format. */
         if (g_error_matches(refusal, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN) ||
@@ -155,12 +177,16 @@ static gboolean check_case(const char *text, Tally *tally, GError **error)
     }
 
     g_autofree char *difference = NULL;
-    for (size_t i = 0; !difference && i < PICTURES; i++) {
+    for (size_t i = 0; !difference && i < inputs.count; i++) {
         difference = find_difference(&expected.images[i], &actual.images[i]);
         if (!difference && g_strcmp0(gpubox_job_get_result(cpu, i), gpubox_job_get_result(gpu, i)))
             difference = g_strdup(_("results differ"));
+        if (!difference &&
+            !fields_equal(gpubox_job_get_field(cpu, i), gpubox_job_get_field(gpu, i)))
+            difference = g_strdup(_("fields differ"));
     }
     tally->compared++;
+    tally->volumes += gpubox_chain_is_volume(chain);
     if (difference) {
         tally->different++;
         printf("  %s, on %s %s: %s\n", text, layouts[layout].name, samples[sample].name,
@@ -190,6 +216,33 @@ static GPtrArray *list_values(const GpuboxParam *param)
     return values;
 }
 
+/* Tries each value of `param` after the text `start`. */
+static gboolean check_param(const char *start, const GpuboxParam *param, Tally *tally,
+                            GError **error)
+{
+    g_autoptr(GPtrArray) values = list_values(param);
+    for (guint i = 0; i < values->len; i++) {
+        g_autofree char *text =
+            g_strdup_printf("%s %s=%s", start, param->name, (const char *)values->pdata[i]);
+        if (!check_case(text, tally, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* A volume has kernels of its own, so each choice is tried on one too. */
+static gboolean check_volume(const GpuboxFilter *filter, const GpuboxParam *depth, Tally *tally,
+                             GError **error)
+{
+    g_autofree char *start = g_strdup_printf("%s %s=%s", filter->name, depth->name,
+                                             depth->type == GPUBOX_PARAM_BOOL ? "true" : "1");
+    for (const GpuboxParam *const *param = filter->params; *param; param++) {
+        if ((*param)->type == GPUBOX_PARAM_CHOICE && !check_param(start, *param, tally, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static gboolean check_filter(const GpuboxFilter *filter, Tally *tally, GError **error)
 {
     for (size_t i = 0; i < FORMATS; i++) {
@@ -197,13 +250,9 @@ static gboolean check_filter(const GpuboxFilter *filter, Tally *tally, GError **
             return FALSE;
     }
     for (const GpuboxParam *const *param = filter->params; *param; param++) {
-        g_autoptr(GPtrArray) values = list_values(*param);
-        for (guint i = 0; i < values->len; i++) {
-            g_autofree char *text = g_strdup_printf("%s %s=%s", filter->name, (*param)->name,
-                                                    (const char *)values->pdata[i]);
-            if (!check_case(text, tally, error))
-                return FALSE;
-        }
+        if (!check_param(filter->name, *param, tally, error) ||
+            ((*param)->volumetric && !check_volume(filter, *param, tally, error)))
+            return FALSE;
     }
     return TRUE;
 }
@@ -248,6 +297,9 @@ gboolean gpubox_cli_check(char **words, GError **error)
                    tally.compared);
         else if (tally.compared == 0)
             printf(_("%s: NOT CHECKED, since it refuses every case\n"), filter->name);
+        else if (tally.volumes > 0)
+            printf(_("%s: the same bytes in %d cases, with volumes in %d\n"), filter->name,
+                   tally.compared, tally.volumes);
         else
             printf(_("%s: the same bytes in %d cases\n"), filter->name, tally.compared);
         fflush(stdout);

@@ -137,9 +137,18 @@ def test_info_blames_the_policy(magick, tmp_path):
     assert "policy.xml" in report
 
 
+def test_info_misses_gegl_operations(tmp_path):
+    (tmp_path / "gegl").write_text("#!/bin/sh\necho gegl:box-blur\n")
+    (tmp_path / "gegl").chmod(0o755)
+    report = output("info", PATH=str(tmp_path))
+    assert re.search(r"GEGL .*: NOT READY\n.*gpubox-gimp", report)
+
+
 def test_check_passes_every_filter(gpu, filters):
     report = output("check", **gpu)
-    assert re.findall(r"^(\S+): the same bytes in [1-9]\d* cases$", report, re.MULTILINE) == filters
+    assert re.findall(r"^(\S+): the same bytes in [1-9]\d* cases", report, re.MULTILINE) == filters
+    with_volumes = re.findall(r"^(\S+): .*, with volumes in [1-9]", report, re.MULTILINE)
+    assert {"box", "gaussian", "demons"} <= set(with_volumes)
 
 
 def test_check_finds_one_wrong_bit(gpu):
