@@ -79,6 +79,27 @@ static void test_size_of_surveys(void)
     }
 }
 
+static void test_size_of_alignments(void)
+{
+    assert_planned("demons iterations=10000 levels=16", format_gray8(32768, 32768));
+    assert_refused("demons", format_gray8(32769, 32768), "up to 2^30");
+    assert_refused("demons", format_gray8(1 << 28, 1 << 28), "up to 2^30");
+}
+
+static void test_slices(void)
+{
+    const size_t count = 1048576 + 1;
+    g_autofree GpuboxImage *slices = g_new(GpuboxImage, count);
+    for (size_t i = 0; i < count; i++)
+        slices[i] = (GpuboxImage){.format = format_gray8(9, 9), .transfer = read_black};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GpuboxChain) chain = gpubox_chain_parse("box radius-z=1", NULL);
+    g_autoptr(GpuboxJob) longest = gpubox_job_new(chain, NULL, slices, count - 1, &error);
+    g_assert_no_error(error);
+    g_assert_null(gpubox_job_new(chain, NULL, slices, count, &error));
+    g_assert_nonnull(strstr(error->message, "at most 1048576"));
+}
+
 static void test_accumulator(void)
 {
     const char *finest = "hough-lines rho-step=0.1 theta-step=0.01";
@@ -171,6 +192,8 @@ int main(int argc, char **argv)
     static const Test tests[] = {
         {"/limits/size", test_size},
         {"/limits/size-of-surveys", test_size_of_surveys},
+        {"/limits/size-of-alignments", test_size_of_alignments},
+        {"/limits/slices", test_slices},
         {"/limits/accumulator", test_accumulator},
         {"/limits/chain-length", test_chain_length},
         {"/limits/ranges", test_ranges},
