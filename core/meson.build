@@ -15,6 +15,7 @@ cpu_pass_sources = files(
   'cpu/fir.c',
   'cpu/grow.c',
   'cpu/histogram.c',
+  'cpu/hough.c',
   'cpu/mean.c',
   'cpu/network.c',
   'cpu/ops.c',

@@ -45,20 +45,31 @@ static void load_samples(const GpuboxWork *work, int32_t y, float *spare, float 
         separate(spare, channels, scale, to, count);
 }
 
-GPUBOX_INLINE void take_channel(const float *a, const float *b, const float *c, gboolean is_first,
-                                Gradients *restrict to, int count)
+/* gpubox_sobel_x() and gpubox_sobel_y() on vectors, of the channel where they are strongest. */
+static void take_gradients(float (*above)[PITCH], float (*middle)[PITCH], float (*below)[PITCH],
+                           int channels, Gradients *to, int count)
 {
-    for (int i = 0; i < count; i++) {
-        const GpuboxSobelRow above = gpubox_sobel_row(a[i], a[i + 1], a[i + 2]);
-        const GpuboxSobelRow middle = gpubox_sobel_row(b[i], b[i + 1], b[i + 2]);
-        const GpuboxSobelRow below = gpubox_sobel_row(c[i], c[i + 1], c[i + 2]);
-        const float dx = gpubox_sobel_x(above, middle, below), dy = gpubox_sobel_y(above, below);
-        const float square = dx * dx + dy * dy, best = is_first ? 0.0f : to->square[i];
+    for (int i = 0; i < count; i += LANES) {
         /* The direction of a pixel without a gradient is never used. */
-        const float best_dx = is_first ? dx : to->dx[i], best_dy = is_first ? dy : to->dy[i];
-        to->dx[i] = square > best ? dx : best_dx;
-        to->dy[i] = square > best ? dy : best_dy;
-        to->square[i] = square > best ? square : best;
+        Floats best = {0}, best_dx = {0}, best_dy = {0};
+        for (int c = 0; c < channels; c++) {
+            const float *const rows[] = {above[c] + i, middle[c] + i, below[c] + i};
+            Floats slopes[3], sums[3];
+            for (int r = 0; r < 3; r++) {
+                const Floats left = floats_load(rows[r]), centre = floats_load(rows[r] + 1),
+                             right = floats_load(rows[r] + 2);
+                slopes[r] = right - left;
+                sums[r] = (left + right) + (centre + centre);
+            }
+            const Floats dx = (slopes[0] + slopes[2]) + (slopes[1] + slopes[1]);
+            const Floats dy = sums[2] - sums[0], square = dx * dx + dy * dy;
+            best_dx = floats_select(square > best, dx, best_dx);
+            best_dy = floats_select(square > best, dy, best_dy);
+            best = floats_select(square > best, square, best);
+        }
+        floats_store(to->square + i, best);
+        floats_store(to->dx + i, best_dx);
+        floats_store(to->dy + i, best_dy);
     }
 }
 
@@ -112,6 +123,8 @@ static void run(const GpuboxWork *work, void *scratch)
     const int width = target->width;
     /* Stale bytes past the end of a row could be denormals, which are slow. */
     memset(s->gradients, 0, sizeof s->gradients);
+    for (int r = 0; r < 3; r++)
+        memset(s->samples[r], 0, work->source.channels * sizeof s->samples[r][0]);
     /* Each turn loads row y + 2, takes the gradients of y + 1 and finds the ridges of y. */
     for (int32_t y = -4; y < target->height; y++) {
         const int oldest = (y + 6) % 3, middle = (y + 7) % 3, newest = (y + 8) % 3;
@@ -120,11 +133,8 @@ static void run(const GpuboxWork *work, void *scratch)
             continue;
 
         Gradients *below = &s->gradients[newest];
-        take_channel(s->samples[oldest][0], s->samples[middle][0], s->samples[newest][0], TRUE,
-                     below, width + 2);
-        for (int c = 1; c < work->source.channels; c++)
-            take_channel(s->samples[oldest][c], s->samples[middle][c], s->samples[newest][c], FALSE,
-                         below, width + 2);
+        take_gradients(s->samples[oldest], s->samples[middle], s->samples[newest],
+                       work->source.channels, below, width + 2);
         if ((uint32_t)(target->y + y + 1) >= (uint32_t)work->source.y.size)
             memset(below->square, 0, sizeof below->square);
         if (target->x == 0)

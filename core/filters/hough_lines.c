@@ -198,7 +198,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
         s.origin = GPUBOX_EDGES_GIVEN;
 
     /* About one pixel in twenty votes. */
-    GpuboxPass pass = {.cpu_cost = (6 + 0.07 * s.sweep.angles) / picture.channels,
+    GpuboxPass pass = {.cpu_cost = (5 + 0.05 * s.sweep.angles) / picture.channels,
                        .gpu_cost = (0.005 + 0.00005 * s.sweep.angles) / picture.channels,
                        .survey = {.run = gpubox_lines_survey, .settings = &s}};
     GpuboxSurveyPass *survey = &pass.survey;
