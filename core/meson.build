@@ -64,6 +64,8 @@ core_sources = files(
   'cuda/launch_float.c',
   'cuda/launch_op.c',
   'cuda/launch_rank.c',
+  'cuda/pieces.c',
+  'cuda/roster.c',
   'cuda/transfer.c',
   'engine/chain.c',
   'engine/choice.c',
@@ -74,9 +76,11 @@ core_sources = files(
   'engine/job.c',
   'engine/library.c',
   'engine/mistakes.c',
+  'engine/load.c',
   'engine/param.c',
   'engine/plan.c',
   'engine/pool.c',
+  'engine/run.c',
   'engine/settings.c',
   'engine/span.c',
   'engine/stack.c',
@@ -119,14 +123,16 @@ core_sources = files(
   'surveys/trace.c',
 )
 
+core_args = [
+  '-DGPUBOX_VERSION="@0@"'.format(meson.project_version()),
+  '-DGPUBOX_LOCALE_DIR="@0@"'.format(get_option('prefix') / get_option('localedir')),
+]
+
 gpubox_lib = shared_library(
   'gpubox',
   core_sources,
   fatbin_table,
-  c_args: [
-    '-DGPUBOX_VERSION="@0@"'.format(meson.project_version()),
-    '-DGPUBOX_LOCALE_DIR="@0@"'.format(get_option('prefix') / get_option('localedir')),
-  ],
+  c_args: core_args,
   # Hosts unload their modules, but our threads and the GPU's state must outlive that.
   link_args: '-Wl,-z,nodelete',
   link_with: cpu_passes,

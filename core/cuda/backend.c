@@ -3,9 +3,12 @@
 
 #include "cuda/launch_edges.h"
 #include "cuda/launch_op.h"
+#include "cuda/pieces.h"
+#include "cuda/roster.h"
 
 typedef struct {
     GpuboxBackend base;
+    int index;
     GpuboxLane *lane;
 } Cuda;
 
@@ -38,7 +41,7 @@ static gboolean capacity(GpuboxBackend *base, size_t *bytes, GError **error)
     return gpubox_lane_capacity(lane_of(base), bytes, error);
 }
 
-static size_t scratch(const GpuboxWork *largest)
+size_t gpubox_cuda_scratch(const GpuboxWork *largest)
 {
     if (largest->pass->kind == GPUBOX_PASS_RANK)
         return gpubox_rank_scratch(largest);
@@ -54,19 +57,39 @@ static uint8_t *reserve(GpuboxBackend *base, size_t bytes, GError **error)
     return gpubox_lane_reserve(lane, bytes, error) ? (uint8_t *)(uintptr_t)lane->memory : NULL;
 }
 
+static gboolean is_sound(GpuboxBackend *base G_GNUC_UNUSED)
+{
+    return !gpubox_driver_get_obstacle();
+}
+
 static gboolean transfer(GpuboxBackend *base, GpuboxTransfer *transfer, GError **error)
 {
     return gpubox_lane_transfer(lane_of(base), transfer, base->threads, error);
 }
 
-static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
+static gboolean launch(GpuboxLane *lane, const GpuboxWork *work, GError **error)
 {
     if (work->pass->upright && MAX(work->source.stride, work->target.stride) > G_MAXUINT32)
         return gpubox_fail(error, GPUBOX_ERROR_DEVICE, _("a tile is too large for the GPU"));
     const int32_t batch = gpubox_launch_slices(work);
     for (int32_t first = 0; first < work->slices; first += batch) {
         const GpuboxWork part = gpubox_work_slices(*work, first, MIN(batch, work->slices - first));
-        if (!launchers[work->pass->kind](lane_of(base), &part, error))
+        if (!launchers[work->pass->kind](lane, &part, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
+{
+    GpuboxLane *lane = lane_of(base);
+    const GpuboxPieces pieces = gpubox_pieces_cut(work, &lane->device->facts);
+    for (int64_t i = 0; i < pieces.count; i++) {
+        if (i > 0 && (!GPUBOX_CUDA(error, cuStreamSynchronize, lane->stream) ||
+                      !work->advance(work->advance_data, (double)i / (double)pieces.count, error)))
+            return FALSE;
+        const GpuboxWork piece = gpubox_pieces_get(&pieces, i);
+        if (!launch(lane, &piece, error))
             return FALSE;
     }
     return TRUE;
@@ -106,28 +129,42 @@ static void close_cuda(GpuboxBackend *base)
 {
     gpubox_lane_release(lane_of(base));
     gpubox_device_leave(TRUE, NULL);
+    gpubox_roster_return(((Cuda *)base)->index);
     g_free(base);
+}
+
+/* Leaves the context current if it succeeds. */
+static GpuboxLane *open_lane(GpuboxDevice *device, GError **error)
+{
+    if (!gpubox_device_enter(device, error))
+        return NULL;
+    GpuboxLane *lane = gpubox_lane_acquire(device, error);
+    if (!lane)
+        gpubox_device_leave(FALSE, error);
+    return lane;
 }
 
 GpuboxBackend *gpubox_cuda_open(const GpuboxConfig *config, GError **error)
 {
-    GpuboxDevice *device = gpubox_device_get(config->device, error);
-    if (!device || !gpubox_device_enter(device, error))
+    GpuboxDevice *device = gpubox_roster_borrow(config->device, error);
+    if (!device)
         return NULL;
-    GpuboxLane *lane = gpubox_lane_acquire(device, error);
+    GpuboxLane *lane = open_lane(device, error);
     if (!lane) {
-        gpubox_device_leave(FALSE, error);
+        gpubox_roster_return(config->device);
         return NULL;
     }
     Cuda *cuda = g_new0(Cuda, 1);
+    cuda->index = config->device;
     cuda->lane = lane;
     lane->timing = FALSE;
     cuda->base = (GpuboxBackend){.name = "cuda",
-                                 .device = device->name,
+                                 .device = device->facts.name,
                                  .threads = config->threads,
                                  .capacity = capacity,
-                                 .scratch = scratch,
+                                 .scratch = gpubox_cuda_scratch,
                                  .reserve = reserve,
+                                 .is_sound = is_sound,
                                  .transfer = transfer,
                                  .run = run,
                                  .operate = operate,
@@ -135,20 +172,4 @@ GpuboxBackend *gpubox_cuda_open(const GpuboxConfig *config, GError **error)
                                  .finish = finish,
                                  .close = close_cuda};
     return &cuda->base;
-}
-
-const char *gpubox_cuda_get_obstacle(void)
-{
-    return gpubox_driver_get_obstacle();
-}
-
-gboolean gpubox_cuda_is_absent(void)
-{
-    return gpubox_driver_is_absent();
-}
-
-const char *gpubox_cuda_get_name(int device)
-{
-    const GpuboxDevice *running = gpubox_device_peek(device);
-    return running ? running->name : NULL;
 }

@@ -1,33 +1,32 @@
 #include "cuda/device.h"
 
-#include <string.h>
-
 #include "cuda/fatbins.h"
+#include "cuda/lane.h"
 
-enum { MAX_DEVICES = 64 };
+/* The GPU that passes' costs are measured on, an H100: its multiprocessors times its clock. */
+static const double REFERENCE_KILOHERTZ = 132 * 1.98e6;
 
-static GMutex starting;
-static GpuboxDevice *devices[MAX_DEVICES];
-
-GpuboxDevice *gpubox_device_peek(int index)
+gboolean gpubox_device_query(int index, GpuboxDeviceFacts *facts, GError **error)
 {
-    return g_atomic_pointer_get(&devices[index]);
-}
-
-static gboolean query(int index, GpuboxDevice *device, int *handle, GError **error)
-{
-    return GPUBOX_CUDA(error, cuDeviceGet, handle, index) &&
-           GPUBOX_CUDA(error, cuDeviceGetName, device->name, sizeof device->name, *handle) &&
-           GPUBOX_CUDA(error, cuDeviceTotalMem, &device->memory, *handle) &&
-           GPUBOX_CUDA(error, cuDeviceGetAttribute, &device->multiprocessors,
-                       CU_DEVICE_MULTIPROCESSORS, *handle);
+    int kilohertz = 0;
+    if (!GPUBOX_CUDA(error, cuDeviceGet, &facts->handle, index) ||
+        !GPUBOX_CUDA(error, cuDeviceGetName, facts->name, sizeof facts->name, facts->handle) ||
+        !GPUBOX_CUDA(error, cuDeviceTotalMem, &facts->memory, facts->handle) ||
+        !GPUBOX_CUDA(error, cuDeviceGetAttribute, &facts->multiprocessors,
+                     CU_DEVICE_MULTIPROCESSORS, facts->handle) ||
+        !GPUBOX_CUDA(error, cuDeviceGetAttribute, &kilohertz, CU_DEVICE_KILOHERTZ, facts->handle))
+        return FALSE;
+    /* A driver that does not know the clock says 0. */
+    facts->slowness =
+        REFERENCE_KILOHERTZ / (facts->multiprocessors * (kilohertz > 0 ? kilohertz : 1e6));
+    return TRUE;
 }
 
 /* The primary context is the one that other CUDA code in the process uses too, so it may be paid
- * for already. */
-static GpuboxDevice *start_device(int index, GError **error)
+ * for already. One of our own is no quicker to make. */
+GpuboxDevice *gpubox_device_start(int index, GError **error)
 {
-    int count = 0, handle = 0;
+    int count = 0;
     if (!GPUBOX_CUDA(error, cuDeviceGetCount, &count))
         return NULL;
     if (index >= count) {
@@ -38,27 +37,34 @@ static GpuboxDevice *start_device(int index, GError **error)
         return NULL;
     }
     g_autofree GpuboxDevice *device = g_new0(GpuboxDevice, 1);
-    if (!query(index, device, &handle, error) ||
-        !GPUBOX_CUDA(error, cuDevicePrimaryCtxRetain, &device->context, handle))
+    if (!gpubox_device_query(index, &device->facts, error) ||
+        !GPUBOX_CUDA(error, cuDevicePrimaryCtxRetain, &device->context, device->facts.handle))
         return NULL;
-    g_mutex_init(&device->lock);
+    pthread_mutex_init(&device->lock, NULL);
     device->modules = g_hash_table_new(NULL, NULL);
-    device->functions = g_hash_table_new(g_str_hash, g_str_equal);
+    device->functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return g_steal_pointer(&device);
 }
 
-GpuboxDevice *gpubox_device_get(int index, GError **error)
+static void unload(void *fatbin G_GNUC_UNUSED, void *module, void *data G_GNUC_UNUSED)
 {
-    if (!gpubox_driver_start(error))
-        return NULL;
-    g_mutex_lock(&starting);
-    GpuboxDevice *device = gpubox_device_peek(index);
-    if (!device) {
-        device = start_device(index, error);
-        g_atomic_pointer_set(&devices[index], device);
+    GPUBOX_CUDA(NULL, cuModuleUnload, module);
+}
+
+/* Other code may keep the context alive, so all that we put in it is taken out first. */
+void gpubox_device_stop(GpuboxDevice *device)
+{
+    const gboolean entered = gpubox_device_enter(device, NULL);
+    gpubox_lane_destroy_idle(device, entered);
+    if (entered) {
+        g_hash_table_foreach(device->modules, unload, NULL);
+        gpubox_device_leave(TRUE, NULL);
     }
-    g_mutex_unlock(&starting);
-    return device;
+    GPUBOX_CUDA(NULL, cuDevicePrimaryCtxRelease, device->facts.handle);
+    g_hash_table_unref(device->modules);
+    g_hash_table_unref(device->functions);
+    pthread_mutex_destroy(&device->lock);
+    g_free(device);
 }
 
 gboolean gpubox_device_enter(GpuboxDevice *device, GError **error)
@@ -94,11 +100,11 @@ static CuFunction *load_function(GpuboxDevice *device, const char *name, GError 
 
 CuFunction *gpubox_device_function(GpuboxDevice *device, const char *name, GError **error)
 {
-    g_mutex_lock(&device->lock);
+    pthread_mutex_lock(&device->lock);
     CuFunction *function = g_hash_table_lookup(device->functions, name);
     if (!function)
         function = load_function(device, name, error);
-    g_mutex_unlock(&device->lock);
+    pthread_mutex_unlock(&device->lock);
     return function;
 }
 
@@ -111,11 +117,11 @@ char *gpubox_describe_cuda(GError **error)
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, _("NVIDIA driver for CUDA %d.%d"), version / 1000, version % 1000 / 10);
     for (int i = 0; i < count; i++) {
-        GpuboxDevice device = {0};
-        int handle = 0, major = 0, minor = 0;
-        if (!query(i, &device, &handle, error) ||
-            !GPUBOX_CUDA(error, cuDeviceGetAttribute, &major, CU_DEVICE_MAJOR, handle) ||
-            !GPUBOX_CUDA(error, cuDeviceGetAttribute, &minor, CU_DEVICE_MINOR, handle))
+        GpuboxDeviceFacts device = {0};
+        int major = 0, minor = 0;
+        if (!gpubox_device_query(i, &device, error) ||
+            !GPUBOX_CUDA(error, cuDeviceGetAttribute, &major, CU_DEVICE_MAJOR, device.handle) ||
+            !GPUBOX_CUDA(error, cuDeviceGetAttribute, &minor, CU_DEVICE_MINOR, device.handle))
             return NULL;
         g_autofree char *memory = g_format_size_full(device.memory, G_FORMAT_SIZE_IEC_UNITS);
         g_string_append_c(text, '\n');

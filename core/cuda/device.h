@@ -1,24 +1,33 @@
-/* GPUs. What one has set up lives as long as the process, so only the first job pays for it. */
+/* GPUs. What one has set up stays until gpubox_release_gpu(), so only the first job pays for it. */
 #pragma once
+
+#include <pthread.h>
 
 #include "cuda/driver.h"
 #include "engine/internal.h"
 
 typedef struct {
     char name[128];
-    int multiprocessors;
+    int handle, multiprocessors;
     size_t memory;
+    double slowness; /* how many times its passes' gpu_cost it is likely to take */
+} GpuboxDeviceFacts;
+
+typedef struct {
+    GpuboxDeviceFacts facts;
     CuContext *context;
 
-    GMutex lock; /* for what follows */
+    pthread_mutex_t lock; /* for what follows */
     GHashTable *modules, *functions;
-    GSList *idle_lanes;
+    struct GpuboxLane *idle_lanes;
 } GpuboxDevice;
 
-/* Starts the device if need be. */
-GpuboxDevice *gpubox_device_get(int index, GError **error);
-/* NULL unless it is running. */
-GpuboxDevice *gpubox_device_peek(int index);
+/* The driver must be started, but the device need not be. */
+gboolean gpubox_device_query(int index, GpuboxDeviceFacts *facts, GError **error);
+
+/* The slow calls that make a context and give it back. roster.h says when they are made. */
+GpuboxDevice *gpubox_device_start(int index, GError **error);
+void gpubox_device_stop(GpuboxDevice *device);
 
 /* Make the device's context current on this thread, and put the host's own back. Leaving keeps
  * an earlier error, and returns whether all went well: pass the outcome so far as `ok`. */

@@ -1,6 +1,7 @@
 #include "cuda/driver.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
@@ -24,18 +25,36 @@ static void set_obstacle(char *text)
         g_free(text);
 }
 
+static gboolean is_forked(void)
+{
+    return owner != 0 && owner != getpid();
+}
+
 const char *gpubox_driver_get_obstacle(void)
 {
     if (!gpubox_fatbins[0].name)
         return _("this build of gpubox has no CUDA kernels; install nvcc and build it again");
-    if (owner != 0 && owner != getpid())
+    if (!obstacle && is_forked())
         return _("CUDA cannot be used in a process that forked after starting it");
     return obstacle;
 }
 
 gboolean gpubox_driver_is_absent(void)
 {
-    return absent || !gpubox_fatbins[0].name;
+    return absent || !gpubox_fatbins[0].name || is_forked();
+}
+
+gboolean gpubox_driver_claim(void)
+{
+    if (gpubox_driver_get_obstacle())
+        return FALSE;
+    owner = getpid();
+    return TRUE;
+}
+
+gboolean gpubox_driver_is_ours(void)
+{
+    return owner == getpid();
 }
 
 gboolean gpubox_driver_check(CuResult result, const char *call, GError **error)
@@ -47,7 +66,8 @@ gboolean gpubox_driver_check(CuResult result, const char *call, GError **error)
         words = "?";
     g_autofree char *text =
         g_strdup_printf(_("%s failed: %s (CUDA error %d)"), call, words, result);
-    if (result == CU_ERROR_NO_BINARY_FOR_GPU || result == CU_ERROR_UNSUPPORTED_PTX_VERSION) {
+    if (result == CU_ERROR_INVALID_IMAGE || result == CU_ERROR_NO_BINARY_FOR_GPU ||
+        result == CU_ERROR_UNSUPPORTED_PTX_VERSION) {
         g_autofree char *cause = text;
         text = g_strdup_printf(_("%s; build gpubox with an nvcc that suits this GPU and driver"),
                                cause);
@@ -87,18 +107,14 @@ static void start(void)
         set_obstacle(g_strdup(_("the NVIDIA driver finds no GPU")));
     } else if (!gpubox_driver_check(result, "cuInit", &error)) {
         set_obstacle(g_strdup(error->message));
-    } else {
-        owner = getpid();
     }
 }
 
 gboolean gpubox_driver_start(GError **error)
 {
-    static gsize started;
-    if (!gpubox_driver_get_obstacle() && g_once_init_enter(&started)) {
-        start();
-        g_once_init_leave(&started, 1);
-    }
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    if (gpubox_driver_claim())
+        pthread_once(&started, start);
     const char *text = gpubox_driver_get_obstacle();
     return !text || gpubox_fail(error, GPUBOX_ERROR_DEVICE, "%s", text);
 }

@@ -18,10 +18,12 @@ enum {
     CU_ERROR_OUT_OF_MEMORY = 2,
     CU_ERROR_STUB_LIBRARY = 34,
     CU_ERROR_NO_DEVICE = 100,
+    CU_ERROR_INVALID_IMAGE = 200,
     CU_ERROR_NO_BINARY_FOR_GPU = 209,
     CU_ERROR_UNSUPPORTED_PTX_VERSION = 222,
     CU_ERROR_NOT_FOUND = 500,
 
+    CU_DEVICE_KILOHERTZ = 13,
     CU_DEVICE_MULTIPROCESSORS = 16,
     CU_DEVICE_MAJOR = 75,
     CU_DEVICE_MINOR = 76,
@@ -78,13 +80,19 @@ typedef struct {
 /* Valid once gpubox_driver_start() has succeeded. */
 extern GpuboxDriver gpubox_driver;
 
+/* Marks this process as the one that starts the driver, unless there is an obstacle. */
+gboolean gpubox_driver_claim(void);
+/* Whether it has been claimed, and by this process and not its parent. */
+gboolean gpubox_driver_is_ours(void);
+
 /* Loads libcuda.so.1 and initialises it, once in a process. Fails in a child forked after that. */
 gboolean gpubox_driver_start(GError **error);
 
 /* Why the driver is known to be unusable, or NULL. Does not start it. */
 const char *gpubox_driver_get_obstacle(void);
 
-/* Whether the machine or the build simply has no CUDA, as opposed to one that fails. */
+/* Whether the machine, the build or a forked child simply has no CUDA, as opposed to one that
+ * fails. */
 gboolean gpubox_driver_is_absent(void);
 
 /* Turns a failed call into GPUBOX_ERROR_DEVICE, with the call's name and the driver's words. Any

@@ -31,12 +31,29 @@ static void destroy(GpuboxLane *lane)
     g_free(lane);
 }
 
+static GpuboxLane *take_idle(GpuboxDevice *device)
+{
+    pthread_mutex_lock(&device->lock);
+    GpuboxLane *lane = device->idle_lanes;
+    if (lane)
+        device->idle_lanes = lane->next;
+    pthread_mutex_unlock(&device->lock);
+    return lane;
+}
+
+void gpubox_lane_destroy_idle(GpuboxDevice *device, gboolean entered)
+{
+    for (GpuboxLane *lane; (lane = take_idle(device));) {
+        if (entered)
+            destroy(lane);
+        else
+            g_free(lane);
+    }
+}
+
 GpuboxLane *gpubox_lane_acquire(GpuboxDevice *device, GError **error)
 {
-    g_mutex_lock(&device->lock);
-    GpuboxLane *lane = device->idle_lanes ? device->idle_lanes->data : NULL;
-    device->idle_lanes = g_slist_remove(device->idle_lanes, lane);
-    g_mutex_unlock(&device->lock);
+    GpuboxLane *lane = take_idle(device);
     if (lane)
         return lane;
 
@@ -58,11 +75,12 @@ void gpubox_lane_release(GpuboxLane *lane)
         destroy(lane);
         return;
     }
-    if (lane->bytes > device->memory / KEPT_SHARE)
+    if (lane->bytes > device->facts.memory / KEPT_SHARE)
         free_memory(lane, NULL);
-    g_mutex_lock(&device->lock);
-    device->idle_lanes = g_slist_prepend(device->idle_lanes, lane);
-    g_mutex_unlock(&device->lock);
+    pthread_mutex_lock(&device->lock);
+    lane->next = device->idle_lanes;
+    device->idle_lanes = lane;
+    pthread_mutex_unlock(&device->lock);
 }
 
 gboolean gpubox_lane_capacity(GpuboxLane *lane, size_t *bytes, GError **error)
@@ -72,6 +90,12 @@ gboolean gpubox_lane_capacity(GpuboxLane *lane, size_t *bytes, GError **error)
     size_t available = 0, total = 0;
     if (!free_memory(lane, error) || !GPUBOX_CUDA(error, cuMemGetInfo, &available, &total))
         return FALSE;
+    /* What earlier jobs left for later ones must not be in the way. */
+    if (*bytes > available / 4 * 3) {
+        gpubox_lane_destroy_idle(lane->device, TRUE);
+        if (!GPUBOX_CUDA(error, cuMemGetInfo, &available, &total))
+            return FALSE;
+    }
     /* The rest is for kernels yet to be loaded, the display, and other programs. */
     *bytes = MIN(*bytes, available / 4 * 3);
     return TRUE;

@@ -13,8 +13,9 @@ typedef struct {
     CuEvent *done; /* with the last copy to or from it */
 } GpuboxStage;
 
-typedef struct {
+typedef struct GpuboxLane {
     GpuboxDevice *device;
+    struct GpuboxLane *next; /* among the idle ones */
     CuStream *stream;
     CuEvent *started, *ended; /* around a tile's kernels */
     gboolean timing;          /* between those two */
@@ -27,6 +28,8 @@ typedef struct {
 /* All of these need the device's context to be current. */
 GpuboxLane *gpubox_lane_acquire(GpuboxDevice *device, GError **error);
 void gpubox_lane_release(GpuboxLane *lane);
+/* If the context could not be `entered`, this only forgets them. */
+void gpubox_lane_destroy_idle(GpuboxDevice *device, gboolean entered);
 
 gboolean gpubox_lane_capacity(GpuboxLane *lane, size_t *bytes, GError **error);
 gboolean gpubox_lane_reserve(GpuboxLane *lane, size_t bytes, GError **error);

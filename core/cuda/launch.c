@@ -14,7 +14,7 @@ gboolean gpubox_kernel_get(GpuboxLane *lane, GpuboxKernel *kernel, int threads, 
     if (!kernel->function || !GPUBOX_CUDA(error, cuOccupancyMaxActiveBlocksPerMultiprocessor,
                                           &blocks, kernel->function, threads, 0))
         return FALSE;
-    kernel->resident = (int64_t)MAX(blocks, 1) * lane->device->multiprocessors;
+    kernel->resident = (int64_t)MAX(blocks, 1) * lane->device->facts.multiprocessors;
     return TRUE;
 }
 

@@ -15,6 +15,9 @@ typedef struct {
     int32_t slices;
     uint8_t *scratch;
     size_t scratch_bytes;
+    /* Called between the pieces of a long pass, with the fraction that is done. Fails to cancel. */
+    gboolean (*advance)(void *data, double fraction, GError **error);
+    void *advance_data;
 } GpuboxWork;
 
 /* The same work on `count` of its slices. */
@@ -35,6 +38,7 @@ struct GpuboxBackend {
     char *device;
     gboolean host_memory; /* passes can work on the caller's own pixels */
     int threads;
+    double tile_seconds; /* with host memory: about how long a tile should take */
 
     /* Lowers *bytes to what reserve() can give. NULL if that is not known. */
     gboolean (*capacity)(GpuboxBackend *self, size_t *bytes, GError **error);
@@ -42,6 +46,8 @@ struct GpuboxBackend {
     size_t (*scratch)(const GpuboxWork *largest);
     /* One block for all of a tile's buffers, valid until the next call. */
     uint8_t *(*reserve)(GpuboxBackend *self, size_t bytes, GError **error);
+    /* After reserve() has failed: whether asking for less may help. NULL if it never does. */
+    gboolean (*is_sound)(GpuboxBackend *self);
 
     /* These take effect in the order of the calls. A write is complete when it returns. */
     gboolean (*transfer)(GpuboxBackend *self, GpuboxTransfer *transfer, GError **error);

@@ -1,82 +1,230 @@
 #include "engine/choice.h"
 
+#include <math.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "cpu/isa.h"
-#include "cuda/backend.h"
-#include "engine/span.h"
+#include "cuda/roster.h"
+#include "engine/pool.h"
 
-/* Starting CUDA, and shutting it down when the process ends. */
-static const double STARTUP_SECONDS = 0.35;
-/* Waiting for the device, for each picture. */
-static const double ROUND_TRIP_SECONDS = 60e-6;
-/* Transfers go through pinned memory, at the pace of the threads that copy or of the bus. */
-static const double THREAD_BYTES_PER_SECOND = 6e9, BUS_BYTES_PER_SECOND = 24e9;
+/* ---- What a load takes on a usual machine ---- */
+
 /* Threads share cores and memory, so n of them do about n^this times the work of one. */
 static const double THREAD_SCALING = 0.85;
+/* Waking the threads and waiting for the last, for each pass. */
+static const double SHARING_SECONDS = 120e-6;
+/* Waiting for the device: for each tile, pass and survey. */
+static const double TILE_SECONDS = 35e-6, PASS_SECONDS = 10e-6, SURVEY_SECONDS = 100e-6;
+/* Transfers go at the pace of the threads that copy, or of the bus. A tile's first bytes are
+ * slower, until all the threads have something under way. */
+static const double THREAD_BYTES_PER_SECOND = 6.7e9, BUS_BYTES_PER_SECOND = 42e9;
+static const double FIRST_BYTES = 24e6, FIRST_BYTES_PER_SECOND = 10e9;
+/* A GPU that is not running cannot be asked its size, so it is taken for a desktop's. */
+static const double USUAL_SLOWNESS = 4;
+
+/* ---- And on this one ---- */
+
+/* Measured times over expected ones, as logarithms. An update that a race loses is not missed. */
+typedef _Atomic double Pace;
+static Pace cpu_pace, kernel_pace, transfer_pace;
+
+/* Less than this is mostly noise. */
+static const double TELLING_SECONDS = 1e-3;
+/* How far one run moves a pace; and how much of an idle back end's is forgotten in each, so that
+ * one bad run does not keep it idle for good. */
+static const double LEARNING = 0.4, FORGETTING = 0.02;
+
+static void learn(Pace *pace, double measured, double expected)
+{
+    if (MAX(measured, expected) >= TELLING_SECONDS && expected > 0)
+        *pace = *pace + LEARNING * log(CLAMP(measured / expected, 0.25, 4));
+}
+
+static void forget(Pace *pace)
+{
+    *pace = *pace * (1 - FORGETTING);
+}
+
+static double copying_pace(const GpuboxVerdict *verdict)
+{
+    return MIN(verdict->threads * THREAD_BYTES_PER_SECOND, BUS_BYTES_PER_SECOND);
+}
+
+static double expect_cpu(const GpuboxVerdict *verdict)
+{
+    const GpuboxLoad *load = &verdict->load;
+    const double alone =
+        load->cpu_seconds * gpubox_isa_slowness(verdict->config->isa) * exp(cpu_pace);
+    return MIN(alone, alone / pow(verdict->threads, THREAD_SCALING) +
+                          load->passes / load->tiles * SHARING_SECONDS);
+}
+
+static double expect_kernels(const GpuboxLoad *load, double slowness)
+{
+    return (load->gpu_seconds * slowness + load->passes * PASS_SECONDS +
+            load->surveys * SURVEY_SECONDS) *
+           exp(kernel_pace);
+}
+
+static double expect_transfers(const GpuboxVerdict *verdict)
+{
+    const GpuboxLoad *load = &verdict->load;
+    const double pace = copying_pace(verdict), first = MIN(load->bytes, load->tiles * FIRST_BYTES);
+    return (load->tiles * TILE_SECONDS + first / MIN(pace, FIRST_BYTES_PER_SECOND) +
+            (load->bytes - first) / pace) *
+           exp(transfer_pace);
+}
+
+static double expect_gpu(const GpuboxVerdict *verdict, double slowness)
+{
+    return expect_kernels(&verdict->load, slowness) + expect_transfers(verdict);
+}
+
+static double expect_staging(const GpuboxVerdict *verdict)
+{
+    return verdict->load.staged / copying_pace(verdict);
+}
+
+/* ---- Whether to start the GPU ---- */
+
+/* Starting CUDA, and shutting it down when the process ends. */
+static const double PRICE_SECONDS = 0.35;
+/* With this much to save, the CPU could add little, and might be slow to reach a tile's end. */
+static const double HOPELESS_SECONDS = 4 * PRICE_SECONDS;
+/* An estimate may be this many times too high. It weighs as much as this long a measurement. */
+static const double DOUBT = 2, ESTIMATE_SECONDS = 0.002;
+/* Changing over loses the tile in hand, and may have to pin memory. */
+static const double CHANGE_SECONDS = 0.02;
 
 /* Microseconds that a running GPU would have saved this process so far. No job knows how many
  * will follow it, as under mogrify; starting once the savings forgone reach the price is never
  * more than one start-up slower than the best choice in hindsight. */
 static atomic_int_fast64_t forgone;
 
-void gpubox_load_add(GpuboxLoad *load, const GpuboxPlan *plan, const GpuboxRect *region, int runs)
+static gboolean is_worth_starting(double saving, double measured_seconds)
 {
-    const int length = gpubox_plan_length(plan);
-    g_autofree GpuboxSpan *xs = g_new(GpuboxSpan, length + 1);
-    g_autofree GpuboxSpan *ys = g_new(GpuboxSpan, length + 1);
-    gpubox_span_trace(plan, length, GPUBOX_X,
-                      (GpuboxSpan){(int32_t)region->x, (int32_t)region->width}, xs);
-    gpubox_span_trace(plan, length, GPUBOX_Y,
-                      (GpuboxSpan){(int32_t)region->y, (int32_t)region->height}, ys);
-
-    /* What comes before a survey is made in full, whatever the region. */
-    for (int i = 0; i < length && plan->has_surveys; i++) {
-        xs[i].length = gpubox_plan_plane(plan, i)->size[GPUBOX_X];
-        ys[i].length = gpubox_plan_plane(plan, i)->size[GPUBOX_Y];
-    }
-
-    g_autofree double *samples = g_new(double, length + 1);
-    for (int i = 0; i <= length; i++) {
-        const GpuboxPlane *plane = gpubox_plan_plane(plan, i);
-        samples[i] =
-            (double)runs * xs[i].length * ys[i].length * plane->size[GPUBOX_Z] * plane->channels;
-    }
-    for (int i = 0; i < length; i++) {
-        const GpuboxPass *pass = gpubox_plan_pass(plan, i);
-        const double most = MAX(samples[pass->source], samples[i + 1]);
-        load->cpu_seconds += 1e-9 * pass->cpu_cost * most;
-        load->gpu_seconds += 1e-9 * pass->gpu_cost * most;
-    }
-    load->bytes += (samples[0] + samples[length]) * (1 << plan->format.sample);
-    load->transfers += runs;
+    const double before = (double)forgone * 1e-6;
+    const double doubt = before + measured_seconds < 5 * ESTIMATE_SECONDS ? DOUBT : 1;
+    return saving > 0 && before + saving / doubt > PRICE_SECONDS;
 }
 
-gboolean gpubox_choose_gpu(const GpuboxConfig *config, const GpuboxLoad *load, gboolean commit,
-                           char **reason)
+gboolean gpubox_verdict_make(GpuboxVerdict *verdict, const GpuboxConfig *config,
+                             const GpuboxLoad *load, char **reason)
 {
+    *verdict = (GpuboxVerdict){
+        .config = config, .load = *load, .threads = MIN(config->threads, gpubox_pool_cores())};
     if (config->backend != GPUBOX_BACKEND_AUTO) {
         *reason = g_strdup(_("the backend setting asks for it"));
         return config->backend == GPUBOX_BACKEND_CUDA;
     }
-    if ((*reason = g_strdup(gpubox_cuda_get_obstacle())))
+    if ((*reason = g_strdup(gpubox_driver_get_obstacle())))
         return FALSE;
-
-    const int threads = MIN(config->threads, (int)g_get_num_processors());
-    const double cpu =
-        load->cpu_seconds * gpubox_isa_slowness(config->isa) / pow(threads, THREAD_SCALING);
-    const double gpu = load->gpu_seconds + load->transfers * ROUND_TRIP_SECONDS +
-                       load->bytes / MIN(threads * THREAD_BYTES_PER_SECOND, BUS_BYTES_PER_SECOND);
-    if (gpubox_cuda_get_name(config->device)) {
-        *reason = g_strdup_printf(_("expected %.1f ms on the CPU and %.1f ms on the GPU"),
-                                  cpu * 1e3, gpu * 1e3);
-        return gpu < cpu || config->prefer_cuda;
+    if (load->too_large) {
+        *reason = g_strdup(_("the memory setting is too low for a GPU"));
+        return FALSE;
     }
 
-    const int64_t saving = (int64_t)(MAX(cpu - gpu, 0) * 1e6);
-    const int64_t before = atomic_fetch_add(&forgone, commit ? saving : 0);
-    *reason = g_strdup_printf(_("expected %.1f ms on the CPU and %.1f ms on the GPU, which needs "
-                                "%.0f ms to start and would have saved %.0f ms so far"),
-                              cpu * 1e3, gpu * 1e3, STARTUP_SECONDS * 1e3, (double)before * 1e-3);
-    return (saving > 0 && (double)(before + saving) > STARTUP_SECONDS * 1e6) || config->prefer_cuda;
+    GpuboxDeviceFacts facts = {.slowness = USUAL_SLOWNESS};
+    verdict->warm = gpubox_roster_peek(config->device, &facts) == GPUBOX_GPU_UP;
+    verdict->cpu = verdict->expected_cpu = expect_cpu(verdict);
+    const double cpu = verdict->cpu + expect_staging(verdict);
+    const double gpu = expect_gpu(verdict, facts.slowness);
+    *reason =
+        verdict->warm
+            ? g_strdup_printf(_("expected %.1f ms on the CPU and %.1f ms on the GPU"), cpu * 1e3,
+                              gpu * 1e3)
+            : g_strdup_printf(_("expected %.1f ms on the CPU and %.1f ms on the GPU, which "
+                                "needs %.0f ms to start and would have saved %.0f ms so far"),
+                              cpu * 1e3, gpu * 1e3, PRICE_SECONDS * 1e3, (double)forgone * 1e-3);
+    const gboolean use_gpu = config->preference == GPUBOX_PREFER_NOTHING
+                                 ? cpu - gpu > (verdict->warm ? 0 : HOPELESS_SECONDS)
+                                 : config->preference == GPUBOX_PREFER_CUDA;
+    verdict->open = !use_gpu;
+    return use_gpu;
+}
+
+/* Short enough for progress and cancelling to feel live. The GPU can take over only between tiles,
+ * so they are shorter still if that may well happen. */
+double gpubox_verdict_get_tile_seconds(const GpuboxVerdict *verdict)
+{
+    return verdict->open && verdict->expected_cpu * DOUBT > PRICE_SECONDS ? 0.015 : 0.05;
+}
+
+static GpuboxAdvice advise(GpuboxVerdict *verdict, double seconds, double kept)
+{
+    const GpuboxConfig *config = verdict->config;
+    const gboolean eager = config->preference == GPUBOX_PREFER_HAND_OVER;
+    GpuboxDeviceFacts facts = {.slowness = USUAL_SLOWNESS};
+    const GpuboxGpuState state = gpubox_roster_peek(config->device, &facts);
+    const double cpu = verdict->cpu - seconds + expect_staging(verdict) * (1 - verdict->done);
+    const double saving = cpu - expect_gpu(verdict, facts.slowness) * (1 - kept);
+
+    if (state == GPUBOX_GPU_UP)
+        return eager || saving > CHANGE_SECONDS ? GPUBOX_ADVICE_GPU : GPUBOX_ADVICE_CPU;
+    if (state != GPUBOX_GPU_DOWN)
+        return GPUBOX_ADVICE_CPU;
+    /* The start has failed, and opening the GPU will say why. */
+    if (verdict->started)
+        return GPUBOX_ADVICE_GPU;
+    if (!eager && !is_worth_starting(saving, seconds))
+        return GPUBOX_ADVICE_CPU;
+
+    forgone = 0;
+    /* Starting is work for a core. On the only one, the CPU's tiles would just delay it. */
+    if (!eager && (saving > HOPELESS_SECONDS || gpubox_pool_cores() == 1))
+        return GPUBOX_ADVICE_GPU;
+    verdict->started = TRUE;
+    gpubox_roster_start(config->device);
+    return GPUBOX_ADVICE_CPU_MEANWHILE;
+}
+
+GpuboxAdvice gpubox_verdict_review(GpuboxVerdict *verdict, double seconds, double done, double kept)
+{
+    /* A survey may work for long without saying how far it is, which says nothing of its pace. */
+    if (done > verdict->done && verdict->expected_cpu > 0) {
+        verdict->done = done;
+        verdict->cpu =
+            (seconds + ESTIMATE_SECONDS) / (done + ESTIMATE_SECONDS / verdict->expected_cpu);
+    }
+    const GpuboxAdvice advice = advise(verdict, seconds, kept);
+    verdict->open = advice != GPUBOX_ADVICE_GPU;
+    return advice;
+}
+
+/* The time that a survey takes tells more about the picture than about the machine. */
+static void learn_from_cpu(const GpuboxVerdict *verdict, const GpuboxReport *report)
+{
+    if (!verdict->warm && !verdict->started) {
+        const double saving =
+            report->compute_seconds + expect_staging(verdict) - expect_gpu(verdict, USUAL_SLOWNESS);
+        forgone += (int64_t)(MAX(saving, 0) * 1e6);
+    }
+    if (verdict->load.surveys == 0)
+        learn(&cpu_pace, report->compute_seconds, verdict->expected_cpu);
+    forget(&kernel_pace);
+    forget(&transfer_pace);
+}
+
+static void learn_from_gpu(const GpuboxVerdict *verdict, const GpuboxReport *report)
+{
+    GpuboxDeviceFacts facts;
+    /* A GPU's first run also loads kernels and pins memory. */
+    if (!verdict->warm || gpubox_roster_peek(verdict->config->device, &facts) != GPUBOX_GPU_UP)
+        return;
+    if (verdict->load.surveys == 0)
+        learn(&kernel_pace, report->compute_seconds,
+              expect_kernels(&verdict->load, facts.slowness));
+    if (!verdict->load.has_callbacks)
+        learn(&transfer_pace, report->read_seconds + report->write_seconds,
+              expect_transfers(verdict));
+    forget(&cpu_pace);
+}
+
+void gpubox_verdict_close(GpuboxVerdict *verdict, const GpuboxReport *report)
+{
+    if (verdict->started)
+        gpubox_roster_settle();
+    if (report && verdict->expected_cpu > 0)
+        (strcmp(report->backend, "cpu") == 0 ? learn_from_cpu : learn_from_gpu)(verdict, report);
 }

@@ -1,9 +1,7 @@
 #include "engine/executor.h"
 
-#include <stdatomic.h>
+#include <string.h>
 
-#include "cpu/backend.h"
-#include "cuda/backend.h"
 #include "engine/survey.h"
 #include "engine/tiling.h"
 
@@ -28,6 +26,7 @@ struct GpuboxExecution {
     /* For the tile in hand: */
     const Stretch *stretch;
     GpuboxSpan *spans[GPUBOX_STACK_AXES]; /* of each plane */
+    double pass_start, pass_share;        /* of the stretch, for the pass in hand */
 };
 
 typedef GpuboxExecution Execution;
@@ -39,20 +38,30 @@ typedef struct {
     GpuboxSpan span[GPUBOX_STACK_AXES];
 } View;
 
-gboolean gpubox_run_advance(GpuboxRun *run, double fraction, GError **error)
+/* The fraction of the run that is done, when this fraction of a stretch is. */
+static double progress_of(const Execution *e, const Stretch *stretch, double fraction)
 {
-    run->reported = CLAMP(fraction, run->reported, 1.0);
-    return !run->progress || run->progress(run->progress_data, run->reported) ||
-           gpubox_fail(error, GPUBOX_ERROR_CANCELLED, _("cancelled"));
+    const double done = (e->work_done + stretch->work * fraction) / e->work;
+    return e->task->progress + e->task->progress_span * done;
 }
 
-void gpubox_run_warn(GpuboxRun *run, const char *text)
+static gboolean advance(Execution *e, const Stretch *stretch, double fraction, GError **error)
 {
-    const char *earlier = run->report.warning;
-    if (earlier && strstr(earlier, text))
-        return;
-    g_autofree char *all = earlier ? g_strconcat(earlier, "\n", text, NULL) : g_strdup(text);
-    run->report.warning = g_string_chunk_insert(run->texts, all);
+    return gpubox_run_advance(e->run, progress_of(e, stretch, fraction), error);
+}
+
+static gboolean advance_in_pass(void *execution, double fraction, GError **error)
+{
+    Execution *e = execution;
+    return advance(e, e->stretch, e->pass_start + e->pass_share * fraction, error);
+}
+
+/* Whole planes stay behind on the back end that made them. */
+static gboolean review(Execution *e, const Stretch *stretch, double fraction, GError **error)
+{
+    const double done = progress_of(e, stretch, fraction);
+    return gpubox_run_review(e->run, done, e->task->plan->has_surveys ? e->task->progress : done,
+                             error);
 }
 
 static int32_t slices_of(const GpuboxPlan *plan, int plane)
@@ -182,6 +191,8 @@ static gboolean run_piece(Execution *e, int index, const GpuboxSpan *piece, GErr
                                   .channels = plane->channels,
                                   .weighting = pass->unweigh},
                        .slices = through.length,
+                       .advance = advance_in_pass,
+                       .advance_data = e,
                        .scratch = e->memory + e->tile_offset + e->stretch->tiling.scratch_offset,
                        .scratch_bytes = e->stretch->tiling.scratch_bytes};
     const int64_t steps[] = {plane->channels << plane->type, view.stride, view.slice_stride};
@@ -212,13 +223,6 @@ static gboolean run_pass(Execution *e, int index, GError **error)
     return TRUE;
 }
 
-/* Reports that this fraction of a stretch is done. */
-static gboolean advance(Execution *e, const Stretch *stretch, double fraction, GError **error)
-{
-    const double done = (e->work_done + stretch->work * fraction) / e->work;
-    return gpubox_run_advance(e->run, e->task->progress + e->task->progress_span * done, error);
-}
-
 static gboolean tile_makes(const Execution *e, int plane)
 {
     return gpubox_stretch_makes(e->task->plan, e->stretch->request.last, plane,
@@ -235,8 +239,10 @@ static gboolean run_tile(Execution *e, double done, double share, GError **error
     if (tile_makes(e, 0) && !transfer_plane(e, GPUBOX_READ, error))
         return FALSE;
     for (int i = 0; i < last; i++) {
-        if (tile_makes(e, i + 1) &&
-            (!advance(e, e->stretch, done + step * (i + 1), error) || !run_pass(e, i, error)))
+        e->pass_start = done + step * (i + 1);
+        e->pass_share = step;
+        if (tile_makes(e, i + 1) && (!review(e, e->stretch, done, error) ||
+                                     !advance_in_pass(e, 0, error) || !run_pass(e, i, error)))
             return FALSE;
     }
     if (!run->backend->finish(run->backend, &run->report.compute_seconds, error) ||
@@ -334,8 +340,9 @@ static int32_t turns_of(const GpuboxPlan *plan, int plane)
 gboolean gpubox_survey_advance(GpuboxSurvey *survey, double fraction, GError **error)
 {
     Execution *e = survey->execution;
-    return advance(e, &e->stretches[survey->plane],
-                   (survey->slice + fraction) / turns_of(e->task->plan, survey->plane), error);
+    const Stretch *stretch = &e->stretches[survey->plane];
+    const double done = (survey->slice + fraction) / turns_of(e->task->plan, survey->plane);
+    return review(e, stretch, done, error) && advance(e, stretch, done, error);
 }
 
 static gboolean is_surveyed(const GpuboxPlan *plan, int plane)
@@ -454,6 +461,25 @@ static gboolean fail_over_budget(const Execution *e, size_t needed, GError **err
     return fail_too_small(error, FALSE, (size_t)ceil((double)needed * scale), setting);
 }
 
+/* Another process may take a device's memory after we asked how much is free, so this makes do
+ * with less for as long as there are smaller tiles. */
+static gboolean reserve(Execution *e, size_t bytes, GError **error)
+{
+    GpuboxBackend *backend = e->run->backend;
+    for (;;) {
+        g_autoptr(GError) cause = NULL;
+        if ((e->memory = backend->reserve(backend, bytes, &cause)))
+            return TRUE;
+        const size_t refused = bytes;
+        if (!backend->is_sound || !backend->is_sound(backend) ||
+            (bytes = choose_tiles(e, e->tile_offset + (refused - e->tile_offset) / 2 + 1)) >=
+                refused) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return FALSE;
+        }
+    }
+}
+
 static gboolean prepare(Execution *e, GError **error)
 {
     GpuboxBackend *backend = e->run->backend;
@@ -470,86 +496,58 @@ static gboolean prepare(Execution *e, GError **error)
         if (bytes > capacity)
             return fail_too_small(error, TRUE, bytes, capacity);
     }
-    e->memory = backend->reserve(backend, bytes, error);
-    return e->memory != NULL;
+    return reserve(e, bytes, error);
 }
 
-/* Runs the task's rows or slices from *complete on, and counts those that it completes. */
-static gboolean execute(GpuboxRun *run, const GpuboxTask *task, int32_t *complete, GError **error)
+static void begin(Execution *e, GpuboxRun *run, const GpuboxTask *task, int32_t complete)
 {
-    const int length = gpubox_plan_length(task->plan);
-    g_autofree Stretch *stretches = g_new0(Stretch, length + 1);
-    const size_t planes = length + 1;
-    g_autofree GpuboxSpan *spans = g_new0(GpuboxSpan, GPUBOX_STACK_AXES * planes);
-    Execution e = {.run = run,
-                   .task = task,
-                   .stretches = stretches,
-                   .stretch = &stretches[length],
-                   .spans = {spans, spans + planes, spans + 2 * planes}};
-    lay_out(&e, *complete);
-    const gboolean ok =
-        prepare(&e, error) && run_surveys(&e, error) && run_stretch(&e, length, complete, error);
-    for (int i = 0; i <= length; i++)
-        gpubox_tiling_clear(&stretches[i].tiling);
-    return ok;
+    const size_t planes = gpubox_plan_length(task->plan) + 1;
+    *e = (Execution){.run = run, .task = task, .stretches = g_new0(Stretch, planes)};
+    e->stretch = &e->stretches[planes - 1];
+    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
+        e->spans[axis] = g_new0(GpuboxSpan, planes);
+    lay_out(e, complete);
 }
 
-static void use_backend(GpuboxRun *run, GpuboxBackend *backend, const char *reason)
+static void end(Execution *e)
 {
-    gpubox_run_close(run);
-    run->backend = backend;
-    run->report.backend = backend->name;
-    run->report.device = g_string_chunk_insert(run->texts, backend->device);
-    run->report.reason = g_string_chunk_insert(run->texts, reason);
-}
-
-/* Goes over to the CPU if that is allowed and would help, or else passes `cause` on. A GPU needs
- * more memory than the CPU, so a budget that is too low for one may do for the other. */
-static gboolean fall_back(GpuboxRun *run, GError *cause, GError **error)
-{
-    static atomic_flag warned = ATOMIC_FLAG_INIT;
-    g_assert(cause);
-    const gboolean fault = g_error_matches(cause, GPUBOX_ERROR, GPUBOX_ERROR_DEVICE);
-    if (run->config.backend != GPUBOX_BACKEND_AUTO || (run->backend && run->backend->host_memory) ||
-        !(fault || g_error_matches(cause, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY))) {
-        g_propagate_error(error, cause);
-        return FALSE;
-    }
-    use_backend(run, gpubox_cpu_open(&run->config), cause->message);
-    /* Having no GPU at all is no failure. */
-    if (fault && !gpubox_cuda_is_absent() && !atomic_flag_test_and_set(&warned)) {
-        g_autofree char *warning = g_strdup_printf(
-            _("the GPU failed, so the CPU did the work, with the same result: %s"), cause->message);
-        gpubox_run_warn(run, warning);
-    }
-    g_error_free(cause);
-    return TRUE;
-}
-
-gboolean gpubox_run_open(GpuboxRun *run, gboolean use_gpu, const char *reason, GError **error)
-{
-    const double start = gpubox_now();
-    GError *cause = NULL;
-    GpuboxBackend *backend =
-        use_gpu ? gpubox_cuda_open(&run->config, &cause) : gpubox_cpu_open(&run->config);
-    run->report.startup_seconds = gpubox_now() - start;
-    if (!backend)
-        return fall_back(run, cause, error);
-    use_backend(run, backend, reason);
-    return TRUE;
+    for (int i = 0; i <= gpubox_plan_length(e->task->plan); i++)
+        gpubox_tiling_clear(&e->stretches[i].tiling);
+    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
+        g_free(e->spans[axis]);
+    g_free(e->stretches);
 }
 
 gboolean gpubox_run_task(GpuboxRun *run, const GpuboxTask *task, GError **error)
 {
-    int32_t complete = 0;
-    GError *cause = NULL;
-    return execute(run, task, &complete, &cause) ||
-           (fall_back(run, cause, error) && execute(run, task, &complete, error));
+    for (int32_t complete = 0;;) {
+        Execution e;
+        GError *cause = NULL;
+        begin(&e, run, task, complete);
+        const gboolean ok = prepare(&e, &cause) && run_surveys(&e, &cause) &&
+                            run_stretch(&e, gpubox_plan_length(task->plan), &complete, &cause);
+        end(&e);
+        if (ok || !gpubox_run_change_over(run, cause, error))
+            return ok;
+    }
 }
 
-void gpubox_run_close(GpuboxRun *run)
+GpuboxRehearsal gpubox_task_rehearse(const GpuboxTask *task, GpuboxBackend *backend)
 {
-    if (run->backend)
-        run->backend->close(run->backend);
-    run->backend = NULL;
+    /* Hosts hand their outputs over in the way that they do their inputs. */
+    GpuboxTask like = *task;
+    like.outputs = task->inputs;
+    GpuboxRun run = {.backend = backend};
+    Execution e;
+    begin(&e, &run, &like, 0);
+    choose_tiles(&e, 0);
+    const double least = e.work;
+    GpuboxRehearsal rehearsal = {.fits = choose_tiles(&e, task->budget) <= task->budget,
+                                 .tiles = 1};
+    rehearsal.repeats = least > 0 ? e.work / least : 1;
+    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
+        rehearsal.tiles *= (double)gpubox_ceil_div(e.stretch->request.region[axis].length,
+                                                   e.stretch->tiling.tile[axis]);
+    end(&e);
+    return rehearsal;
 }

@@ -1,7 +1,7 @@
-/* The executor: runs plans tile by tile, and owns memory, progress, cancellation and fallback. */
+/* The executor: runs plans tile by tile, and owns their memory. */
 #pragma once
 
-#include "engine/backend.h"
+#include "engine/run.h"
 
 /* What the surveys found in one picture. */
 typedef struct {
@@ -14,20 +14,8 @@ typedef struct {
 /* Frees the text and the shapes, for a later filter's. The field stays. */
 void gpubox_findings_clear(GpuboxFindings *findings);
 
-/* One run of a job. */
-typedef struct {
-    GpuboxConfig config;
-    GpuboxBackend *backend;
-    GpuboxProgressFunc progress;
-    void *progress_data;
-    gboolean keep_fields;
-    double reported; /* the last fraction given to `progress` */
-    GpuboxReport report;
-    GStringChunk *texts; /* owns the report's strings */
-} GpuboxRun;
-
 /* A plan on one stack. A plane with fewer slices than the input stands for its last pictures. */
-typedef struct {
+typedef struct GpuboxTask {
     const GpuboxPlan *plan;
     const GpuboxImage *inputs, *outputs; /* the slices of the first plane, and of the last */
     GpuboxRect region;
@@ -36,12 +24,15 @@ typedef struct {
     double progress, progress_span; /* its part of the whole run */
 } GpuboxTask;
 
-/* Opens the back end, and records why it was chosen. With `auto`, a GPU that fails here or in
- * any later task gives way to the CPU. */
-gboolean gpubox_run_open(GpuboxRun *run, gboolean use_gpu, const char *reason, GError **error);
+/* When the run changes back ends, the new one goes on from the last complete row or slice. */
 gboolean gpubox_run_task(GpuboxRun *run, const GpuboxTask *task, GError **error);
-/* Fails if the caller cancels. */
-gboolean gpubox_run_advance(GpuboxRun *run, double fraction, GError **error);
-/* Adds a line to the report's warning, unless it is there already. */
-void gpubox_run_warn(GpuboxRun *run, const char *text);
-void gpubox_run_close(GpuboxRun *run);
+
+/* How a task would be tiled within its budget. */
+typedef struct {
+    gboolean fits;
+    double tiles;
+    double repeats; /* its work, as a multiple of what it would be without a budget */
+} GpuboxRehearsal;
+
+/* `backend` need only say what its memory is like. */
+GpuboxRehearsal gpubox_task_rehearse(const GpuboxTask *task, GpuboxBackend *backend);

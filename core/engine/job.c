@@ -1,7 +1,6 @@
 /* Jobs: the public face of the planner and the executor. */
 #include "cpu/backend.h"
-#include "cuda/backend.h"
-#include "engine/choice.h"
+#include "cuda/roster.h"
 #include "engine/groups.h"
 #include "engine/stack.h"
 
@@ -157,13 +156,25 @@ static gboolean check_output(const GpuboxJob *job, size_t index, GpuboxImage *ou
     return TRUE;
 }
 
-static gboolean choose_gpu(const GpuboxJob *job, gboolean commit, char **reason)
+static GpuboxTask task_of(const GpuboxJob *job, const GpuboxStack *stack)
+{
+    return (GpuboxTask){.plan = stack->plan,
+                        .inputs = stack->inputs,
+                        .region = stack->region,
+                        .findings = stack->findings,
+                        .budget = job->run.config.memory};
+}
+
+/* Only `auto` needs it. */
+static GpuboxLoad load_of(const GpuboxJob *job)
 {
     GpuboxLoad load = {0};
-    for (const GpuboxStack *stack = job->stacks; stack < job->stacks + job->stack_count; stack++)
-        gpubox_load_add(&load, stack->plan, &stack->region,
-                        gpubox_groups_count(&stack->inputs->format));
-    return gpubox_choose_gpu(&job->run.config, &load, commit, reason);
+    for (size_t i = 0; i < job->stack_count && job->run.config.backend == GPUBOX_BACKEND_AUTO;
+         i++) {
+        const GpuboxTask task = task_of(job, &job->stacks[i]);
+        gpubox_load_add(&load, &task);
+    }
+    return load;
 }
 
 static double area_of(const GpuboxStack *stack)
@@ -173,9 +184,8 @@ static double area_of(const GpuboxStack *stack)
 
 static gboolean run_stacks(GpuboxJob *job, const GpuboxImage *outputs, GError **error)
 {
-    g_autofree char *reason = NULL;
-    const gboolean use_gpu = choose_gpu(job, TRUE, &reason);
-    if (!gpubox_run_open(&job->run, use_gpu, reason, error))
+    const GpuboxLoad load = load_of(job);
+    if (!gpubox_run_open(&job->run, &load, error))
         return FALSE;
 
     double area = 0;
@@ -184,14 +194,10 @@ static gboolean run_stacks(GpuboxJob *job, const GpuboxImage *outputs, GError **
     double done = 0;
     for (size_t i = 0; i < job->stack_count; i++) {
         const GpuboxStack *stack = &job->stacks[i];
-        const GpuboxTask task = {.plan = stack->plan,
-                                 .inputs = stack->inputs,
-                                 .outputs = outputs + stack->first_output,
-                                 .region = stack->region,
-                                 .findings = stack->findings,
-                                 .budget = job->run.config.memory,
-                                 .progress = done,
-                                 .progress_span = area_of(stack) / area};
+        GpuboxTask task = task_of(job, stack);
+        task.outputs = outputs + stack->first_output;
+        task.progress = done;
+        task.progress_span = area_of(stack) / area;
         if (!gpubox_groups_run(&job->run, &task, error))
             return FALSE;
         done += task.progress_span;
@@ -228,7 +234,7 @@ gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count
 
     const double start = gpubox_now();
     const gboolean ok = run_stacks(job, checked, error);
-    gpubox_run_close(run);
+    gpubox_run_close(run, ok);
     if (!ok)
         forget_findings(job);
     run->report.seconds = gpubox_now() - start;
@@ -266,11 +272,16 @@ char *gpubox_job_describe_device(const GpuboxJob *job)
 {
     const GpuboxConfig *config = &job->run.config;
     g_autofree char *reason = NULL;
-    if (!choose_gpu(job, FALSE, &reason)) {
+    const GpuboxLoad load = load_of(job);
+    GpuboxVerdict verdict;
+    if (!gpubox_verdict_make(&verdict, config, &load, &reason)) {
         g_autofree char *cpu = gpubox_cpu_describe(config);
         return g_strdup_printf("CPU (%s)", cpu);
     }
-    const char *obstacle = gpubox_cuda_get_obstacle();
-    const char *name = obstacle ? obstacle : gpubox_cuda_get_name(config->device);
-    return g_strdup_printf("GPU (%s)", name ? name : _("not started yet"));
+    GpuboxDeviceFacts facts;
+    const char *obstacle = gpubox_driver_get_obstacle();
+    const char *name = gpubox_roster_peek(config->device, &facts) == GPUBOX_GPU_UP
+                           ? facts.name
+                           : _("not started yet");
+    return g_strdup_printf("GPU (%s)", obstacle ? obstacle : name);
 }

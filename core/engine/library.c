@@ -2,14 +2,26 @@
 #include "engine/internal.h"
 
 #include <libintl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
+static pthread_once_t registered = PTHREAD_ONCE_INIT;
+static GQuark error_quark;
+
+static void register_names(void)
+{
+    error_quark = g_quark_from_static_string("gpubox-error");
+    bindtextdomain(GETTEXT_PACKAGE, GPUBOX_LOCALE_DIR);
+    bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
+}
+
 GQuark gpubox_error_quark(void)
 {
-    return g_quark_from_static_string("gpubox-error");
+    pthread_once(&registered, register_names);
+    return error_quark;
 }
 
 const char *gpubox_version(void)
@@ -19,12 +31,7 @@ const char *gpubox_version(void)
 
 const char *gpubox_translate(const char *text)
 {
-    static gsize bound;
-    if (g_once_init_enter(&bound)) {
-        bindtextdomain(GETTEXT_PACKAGE, GPUBOX_LOCALE_DIR);
-        bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
-        g_once_init_leave(&bound, 1);
-    }
+    pthread_once(&registered, register_names);
     return text && *text ? dgettext(GETTEXT_PACKAGE, text) : text;
 }
 

@@ -95,28 +95,40 @@ static void forget_threads(void)
     pool.threads = 0;
 }
 
-/* Failing to make a thread only makes the work slower. Signals stay with the host's threads. */
-static void grow_pool(int threads)
-{
-    static gboolean watching;
-    if (pool.threads >= threads)
-        return;
-    watching = watching || pthread_atfork(NULL, NULL, forget_threads) == 0;
+static gboolean watching_forks;
 
+static void watch_forks(void)
+{
+    watching_forks = pthread_atfork(NULL, NULL, forget_threads) == 0;
+}
+
+gboolean gpubox_thread_start(void *(*func)(void *), void *data)
+{
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    while (watching && pool.threads < threads && pthread_create(&thread, NULL, serve, NULL) == 0) {
+    const gboolean started = pthread_create(&thread, NULL, func, data) == 0;
+    if (started)
         pthread_detach(thread);
-        pool.threads++;
-    }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+/* Failing to make a thread only makes the work slower. */
+static void grow_pool(int threads)
+{
+    while (watching_forks && pool.threads < threads && gpubox_thread_start(serve, NULL))
+        pool.threads++;
 }
 
 gboolean gpubox_pool_run(int threads, int64_t count, size_t scratch, GpuboxTaskFunc func,
                          void *data, GError **error)
 {
+    /* Before the lock is ever taken, since another thread may fork at any time. */
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+
     Batch batch = {.func = func, .data = data, .scratch = scratch, .count = count};
     const int helpers = (int)MIN(threads, count) - 1;
     if (helpers > 0) {

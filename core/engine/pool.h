@@ -12,6 +12,9 @@ typedef gboolean (*GpuboxTaskFunc)(void *data, int64_t task, int worker, void *s
 /* The processors that this process may run on. */
 int gpubox_pool_cores(void);
 
+/* Starts a detached thread that takes no signals: those stay with the host's threads. */
+gboolean gpubox_thread_start(void *(*func)(void *), void *data);
+
 /* Runs tasks 0..count-1 on up to `threads` threads, and stops at the first failure. The caller is
  * worker 0, so the call makes progress when the pool is busy, and tasks may nest. Each worker has
  * `scratch` bytes of its own, and the default floating-point modes whatever the host has set. */

@@ -13,8 +13,7 @@ static const char *const keys[] = {"backend", "device", "threads", "memory", NUL
 static const char *const variables[] = {"GPUBOX_BACKEND", "GPUBOX_DEVICE", "GPUBOX_THREADS",
                                         "GPUBOX_MEMORY"};
 static const char *const backends[] = {"auto", "cpu", "cuda", NULL};
-
-enum { MAX_DEVICE = 63 };
+static const char *const preferences[] = {"nothing", "cuda", "hand-over", NULL};
 
 struct GpuboxSettings {
     int64_t values[KEY_COUNT];
@@ -92,7 +91,7 @@ static gboolean parse_value(int key, const char *name, const char *raw, int64_t 
     case KEY_BACKEND:
         return parse_word(name, backends, text, value, error);
     case KEY_DEVICE:
-        return parse_count(name, MAX_DEVICE, text, value, error);
+        return parse_count(name, GPUBOX_MAX_DEVICES - 1, text, value, error);
     case KEY_THREADS:
         return parse_count(name, GPUBOX_MAX_THREADS, text, value, error);
     default:
@@ -138,6 +137,11 @@ gboolean gpubox_settings_resolve(const GpuboxSettings *settings, GpuboxConfig *c
     if (cap && *cap && !parse_word("GPUBOX_ISA", gpubox_isa_keys, cap, &isa, error))
         return FALSE;
 
+    int64_t preference = GPUBOX_PREFER_NOTHING;
+    const char *wish = g_getenv("GPUBOX_AUTO_PREFERS");
+    if (wish && *wish && !parse_word("GPUBOX_AUTO_PREFERS", preferences, wish, &preference, error))
+        return FALSE;
+
     const int cores = gpubox_pool_cores();
     const int threads = all.thread_limit > 0 ? MIN(cores, all.thread_limit) : cores;
     *config = (GpuboxConfig){
@@ -146,7 +150,7 @@ gboolean gpubox_settings_resolve(const GpuboxSettings *settings, GpuboxConfig *c
         .threads = all.values[KEY_THREADS] ? (int)all.values[KEY_THREADS] : threads,
         .memory = (size_t)MIN((uint64_t)all.values[KEY_MEMORY], SIZE_MAX),
         .isa = MIN((int)isa, gpubox_isa_best()),
-        .prefer_cuda = g_strcmp0(g_getenv("GPUBOX_AUTO_PREFERS"), "cuda") == 0,
+        .preference = (GpuboxPreference)preference,
     };
     return TRUE;
 }

@@ -8,10 +8,9 @@ enum {
     CACHED_BYTES = 32 << 20,
 };
 
-/* On the CPU a tile should take about this long, so that progress and cancelling feel live. */
-static const double TILE_SECONDS = 0.05;
-/* Repeated work on halos that is worth accepting for the two aims above, and for staying within
- * two copies of the picture. A budget that the user or the device sets is kept at any price. */
+/* Repeated work on halos that is worth accepting for tiles that are quick and fit the cache,
+ * and for staying within two copies of the picture. A budget that the user or the device sets is
+ * kept at any price. */
 static const double COMFORT_OVERHEAD = 1.15, MEMORY_OVERHEAD = 3.0;
 
 /* One plane along one axis, over all tiles. */
@@ -177,7 +176,9 @@ static double affordable(const GpuboxTilingRequest *request, const GpuboxTiling 
     double seconds = tiling->work / request->backend->threads;
     for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
         seconds *= (double)tiling->tile[axis] / request->region[axis].length;
-    return tiling->bytes > CACHED_BYTES || seconds > TILE_SECONDS ? COMFORT_OVERHEAD : 0;
+    return tiling->bytes > CACHED_BYTES || seconds > request->backend->tile_seconds
+               ? COMFORT_OVERHEAD
+               : 0;
 }
 
 GpuboxTiling gpubox_tiling_choose(const GpuboxTilingRequest *request, size_t budget)

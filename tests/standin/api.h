@@ -11,6 +11,7 @@ GPUBOX_DRIVER_FUNCTIONS(X)
 #undef X
 
 STANDIN_EXPORT StandinGetCounters standin_get_counters;
+STANDIN_EXPORT StandinOpenGate standin_open_gate;
 
 namespace standin
 {

@@ -29,10 +29,13 @@ State *make_state()
     Config &config = made->config;
     config.devices = get_number("GPUBOX_STANDIN_DEVICES", 1);
     config.multiprocessors = get_number("GPUBOX_STANDIN_MULTIPROCESSORS", 4);
+    config.kilohertz = get_number("GPUBOX_STANDIN_KILOHERTZ", 1980000);
     config.memory = get_number("GPUBOX_STANDIN_MEMORY", int64_t{1} << 30);
     config.available_memory = get_number("GPUBOX_STANDIN_AVAILABLE", config.memory);
     config.fail_function = get_text("GPUBOX_STANDIN_FAIL_FUNCTION");
     config.fail_at = get_number("GPUBOX_STANDIN_FAIL_AT", config.fail_function.empty() ? 0 : 1);
+    config.fail_result = static_cast<CuResult>(get_number("GPUBOX_STANDIN_FAIL_RESULT", 0));
+    config.gated_function = get_text("GPUBOX_STANDIN_GATE");
     config.fail_sticks = get_number("GPUBOX_STANDIN_FAIL_STICKS", 0) != 0;
     config.counters_path = get_text("GPUBOX_STANDIN_COUNTERS");
     return made;
@@ -93,6 +96,11 @@ Call::Call(const char *name, Needs needs, CuResult injected) : guard_(state().lo
 {
     State &driver = state();
     driver.counters.calls++;
+    if (driver.config.gated_function == name) {
+        driver.counters.at_gate++;
+        driver.gate.wait(guard_, [&] { return driver.gate_is_open; });
+        driver.counters.at_gate--;
+    }
     const bool forked = driver.initialised_by && driver.initialised_by != getpid();
     if (forked || (needs != Needs::NOTHING && !driver.initialised_by)) {
         error_ = misuse(NOT_INITIALIZED, "%s %s", name, forked ? "after a fork" : "before cuInit");
@@ -105,8 +113,9 @@ Call::Call(const char *name, Needs needs, CuResult injected) : guard_(state().lo
 
     allowed_ = true;
     if (is_due_to_fail(name)) {
+        injected_ = true;
         driver.counters.failures++;
-        error_ = injected;
+        error_ = driver.config.fail_result ? driver.config.fail_result : injected;
         if (driver.config.fail_sticks)
             driver.sticky_error = ILLEGAL_ADDRESS;
     }
@@ -115,6 +124,13 @@ Call::Call(const char *name, Needs needs, CuResult injected) : guard_(state().lo
 }
 
 } // namespace standin
+
+void standin_open_gate()
+{
+    const std::lock_guard<std::mutex> guard(standin::state().lock);
+    standin::state().gate_is_open = true;
+    standin::state().gate.notify_all();
+}
 
 void standin_get_counters(StandinCounters *counters)
 {

@@ -3,6 +3,7 @@
 
 #include "api.h"
 
+#include <condition_variable>
 #include <mutex>
 #include <string>
 #include <sys/types.h>
@@ -12,15 +13,19 @@ namespace standin
 
 /* Read from GPUBOX_STANDIN_* at the first call. */
 struct Config {
-    int64_t devices, multiprocessors, memory, available_memory;
+    int64_t devices, multiprocessors, kilohertz, memory, available_memory;
     int64_t fail_at; /* counts from 1; 0 means never */
     std::string fail_function;
+    CuResult fail_result; /* 0 leaves it to the call */
     bool fail_sticks;
+    std::string gated_function;
     std::string counters_path;
 };
 
 struct State {
     std::mutex lock;
+    std::condition_variable gate;
+    bool gate_is_open;
     Config config;
     StandinCounters counters;
     pid_t initialised_by;
@@ -51,6 +56,13 @@ class Call
         return error_ ? error_ : body();
     }
 
+    /* For calls that never reach the device, so that an earlier call's error does not stop them. */
+    template <typename Body>
+    CuResult run_on_host(Body body)
+    {
+        return allowed_ && !injected_ ? body() : error_;
+    }
+
     /* For calls that release or wait. They take effect even when they are made to fail, so that
      * whatever is left over is the caller's leak. */
     template <typename Body>
@@ -61,8 +73,8 @@ class Call
     }
 
   private:
-    std::lock_guard<std::mutex> guard_;
-    bool allowed_ = false;
+    std::unique_lock<std::mutex> guard_;
+    bool allowed_ = false, injected_ = false;
     CuResult error_ = CU_SUCCESS;
 };
 

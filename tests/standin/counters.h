@@ -18,7 +18,8 @@
     X(modules)                                                                                     \
     X(streams)                                                                                     \
     X(events)                                                                                      \
-    X(queued)
+    X(queued)                                                                                      \
+    X(at_gate)
 
 typedef struct {
 #define X(name) int64_t name;
@@ -28,3 +29,6 @@ typedef struct {
 
 /* The type of `standin_get_counters`, whose presence tells the stand-in from a real driver. */
 typedef void StandinGetCounters(StandinCounters *counters);
+
+/* The type of `standin_open_gate`, which lets the calls that GPUBOX_STANDIN_GATE names go on. */
+typedef void StandinOpenGate(void);

@@ -1,6 +1,7 @@
 /* Start-up, devices and contexts. All devices share one context and one memory. */
 #include "call.h"
 
+#include <cstdlib>
 #include <unistd.h>
 
 using namespace standin;
@@ -28,6 +29,18 @@ static CuResult on_device(const char *name, int device, Body body)
     });
 }
 
+/* NVIDIA's driver takes itself down in such a handler. */
+static void shut_down()
+{
+    if (state().initialised_by != getpid())
+        return;
+    const std::lock_guard<std::mutex> guard(state().lock);
+    if (state().counters.at_gate) {
+        misuse(UNKNOWN, "the process exits while a call is under way");
+        abort();
+    }
+}
+
 CuResult cuInit(unsigned flags)
 {
     return Call(__func__, Needs::NOTHING).run([&]() -> CuResult {
@@ -35,6 +48,8 @@ CuResult cuInit(unsigned flags)
             return misuse(INVALID_VALUE, "cuInit takes no flags");
         if (!state().config.devices)
             return CU_ERROR_NO_DEVICE;
+        if (!state().initialised_by && atexit(shut_down) != 0)
+            return CU_ERROR_OUT_OF_MEMORY;
         state().initialised_by = getpid();
         return CU_SUCCESS;
     });
@@ -95,6 +110,8 @@ CuResult cuDeviceGetAttribute(int *value, int attribute, int device)
     return on_device(__func__, device, [&] {
         if (attribute == CU_DEVICE_MULTIPROCESSORS)
             *value = static_cast<int>(state().config.multiprocessors);
+        else if (attribute == CU_DEVICE_KILOHERTZ)
+            *value = static_cast<int>(state().config.kilohertz);
         else if (attribute == CU_DEVICE_MAJOR)
             *value = 9;
         else if (attribute == CU_DEVICE_MINOR)
@@ -129,7 +146,7 @@ CuResult cuDevicePrimaryCtxRelease(int /*device*/)
 
 CuResult cuCtxPushCurrent(CuContext *context)
 {
-    return Call(__func__, Needs::INIT).run([&]() -> CuResult {
+    return Call(__func__, Needs::INIT).run_on_host([&]() -> CuResult {
         if (context != &primary_context || !state().counters.contexts)
             return misuse(INVALID_CONTEXT, "cuCtxPushCurrent of a context that is not retained");
         context_depth()++;

@@ -49,7 +49,7 @@ void execute(const Kernel &kernel, uint3 grid, uint3 block, const void *argument
 
 CuResult cuModuleLoadData(CuModule **module, const void *image)
 {
-    return Call(__func__, Needs::CONTEXT).run([&]() -> CuResult {
+    return Call(__func__, Needs::CONTEXT, CU_ERROR_OUT_OF_MEMORY).run([&]() -> CuResult {
         if (!image)
             return misuse(INVALID_VALUE, "cuModuleLoadData without an image");
         *module = Modules::create();

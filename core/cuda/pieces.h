@@ -1,0 +1,15 @@
+/* Cutting a pass into pieces that each keep the GPU only briefly. A GPU that drives a display is
+ * reset if a launch takes about 2 s, and a job can be cancelled only between launches. */
+#pragma once
+
+#include "cuda/device.h"
+#include "engine/backend.h"
+
+typedef struct {
+    GpuboxWork whole;
+    int32_t width, height, slices; /* of a piece */
+    int64_t columns, rows, count;
+} GpuboxPieces;
+
+GpuboxPieces gpubox_pieces_cut(const GpuboxWork *work, const GpuboxDeviceFacts *device);
+GpuboxWork gpubox_pieces_get(const GpuboxPieces *pieces, int64_t index);
