@@ -1,5 +1,5 @@
-/* How the core uses the CUDA driver, and what it does when the driver fails. The core remembers a
- * failed GPU, so each case has a process of its own. */
+/* How the core uses the CUDA driver, and what it does without a usable one. The core remembers a
+ * failed GPU, so each case has a process of its own. tests/faults has the GPUs that fail later. */
 #include "harness/check.h"
 
 #include <dlfcn.h>
@@ -129,96 +129,6 @@ static void test_fork(void)
     g_assert_cmpint(status, ==, 0);
 }
 
-/* ---- Each call fails in turn ---- */
-
-typedef struct {
-    const char *path, *backend;
-    gboolean sticks;
-} Sweep;
-
-static gboolean note_completion(void *before_failure, double fraction)
-{
-    *(gboolean *)before_failure = fraction == 1 && machine_get_counters().failures == 0;
-    return TRUE;
-}
-
-/* Several tiles, so that some failures come when a part of the output is written. */
-static Run *run_tiled(const Picture *input, const char *backend, gboolean *completed_first)
-{
-    return run_try(CHAIN, input,
-                   (RunOptions){.backend = backend,
-                                .threads = 1,
-                                .memory = 192 << 10,
-                                .progress = completed_first ? note_completion : NULL,
-                                .progress_data = completed_first});
-}
-
-static void check_failing_call(const Sweep *sweep)
-{
-    const gboolean is_auto = g_str_equal(sweep->backend, "auto");
-    g_autoptr(Picture) input = make_input(160, 100);
-    g_setenv("GPUBOX_AUTO_PREFERS", "cuda", TRUE);
-    g_setenv("GPUBOX_STANDIN_FAIL_STICKS", sweep->sticks ? "1" : "0", TRUE);
-
-    gboolean completed_first = FALSE;
-    g_autoptr(Run) first = run_tiled(input, sweep->backend, &completed_first);
-    const StandinCounters counters = machine_get_counters();
-    if (!g_getenv("GPUBOX_STANDIN_FAIL_AT")) {
-        assert_right(first, input);
-        g_assert_cmpstr(first->backend, ==, "cuda");
-        g_assert_cmpint(first->tiles, >, 1);
-        g_assert_null(first->warning);
-        return;
-    }
-    g_assert_cmpint(counters.failures, ==, 1);
-    /* Only tidying up is left once the output is complete, and its failure takes nothing away. */
-    if (completed_first) {
-        assert_right(first, input);
-    } else if (is_auto) {
-        assert_right(first, input);
-        g_assert_cmpstr(first->backend, ==, "cpu");
-        g_assert_nonnull(first->warning);
-    } else {
-        g_assert_error(first->error, GPUBOX_ERROR, GPUBOX_ERROR_DEVICE);
-    }
-
-    /* After a passing failure the GPU may serve again or stay out of use. */
-    g_autoptr(Run) second = run_tiled(input, sweep->backend, NULL);
-    if (!is_auto && (sweep->sticks || second->error)) {
-        g_assert_error(second->error, GPUBOX_ERROR, GPUBOX_ERROR_DEVICE);
-    } else {
-        assert_right(second, input);
-        g_assert_false(first->warning && second->warning);
-    }
-}
-
-static int count_calls(void)
-{
-    g_autofree char *path = NULL;
-    g_autofree char *json = NULL;
-    g_assert_no_errno(close(g_file_open_tmp("gpubox-XXXXXX", &path, NULL)));
-    spawn_with("GPUBOX_STANDIN_COUNTERS", path);
-    g_assert_true(g_file_get_contents(path, &json, NULL, NULL));
-    g_assert_no_errno(g_unlink(path));
-    const char *prefix = "{\"calls\": ";
-    g_assert_true(g_str_has_prefix(json, prefix));
-    return (int)g_ascii_strtoll(json + strlen(prefix), NULL, 10);
-}
-
-static void test_each_call_fails(const void *sweep)
-{
-    if (g_test_subprocess()) {
-        check_failing_call(sweep);
-    } else if (machine_require_standin()) {
-        const int calls = count_calls();
-        g_assert_cmpint(calls, >, 0);
-        for (int call = 1; call <= calls; call++) {
-            g_autofree char *text = g_strdup_printf("%d", call);
-            spawn_with("GPUBOX_STANDIN_FAIL_AT", text);
-        }
-    }
-}
-
 /* ---- A working GPU ---- */
 
 static void test_starts_only_when_needed(void)
@@ -307,12 +217,6 @@ static void test_other_gpu(const void *data)
 
 int main(int argc, char **argv)
 {
-    static const Sweep sweeps[] = {
-        {"/driver/each-call-fails/cuda", "cuda", FALSE},
-        {"/driver/each-call-fails/cuda-for-good", "cuda", TRUE},
-        {"/driver/each-call-fails/auto", "auto", FALSE},
-        {"/driver/each-call-fails/auto-for-good", "auto", TRUE},
-    };
     static const Gpu gpus[] = {
         {"/driver/little-memory", "GPUBOX_STANDIN_MEMORY", "4000000"},
         {"/driver/one-multiprocessor", "GPUBOX_STANDIN_MULTIPROCESSORS", "1"},
@@ -330,7 +234,5 @@ int main(int argc, char **argv)
     g_test_add_func("/driver/keeps-to-the-budget", test_keeps_to_the_budget);
     for (size_t i = 0; i < G_N_ELEMENTS(gpus); i++)
         g_test_add_data_func(gpus[i].path, &gpus[i], test_other_gpu);
-    for (size_t i = 0; i < G_N_ELEMENTS(sweeps); i++)
-        g_test_add_data_func(sweeps[i].path, &sweeps[i], test_each_call_fails);
     return g_test_run();
 }

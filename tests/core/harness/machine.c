@@ -36,13 +36,18 @@ static void test_cuda_takes_part(void)
     machine_require_cuda();
 }
 
-void machine_init(int *argc, char ***argv)
+void machine_hide_settings(void)
 {
     static const char *const settings[] = {"GPUBOX_BACKEND", "GPUBOX_DEVICE",
                                            "GPUBOX_THREADS", "GPUBOX_MEMORY",
                                            "GPUBOX_ISA",     "GPUBOX_AUTO_PREFERS"};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         g_unsetenv(settings[i]);
+}
+
+void machine_init(int *argc, char ***argv)
+{
+    machine_hide_settings();
     g_test_init(argc, argv, NULL);
     g_test_add_func("/cuda-takes-part", test_cuda_takes_part);
 }

@@ -8,6 +8,7 @@
 /* Replaces g_test_init(). Hides the user's own gpubox settings, and adds a test that says whether
  * CUDA takes part. */
 void machine_init(int *argc, char ***argv);
+void machine_hide_settings(void);
 
 gboolean machine_has_cuda(void);
 /* "cpu", then "cuda" if there is one, then NULL. */
