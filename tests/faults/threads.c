@@ -1,7 +1,8 @@
 /* Many threads use the library at once, from its very first call. With -Dthread_sanitizer=true this
  * program is built a second time, with ThreadSanitizer and a copy of the core.
  *
- * ThreadSanitizer cannot see GLib's locks, so neither this file nor the core uses them. */
+ * ThreadSanitizer cannot see GLib's locks, so neither this file nor the core uses them. Nor can it
+ * see how GLib publishes what it sets up on first use, so main() has it do that beforehand. */
 #include "trial.h"
 
 #include <pthread.h>
@@ -140,6 +141,8 @@ static void test_copiers(void)
 int main(int argc, char **argv)
 {
     trial_init(&argc, &argv);
+    g_error_free(g_error_new_literal(G_FILE_ERROR, 0, "first use"));
+    g_free(g_format_size(1));
     g_test_add_func("/threads/first-calls", test_first_calls);
     g_test_add_func("/threads/filters", test_filters);
     g_test_add_func("/threads/pool", test_pool);
