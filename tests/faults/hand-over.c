@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define TILED ((Trial){.chain = "gaussian 1 box 1", .count = 1, .channels = 3, .memory = 32 << 10})
 
@@ -168,12 +169,19 @@ static void test_exit_while_stopping(void)
     }
 }
 
+/* To the leak checker, what the missing thread held is lost. */
+static void skip_leak_check(void)
+{
+    _exit(0);
+}
+
 /* The child has no thread that could end the start, so it must never wait for it. */
 static void test_fork_while_starting(void)
 {
     g_auto(Trial) trial = TILED;
     trial_prepare(&trial, 32, 32);
     IN_CHILD ("the parent") {
+        g_assert_cmpint(atexit(skip_leak_check), ==, 0);
         outrun_start(&trial);
         IN_CHILD ("the child") {
             g_autoptr(Outcome) survived = trial_run(&trial, (TrialOptions){.backend = "auto"});
