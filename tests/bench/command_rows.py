@@ -74,7 +74,7 @@ def folders(scale: float) -> list[Row]:
         Row(median, scene, (AUTO,), built_in="-statistic median 15x15", way="mogrify"),
         Row(median, scene, (AUTO,), settings=FEW_THREADS, way="mogrify"),
         Row(blur, scene, (AUTO,), built_in="-blur 0x2", way="parallel"),
-        Row(median, scene, (AUTO,), built_in="-statistic median 15x15", way="parallel"),
+        Row(median, scene, (AUTO,), way="parallel"),
     ]
 
 

@@ -31,7 +31,7 @@ class CommandBench:
         for name in self.magick.race(row, self._command(row.scene), result, dict(row.settings)):
             same = filecmp.cmp(output(name), output("auto"), shallow=False)
             result.check(None if same else f"{name} and auto give different bytes")
-        ours = excerpt(read_picture(output("auto")))
+        ours = excerpt(read_picture(output("auto"), row.form.channels))
         checker = Checker(row.steps, self.mosaic.pixels(row.scene), row.form)
         result.check(checker.ours(ours))
         if row.built_in and self.magick.with_peers:

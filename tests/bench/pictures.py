@@ -86,12 +86,12 @@ class Scene:
         return outputs[..., 0] if self.slices else outputs[0]
 
 
-def read_picture(path: Path) -> Pixels:
-    """Gray or RGB, as the file has it."""
-    pixels = cv2.imread(str(path), cv2.IMREAD_ANYCOLOR) if path.exists() else None
+def read_picture(path: Path, channels: int = 3) -> Pixels:
+    how = cv2.IMREAD_GRAYSCALE if channels == 1 else cv2.IMREAD_COLOR
+    pixels = cv2.imread(str(path), how) if path.exists() else None
     if pixels is None:
         raise FileNotFoundError(f"cannot read {path}")
-    return pixels[..., None] if pixels.ndim == 2 else pixels[..., ::-1]
+    return pixels[..., None] if channels == 1 else pixels[..., ::-1]
 
 
 def write_picture(path: Path, pixels: Pixels, *options: int) -> None:

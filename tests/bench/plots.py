@@ -150,7 +150,7 @@ def _curves(rows: Sequence[Saved]) -> tuple[list[Curve], list[Curve]]:
         (colour, [(row["x"], row["details"][key] * 1e3) for row in rows if row["details"].get(key)])
         for key, _, colour in TIMES
     ]
-    return times, [(GRAY, megabytes("picture", 2)), *((c, megabytes(key)) for key, c in MEMORIES)]
+    return times, [*((c, megabytes(key)) for key, c in MEMORIES), (GRAY, megabytes("picture", 2))]
 
 
 def sweep(tables: Tables, kind: str) -> Canvas | None:
@@ -179,7 +179,7 @@ def sweep(tables: Tables, kind: str) -> Canvas | None:
     for index, (name, rows) in enumerate(series.items()):
         xs, left = [row["x"] for row in rows], round(index * step + 50)
         x = Axis((min(xs), max(xs)), left, left + step - 72, kind in ("size", "radius"))
-        for k, (top, unit) in enumerate(((60, "time, ms"), (240, "extra memory, MB"))):
+        for k, (top, unit) in enumerate(((60, "time, ms"), (240, "extra MB"))):
             canvas.text((left, top - 12), f"{name}: {unit}", bold=True)
             _panel(canvas, x, top, curves[name][k], spans[k] or [LEAST_MEGABYTES])
             last = -math.inf

@@ -23,7 +23,7 @@ RADII = (
     ("gaussian", [Gaussian(sigma) for sigma in (0.5, 1, 2, 3, 4, 6, 10, 20, 50, 100, 200)]),
     ("median", [Median(radius) for radius in (1, 2, 3, 4, 7, 10, 15, 16, 25, 50)]),
 )
-WIDTHS = 3000, 3001, 3002, 3007, 3071, 3072, 3073
+WIDTHS = range(3069, 3076)  # about a multiple of 1024
 MODELS = "gray", "graya", "rgb", "rgba", "cmyka"
 SWEPT_STEPS = Box(2), Gaussian(10), Median(2)
 
