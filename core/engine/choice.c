@@ -171,8 +171,10 @@ static GpuboxAdvice advise(GpuboxVerdict *verdict, double seconds, double kept)
         return GPUBOX_ADVICE_CPU;
 
     forgone = 0;
-    /* Starting is work for a core. On the only one, the CPU's tiles would just delay it. */
-    if (!eager && (saving > HOPELESS_SECONDS || gpubox_pool_cores() == 1))
+    /* The CPU would only hold the GPU up if there is no core to spare for the start, or if it is in
+     * a survey, whose steps are long and would all be done again. */
+    const double enough = verdict->load.surveys > 0 ? PRICE_SECONDS : HOPELESS_SECONDS;
+    if (!eager && (saving > enough || gpubox_pool_cores() == 1))
         return GPUBOX_ADVICE_GPU;
     verdict->started = TRUE;
     gpubox_roster_start(config->device);
@@ -186,6 +188,9 @@ GpuboxAdvice gpubox_verdict_review(GpuboxVerdict *verdict, double seconds, doubl
         verdict->done = done;
         verdict->cpu =
             (seconds + ESTIMATE_SECONDS) / (done + ESTIMATE_SECONDS / verdict->expected_cpu);
+        /* Nor does it know that well, so it is believed only so far until it has proved long. */
+        if (verdict->load.surveys > 0 && seconds < PRICE_SECONDS)
+            verdict->cpu = MIN(verdict->cpu, DOUBT * verdict->expected_cpu);
     }
     const GpuboxAdvice advice = advise(verdict, seconds, kept);
     verdict->open = advice != GPUBOX_ADVICE_GPU;

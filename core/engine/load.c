@@ -16,7 +16,7 @@ static double *count_samples(const GpuboxTask *task)
     gpubox_span_trace(plan, length, GPUBOX_Y,
                       (GpuboxSpan){(int32_t)region->y, (int32_t)region->height}, ys);
 
-    double *samples = g_new(double, length + 1);
+    double *samples = g_new0(double, length + 1);
     for (int i = 0; i <= length; i++) {
         const GpuboxPlane *plane = gpubox_plan_plane(plan, i);
         /* What comes before a survey is made in full, whatever the region. */

@@ -108,14 +108,19 @@ static void run_job(const GpuboxLoad *load, GpuboxBackendChoice backend)
     gpubox_verdict_close(&verdict, &report);
 }
 
-/* The seconds that a new process takes. */
-static double time_command(const File *picture, int files, GpuboxBackendChoice backend)
+static void start_process(void)
 {
-    const GpuboxLoad load = load_of(picture);
     now = HOST_START;
     up_at = INFINITY;
     cpu_pace = kernel_pace = transfer_pace = 0;
     forgone = 0;
+}
+
+/* The seconds that a new process takes. */
+static double time_command(const File *picture, int files, GpuboxBackendChoice backend)
+{
+    const GpuboxLoad load = load_of(picture);
+    start_process();
     for (int i = 0; i < files; i++) {
         run_job(&load, backend);
         now += load.bytes * HOST_PER_BYTE;
@@ -170,10 +175,31 @@ static void test_many_files(void)
     check_machines(200, START + EXIT);
 }
 
+/* A survey that is expected to take `expected`, and after `seconds` says that `done` is done. */
+static GpuboxAdvice review_survey(double expected, double seconds, double done)
+{
+    machine = (Machine){.cores = 2};
+    start_process();
+    const GpuboxConfig config = {.threads = 1};
+    const GpuboxLoad load = {.cpu_seconds = expected, .tiles = 1, .passes = 1, .surveys = 1};
+    GpuboxVerdict verdict;
+    g_autofree char *reason = NULL;
+    g_assert_false(gpubox_verdict_make(&verdict, &config, &load, &reason));
+    return gpubox_verdict_review(&verdict, seconds, done, 0);
+}
+
+static void test_surveys(void)
+{
+    g_assert_cmpint(review_survey(0.12, 0.06, 0.12), ==, GPUBOX_ADVICE_CPU);
+    g_assert_cmpint(review_survey(0.12, 0.4, 0.12), ==, GPUBOX_ADVICE_GPU);
+    g_assert_cmpint(review_survey(0.8, 0.05, 0.06), ==, GPUBOX_ADVICE_GPU);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/choice/one-file", test_one_file);
     g_test_add_func("/choice/many-files", test_many_files);
+    g_test_add_func("/choice/surveys", test_surveys);
     return g_test_run();
 }

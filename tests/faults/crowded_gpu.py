@@ -63,8 +63,8 @@ class Check:
 
     def run(self, chain: str, backend: str, output: Path) -> subprocess.CompletedProcess[str]:
         output.unlink(missing_ok=True)
-        command = [*self.magick, self.folder / "in.ppm", "-process", f"gpubox {chain}"]
-        command += ["-print", "%[gpubox:backend]", output]
+        command = [*self.magick, str(self.folder / "in.ppm"), "-process", f"gpubox {chain}"]
+        command += ["-print", "%[gpubox:backend]", str(output)]
         settings = {"GPUBOX_BACKEND": backend, "GPUBOX_AUTO_PREFERS": "cuda", "LC_ALL": "C"}
         return subprocess.run(
             command, env=os.environ | settings, capture_output=True, text=True, timeout=120

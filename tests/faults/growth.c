@@ -65,6 +65,7 @@ static void run_one(const Trial *trials, int count, int run)
 static void test_does_not_grow(void)
 {
     const int count = (int)trial_get_all()->len;
+    g_assert_cmpint(count, >, 0);
     g_autofree Trial *trials = g_new(Trial, count + 1);
     trials[count] = (Trial){.chain = "add 3", .count = 1, .channels = 3};
     for (int i = 0; i <= count; i++) {
