@@ -19,6 +19,33 @@ GPUBOX_DEVICE uint32_t key_of_pixel(const GpuboxSource &source, int x, int y, in
                   channel);
 }
 
+/* A launch's task number `slot`, for large windows. */
+struct RankTile {
+    int channel, left, top, width, height;
+    int x, y, pitch, rows; /* with its halo */
+    GpuboxGrading *grading;
+
+    __device__ __forceinline__ RankTile(const GpuboxRankArgs &a, int slot)
+    {
+        const int task = a.first_task + slot, tile = task / a.source.channels;
+        channel = task % a.source.channels;
+        left = tile % a.strips * a.tile_width;
+        top = tile / a.strips * a.tile_height;
+        width = min(a.tile_width, a.target.width - left);
+        height = min(a.tile_height, a.target.height - top);
+        x = a.target.x + left - a.rank.radius_x;
+        y = a.target.y + top - a.rank.radius_y;
+        pitch = width + 2 * a.rank.radius_x;
+        rows = height + 2 * a.rank.radius_y;
+        grading = (GpuboxGrading *)(a.scratch + slot * gpubox_rank_task_bytes(&a));
+    }
+
+    __device__ __forceinline__ uint2 *pairs(const GpuboxRankArgs &a, int array) const
+    {
+        return (uint2 *)(grading + 1) + (size_t)array * a.capacity;
+    }
+};
+
 /* Finds which bits of a tile's keys decide their order. */
 struct KeySurvey {
     uint32_t first, varying = 0, unlike = 0;

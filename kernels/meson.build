@@ -1,7 +1,7 @@
 # Each file is a module of its own, which the driver loads only when a chain needs it.
 kernel_names = ['box', 'fir', 'grow', 'mean', 'point']
 kernel_names += ['convolve', 'shrink', 'total']
-kernel_names += ['bilateral', 'compare', 'network', 'planes', 'walk']
+kernel_names += ['bilateral', 'compare', 'grade', 'network', 'planes', 'tally']
 kernel_names += ['demons', 'edges', 'op', 'paint', 'rotate', 'vote']
 
 kernel_include = include_directories('.')

@@ -83,9 +83,19 @@ enum {
     GPUBOX_PLANES_WIDTH = 32,
     GPUBOX_PLANES_HEIGHT = 64,
 
-    GPUBOX_WALK_THREADS = 512,
-    GPUBOX_WALK_GROUP = 128, /* sorted places that a warp tests at once */
+    GPUBOX_GRADE_THREADS = 512,
+    GPUBOX_GRADES = 256,
+    GPUBOX_GRADE_BATCH = 16, /* sorted places that a thread tests at once */
 };
+
+/* What a tile's grades stand for. */
+typedef struct {
+    int32_t is_flat;      /* every key is `base`, and there are no grades */
+    uint32_t base, scale; /* without runs, the key is base | grade * scale */
+    int32_t run;          /* sorted places for each grade, or 0 */
+    int32_t array;        /* the one of the tile's two that holds the places, and then the grades */
+    int32_t padding[3];
+} GpuboxGrading;
 
 typedef struct {
     GpuboxSource source;
@@ -93,7 +103,13 @@ typedef struct {
     GpuboxRank rank;
     int32_t strips;
     int32_t halo; /* networks: words on each side of a strip */
-    /* Walks: each block sorts tile after tile in its own two arrays of `capacity` pairs. */
-    int32_t tile_width, tile_height, tasks, capacity;
+    /* Large windows: a task is one channel of a tile, and a launch takes some from `first_task`
+     * on. In the scratch, each has its grading and two arrays of `capacity` pairs of words. */
+    int32_t tile_width, tile_height, first_task, capacity, block_rows;
     uint8_t *scratch;
 } GpuboxRankArgs;
+
+GPUBOX_INLINE uint64_t gpubox_rank_task_bytes(const GpuboxRankArgs *args)
+{
+    return sizeof(GpuboxGrading) + 2 * sizeof(uint64_t) * args->capacity;
+}

@@ -2,12 +2,15 @@
 #include "cuda/launch.h"
 
 enum {
-    /* A larger tile shares its halo's sort among more pixels, but has longer walks. */
-    MIN_SIDE = 96,
+    WARP = 32,
+    /* A larger tile shares its halo's sort among more pixels, but has longer runs to search. */
+    MIN_SIDE = 128,
     SIDE_PER_RADIUS = 2,
     MAX_SIDE = 512,
-    /* Scratch is planned before the device is known: for this many blocks, within this size. */
-    MAX_BLOCKS = 512,
+    /* A band starts by adding up a whole window, so it is at least about half as tall. */
+    MIN_BAND = 32,
+    /* Scratch is planned before the device is known: for this many tasks, within this size. */
+    MAX_TASKS = 1024,
     MAX_SCRATCH = 1 << 30,
 };
 
@@ -27,9 +30,12 @@ gboolean gpubox_launch_network(GpuboxLane *lane, const GpuboxWork *work, GError 
                                 &args, error);
 }
 
-static gboolean suits_planes(const GpuboxRank *rank)
+/* Bytes need no sort, so histograms overtake the bit planes sooner there. */
+static gboolean suits_planes(const GpuboxWork *work)
 {
-    return MAX(rank->radius_x, rank->radius_y) <= GPUBOX_PLANES_MAX_RADIUS;
+    enum { MAX_BYTE_RADIUS = 10 };
+    return MAX(work->pass->rank.radius_x, work->pass->rank.radius_y) <=
+           (work->source.type == GPUBOX_U8 ? MAX_BYTE_RADIUS : GPUBOX_PLANES_MAX_RADIUS);
 }
 
 static gboolean launch_planes(GpuboxLane *lane, const GpuboxWork *work, GError **error)
@@ -51,7 +57,7 @@ static int32_t side_for(int32_t radius, int32_t size)
         size, CLAMP(gpubox_round_up((int64_t)SIDE_PER_RADIUS * radius, 32), MIN_SIDE, MAX_SIDE));
 }
 
-static GpuboxRankArgs plan_walk(const GpuboxWork *work)
+static GpuboxRankArgs plan_tiles(const GpuboxWork *work)
 {
     const GpuboxTarget *target = &work->target;
     const GpuboxRank *rank = &work->pass->rank;
@@ -62,36 +68,50 @@ static GpuboxRankArgs plan_walk(const GpuboxWork *work)
                            .tile_height = side_for(rank->radius_y, target->height),
                            .scratch = work->scratch};
     args.strips = (int32_t)gpubox_ceil_div(target->width, args.tile_width);
-    args.tasks = (int32_t)(args.strips * gpubox_ceil_div(target->height, args.tile_height) *
-                           work->source.channels);
+    args.block_rows = (int32_t)gpubox_ceil_div(
+        args.tile_height, MAX(args.tile_height / MAX(MIN_BAND, rank->radius_y), 1));
     const int64_t count =
         (int64_t)(args.tile_width + 2 * rank->radius_x) * (args.tile_height + 2 * rank->radius_y);
-    args.capacity = (int32_t)gpubox_round_up(count, GPUBOX_WALK_GROUP) + GPUBOX_WALK_GROUP;
+    args.capacity = (int32_t)gpubox_round_up(count, GPUBOX_GRADE_BATCH) + GPUBOX_GRADE_BATCH;
     return args;
 }
 
-static size_t block_bytes(const GpuboxRankArgs *args)
+static int64_t count_tasks(const GpuboxRankArgs *args)
 {
-    return 2 * (size_t)args->capacity * 2 * sizeof(uint32_t);
+    return args->strips * gpubox_ceil_div(args->target.height, args->tile_height) *
+           args->source.channels;
 }
 
 size_t gpubox_rank_scratch(const GpuboxWork *largest)
 {
-    if (suits_planes(&largest->pass->rank))
+    if (suits_planes(largest))
         return 0;
-    const GpuboxRankArgs args = plan_walk(largest);
-    return MIN(block_bytes(&args) * MIN(args.tasks, MAX_BLOCKS), MAX_SCRATCH);
+    const GpuboxRankArgs args = plan_tiles(largest);
+    return MIN(gpubox_rank_task_bytes(&args) * MIN(count_tasks(&args), MAX_TASKS), MAX_SCRATCH);
 }
 
 gboolean gpubox_launch_rank(GpuboxLane *lane, const GpuboxWork *work, GError **error)
 {
-    if (suits_planes(&work->pass->rank))
+    const GpuboxRank *rank = &work->pass->rank;
+    if (suits_planes(work))
         return launch_planes(lane, work, error);
-    GpuboxRankArgs args = plan_walk(work);
-    GpuboxKernel kernel;
-    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_WALK_THREADS, error, "walk"))
+    GpuboxRankArgs args = plan_tiles(work);
+    const int64_t window = (2L * rank->radius_x + 1) * (2L * rank->radius_y + 1);
+    GpuboxKernel grade, tally;
+    if (!gpubox_kernel_get(lane, &grade, GPUBOX_GRADE_THREADS, error, "grade") ||
+        !gpubox_kernel_get(lane, &tally, WARP, error, "tally_%d", window <= G_MAXUINT16 ? 16 : 32))
         return FALSE;
-    const int64_t room = (int64_t)(work->scratch_bytes / block_bytes(&args));
-    return gpubox_kernel_launch(lane, &kernel, MIN(MIN(args.tasks, kernel.resident), room), &args,
-                                error);
+
+    const int64_t tasks = count_tasks(&args);
+    const int64_t room = (int64_t)(work->scratch_bytes / gpubox_rank_task_bytes(&args));
+    const int64_t batch = gpubox_ceil_div(tasks, gpubox_ceil_div(tasks, room));
+    const int64_t parts =
+        gpubox_ceil_div(args.tile_width, WARP) * gpubox_ceil_div(args.tile_height, args.block_rows);
+    for (; args.first_task < tasks; args.first_task += (int32_t)batch) {
+        const int64_t count = MIN(batch, tasks - args.first_task);
+        if (!gpubox_kernel_launch(lane, &grade, count, &args, error) ||
+            !gpubox_kernel_launch(lane, &tally, count * parts, &args, error))
+            return FALSE;
+    }
+    return TRUE;
 }
