@@ -49,11 +49,8 @@ GPUBOX_DEVICE Sums<Sum, CHANNELS> scan_block(const Sums<Sum, CHANNELS> &own,
 #pragma unroll
     for (int distance = 1; distance < WARP; distance *= 2) {
 #pragma unroll
-        for (int c = 0; c < CHANNELS; c++) {
-            const Sum other = __shfl_up_sync(ALL_LANES, sums.v[c], distance);
-            if (lane >= distance)
-                sums.v[c] += other;
-        }
+        for (int c = 0; c < CHANNELS; c++)
+            sums.v[c] += __shfl_up_sync(ALL_LANES, sums.v[c], distance) * (lane >= distance);
     }
     if (lane == WARP - 1)
         warp_totals[warp] = sums;
@@ -72,9 +69,39 @@ GPUBOX_DEVICE Sums<Sum, CHANNELS> scan_block(const Sums<Sum, CHANNELS> &own,
     return sums;
 }
 
+/* Means are left in the low bits of a float of 2^23 or more, which saves converting them. */
+constexpr uint32_t MAGIC_BITS = 0x4b000000u;
+constexpr float MAGIC = 8388608.0f;
+
+/* gpubox_mean32() in the low 16 bits. */
 GPUBOX_DEVICE uint32_t rounded_mean(uint32_t sum, uint32_t count, float inverse)
 {
-    return gpubox_mean32(sum, count, inverse);
+    const uint32_t estimate = __float_as_uint(__fmaf_rz((float)sum, inverse, MAGIC));
+    const uint32_t half = ((count - 1) >> 1) - MAGIC_BITS * count;
+    return estimate + ((estimate * count + (half - sum)) >> 31);
+}
+
+/* The float after the one nearest to 1 / count. A product with it is too high by less than
+ * 1.5 / 2^23 of itself: enough to round a tie up, and for small sums too little to reach one. */
+GPUBOX_DEVICE float inverse_above(float count)
+{
+    return __uint_as_float(__float_as_uint(gpubox_inverse(count)) + 1);
+}
+
+/* sum + weights.low * bytes[2 * HALF] + weights.high * bytes[2 * HALF + 1], for signed weights. */
+template <int HALF>
+GPUBOX_DEVICE uint32_t dot_two(uint32_t weights, uint32_t bytes, uint32_t sum)
+{
+#ifdef __CUDACC__
+    if (HALF == 0)
+        asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+    else
+        asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+    return sum;
+#else
+    return sum + (int16_t)weights * (bytes >> 16 * HALF & 0xff) +
+           (int16_t)(weights >> 16) * (bytes >> (16 * HALF + 8) & 0xff);
+#endif
 }
 
 GPUBOX_DEVICE uint32_t rounded_mean(uint64_t sum, uint64_t count, float inverse)
@@ -96,16 +123,34 @@ struct Strip {
 
     Pixel columns[PIXELS] = {};
 
-    template <int SIGN>
-    __device__ __forceinline__ void add(const GpuboxBoxArgs &a, const Run &run)
+    /* Adds a row to the columns, and takes one off. */
+    __device__ __forceinline__ void slide(const GpuboxBoxArgs &a, const Run &in, const Run &out)
     {
+        if constexpr (sizeof(T) == 1 && CHANNELS == 4 && sizeof(Sum) == 4) {
+            /* With the two rows' bytes side by side, a channel takes one instruction. */
+            constexpr uint32_t ONE_LESS_ONE = 0xffff0001u;
 #pragma unroll
-        for (int i = 0; i < PIXELS; i++) {
-            const Sum weight =
-                (Sum)SIGN * (Sum)run.get_or_one(i * CHANNELS + ALPHA, is_weighted(a));
+            for (int i = 0; i < PIXELS; i++) {
+                const uint32_t first = __byte_perm(in.words[i], out.words[i], 0x5140);
+                const uint32_t second = __byte_perm(in.words[i], out.words[i], 0x7362);
+                const uint32_t alphas = __byte_perm(second, 1, is_weighted(a) ? 0x5352 : 0x5454);
+                const uint32_t weights = (alphas ^ 0xffff0000u) + 0x10000u;
+                Sum *sums = columns[i].v;
+                sums[0] = dot_two<0>(weights, first, sums[0]);
+                sums[1] = dot_two<1>(weights, first, sums[1]);
+                sums[2] = dot_two<0>(weights, second, sums[2]);
+                sums[3] = dot_two<1>(ONE_LESS_ONE, second, sums[3]);
+            }
+        } else {
 #pragma unroll
-            for (int c = 0; c < CHANNELS; c++)
-                columns[i].v[c] += run.get(i * CHANNELS + c) * (c == ALPHA ? (Sum)SIGN : weight);
+            for (int i = 0; i < PIXELS; i++) {
+                const Sum gained = in.get_or_one(i * CHANNELS + ALPHA, is_weighted(a));
+                const Sum lost = out.get_or_one(i * CHANNELS + ALPHA, is_weighted(a));
+#pragma unroll
+                for (int c = 0; c < CHANNELS; c++)
+                    columns[i].v[c] += in.get(i * CHANNELS + c) * (c == ALPHA ? 1 : gained) -
+                                       out.get(i * CHANNELS + c) * (c == ALPHA ? 1 : lost);
+            }
         }
     }
 
@@ -128,6 +173,29 @@ struct Strip {
         Pixel window = prefix[a.ahead[i]];
         window -= prefix[a.behind[i]];
         return window;
+    }
+
+    template <bool SMALL>
+    GPUBOX_DEVICE Run divide(const GpuboxBoxArgs &a, const Pixel *prefix)
+    {
+        const float inverse_area =
+            SMALL ? __uint_as_float(__float_as_uint(a.inverse_area) + 1) : a.inverse_area;
+        Run run;
+#pragma unroll
+        for (int i = 0; i < PIXELS; i++) {
+            const Pixel window = window_at(a, prefix, i);
+            const float weight = (float)count_of(a, window, 0);
+            const float inverse_weight =
+                SMALL ? inverse_above(weight) : gpubox_rough_inverse(weight);
+#pragma unroll
+            for (int c = 0; c < CHANNELS; c++) {
+                const float inverse = c == ALPHA ? inverse_area : inverse_weight;
+                run.put(i * CHANNELS + c,
+                        SMALL ? __float_as_uint(fmaf((float)window.v[c], inverse, MAGIC))
+                              : rounded_mean(window.v[c], count_of(a, window, c), inverse));
+            }
+        }
+        return run;
     }
 
     /* Stores floats or sums, 16 bytes at a time where it can. */
@@ -174,16 +242,8 @@ struct Strip {
             return;
         }
 
-        Run run;
-#pragma unroll
-        for (int i = 0; i < PIXELS; i++) {
-            const Pixel window = window_at(a, prefix, i);
-            const float inverse = gpubox_rough_inverse((float)count_of(a, window, 0));
-#pragma unroll
-            for (int c = 0; c < CHANNELS; c++)
-                run.put(i * CHANNELS + c, rounded_mean(window.v[c], count_of(a, window, c),
-                                                       c != ALPHA ? inverse : a.inverse_area));
-        }
+        const Run run = sizeof(Sum) == 4 && a.has_small_sums ? divide<true>(a, prefix)
+                                                             : divide<false>(a, prefix);
         T *to = (T *)row_at(a.target, y) + x * CHANNELS;
         if (count >= PIXELS && is_aligned(to, Run::ALIGN)) {
             run.store(to);
@@ -225,17 +285,17 @@ struct Strip {
 
         /* Grouping ends where the outputs would begin. */
         const int bottom = grouping ? top : min(top + a.block_rows, a.target.height);
-        Run next = reader.read(a.source, entering);
+        Run next = reader.read(a.source, entering), old = {};
 #pragma unroll 1
         for (int y = top - (end - entering); y < bottom; y++) {
-            add<1>(a, next);
+            slide(a, next, old);
             /* Both loads have the scan to hide behind. */
             next = reader.read(a.source, ++entering);
             if (y + LOOK_AHEAD + 1 < bottom)
                 reader.expect(a.source, entering + LOOK_AHEAD);
             if (y < top)
                 continue;
-            const Run old = reader.read(a.source, leaving++);
+            old = reader.read(a.source, leaving++);
 
             if (sizeof(Sum) == 8 && a.mode == GPUBOX_BOX_COLUMNS) {
                 Pixel *to = (Pixel *)a.columns + (size_t)y * a.target.width + x;
@@ -259,7 +319,6 @@ struct Strip {
                 if (count > 0)
                     store(a, &prefix[threadIdx.x], x, y, count);
             }
-            add<-1>(a, old);
         }
 #pragma unroll
         for (int i = 0; i < PIXELS && grouping; i++)

@@ -160,7 +160,8 @@ typedef struct {
     int32_t lead; /* pixels loaded before the strip */
     uint32_t area;
     float inverse_area;
-    void *groups; /* or NULL */
+    int32_t has_small_sums; /* below 2^23 / 3, so that one product in float rounds each mean */
+    void *groups;           /* or NULL */
     uint64_t *columns;
     /* Where, from a thread's own first one, the prefix sums at each window's two ends are. */
     int32_t ahead[GPUBOX_BOX_PIXELS], behind[GPUBOX_BOX_PIXELS];
@@ -181,12 +182,17 @@ typedef struct {
     int32_t vertical, radius;
 } GpuboxMean;
 
-enum { GPUBOX_MEAN_THREADS = 128 };
+enum {
+    GPUBOX_MEAN_THREADS = 128,
+    GPUBOX_MEAN_TILE_THREADS = 256,
+    GPUBOX_MEAN_TILE_SAMPLES = 12288
+};
 
 typedef struct {
     GpuboxSource source;
     GpuboxTarget target;
     GpuboxMean mean;
     int32_t first_group, groups;
+    int32_t block_lines, block_groups; /* of a tile in shared memory */
     double inverse;
 } GpuboxMeanArgs;

@@ -45,14 +45,20 @@ GPUBOX_INLINE float gpubox_rough_inverse(float value)
 #endif
 }
 
-GPUBOX_INLINE float gpubox_inverse_weight(float alpha, GpuboxWeighting weighting)
+/* 1 / value, correctly rounded, unless either is near the ends of the floats' range. */
+GPUBOX_INLINE float gpubox_inverse(float value)
 {
-    const float weight = gpubox_weight(alpha, weighting);
-    float inverse = gpubox_rough_inverse(weight);
+    float inverse = gpubox_rough_inverse(value);
 #ifdef __CUDA_ARCH__
     /* This is how nvcc rounds a reciprocal correctly, less its branch for extreme exponents. */
-    inverse = fmaf(inverse, -fmaf(weight, inverse, -1.0f), inverse);
+    inverse = fmaf(inverse, -fmaf(value, inverse, -1.0f), inverse);
 #endif
+    return inverse;
+}
+
+GPUBOX_INLINE float gpubox_inverse_weight(float alpha, GpuboxWeighting weighting)
+{
+    const float weight = gpubox_weight(alpha, weighting), inverse = gpubox_inverse(weight);
     return fabsf(weight) >= GPUBOX_MIN_WEIGHT && fabsf(weight) <= GPUBOX_MAX_WEIGHT ? inverse
                                                                                     : 0.0f;
 }

@@ -28,11 +28,12 @@ struct Pixels {
         return __byte_perm(words[i / PER_WORD], 1, wanted ? own : 0x5554);
     }
 
-    /* Samples must be put in order. */
+    /* Takes the value's low bits. Samples must be put in order. */
     __device__ __forceinline__ void put(int i, uint32_t value)
     {
-        words[i / PER_WORD] =
-            i % PER_WORD == 0 ? value : words[i / PER_WORD] + (value << (i % PER_WORD * BITS));
+        const unsigned at = i % PER_WORD * sizeof(T) * 4;
+        const unsigned selector = sizeof(T) == 2 ? 0x5410 : (0x3210 & ~(0xf << at)) | 4 << at;
+        words[i / PER_WORD] = at == 0 ? value : __byte_perm(words[i / PER_WORD], value, selector);
     }
 
     __device__ __forceinline__ void load(const void *from)

@@ -106,12 +106,14 @@ static gboolean march(GpuboxLane *lane, GpuboxBoxArgs args, int32_t slices, gboo
 gboolean gpubox_launch_box(GpuboxLane *lane, const GpuboxWork *work, GError **error)
 {
     const GpuboxBox *box = &work->pass->box;
-    GpuboxBoxArgs args = {.source = work->source,
-                          .target = work->target,
-                          .box = *box,
-                          .lead = lead_for(box),
-                          .area = (uint32_t)gpubox_box_area(box),
-                          .inverse_area = 1.0f / (float)gpubox_box_area(box)};
+    GpuboxBoxArgs args = {
+        .source = work->source,
+        .target = work->target,
+        .box = *box,
+        .lead = lead_for(box),
+        .area = (uint32_t)gpubox_box_area(box),
+        .inverse_area = 1.0f / (float)gpubox_box_area(box),
+        .has_small_sums = 3 * gpubox_box_largest(&work->source) * gpubox_box_area(box) < 1 << 23};
     const int32_t widest = widest_strip(work);
     if (widest > 0)
         return march(lane, args, work->slices, gpubox_box_is_wide(box, &work->source), widest,

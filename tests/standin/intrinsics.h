@@ -231,6 +231,15 @@ inline float __fadd_rz(float a, float b)
     return rounded_away ? __uint_as_float(__float_as_uint(sum) - 1) : sum;
 }
 
+/* For finite results. The product is exact in double, and Knuth's sum gives the rest. */
+inline float __fmaf_rz(float a, float b, float c)
+{
+    const double product = double{a} * b, sum = product + c, part = sum - product;
+    const float nearest = fmaf(a, b, c);
+    const double error = (sum - nearest) + ((product - (sum - part)) + (c - part));
+    return error != 0 && (error < 0) != (nearest < 0) ? nextafterf(nearest, 0) : nearest;
+}
+
 inline float __frcp_rn(float x)
 {
     return 1 / x;
