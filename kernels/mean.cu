@@ -1,7 +1,10 @@
 /* The float mean along one axis, for windows too long for the FIR kernels.
  *
  * A thread owns the group of pixels on one line that share a pivot. It sweeps back from the pivot
- * and then forward, so every pixel is read twice at any radius. */
+ * and then forward. Where a few groups fit in shared memory they are swept there, and the picture
+ * is read once; otherwise it is read twice, and the target holds the first sweep's half. */
+#include <type_traits>
+
 #include "floats.cuh"
 
 namespace
@@ -32,9 +35,9 @@ struct Line {
         return pixel;
     }
 
-    /* The N pixels from `first` on. */
+    /* The N pixels from `first` on, not yet weighted. */
     template <int N>
-    __device__ __forceinline__ void read(int first, FloatPixel<CHANNELS> (&pixels)[N]) const
+    __device__ __forceinline__ void fetch(int first, FloatPixel<CHANNELS> (&pixels)[N]) const
     {
         const int index = first - along.origin;
         if (source.type == GPUBOX_F32 && index >= 0 && index + N <= along.extent &&
@@ -47,17 +50,82 @@ struct Line {
             for (int i = 0; i < N; i++)
                 pixels[i] = gather(source, along, start, step, first + i);
         }
+    }
+
+    template <int N>
+    __device__ __forceinline__ void read(int first, FloatPixel<CHANNELS> (&pixels)[N]) const
+    {
+        fetch(first, pixels);
 #pragma unroll
         for (int i = 0; i < N; i++)
             pixels[i].template weigh<false>(source.weighting);
     }
 };
 
+/* The source of the target's column or row number `across`. */
+template <int CHANNELS>
+GPUBOX_DEVICE Line<CHANNELS> line_at(const GpuboxMeanArgs &a, int across)
+{
+    const GpuboxSource &source = a.source;
+    const bool vertical = a.mean.vertical;
+    const int64_t pixel = CHANNELS << source.type;
+    const int index = vertical ? gpubox_axis_index(&source.x, a.target.x + across)
+                               : gpubox_axis_index(&source.y, a.target.y + across);
+    return {source, vertical ? source.y : source.x,
+            pixels_of(source) + index * (vertical ? pixel : source.stride),
+            vertical ? source.stride : pixel};
+}
+
+/* Calls batch(i, size) for 0..n, with a size of AHEAD, and of 1 for what is left over. */
+template <class Batch>
+GPUBOX_DEVICE void in_batches(int n, Batch batch)
+{
+    int i = 0;
+#pragma unroll 1
+    for (; i + AHEAD <= n; i += AHEAD)
+        batch(i, std::integral_constant<int, AHEAD>());
+#pragma unroll 1
+    for (; i < n; i++)
+        batch(i, std::integral_constant<int, 1>());
+}
+
+/* One group of one channel, whose samples are `step` apart. `in` starts with its first window.
+ * A batch loads before it stores, or each step would wait for the last. */
+GPUBOX_DEVICE void sweep_samples(const float *in, float *out, int n, int step, double inverse)
+{
+    const double pivot = in[(n - 1) * step];
+    double sum = 0;
+    in_batches(n, [&](int done, auto size) {
+        float samples[size.value];
+#pragma unroll
+        for (int k = 0; k < size.value; k++)
+            samples[k] = in[(n - 1 - done - k) * step];
+#pragma unroll
+        for (int k = 0; k < size.value; k++) {
+            sum += samples[k] - pivot;
+            out[(n - 1 - done - k) * step] = (float)(sum * inverse);
+        }
+    });
+    sum = 0;
+    in_batches(n, [&](int done, auto size) {
+        float before[size.value], samples[size.value];
+#pragma unroll
+        for (int k = 0; k < size.value; k++) {
+            before[k] = out[(done + k) * step];
+            samples[k] = in[(n + done + k) * step];
+        }
+#pragma unroll
+        for (int k = 0; k < size.value; k++) {
+            out[(done + k) * step] = (float)((pivot + before[k]) + sum * inverse);
+            sum += samples[k] - pivot;
+        }
+    });
+}
+
 template <int CHANNELS>
 GPUBOX_DEVICE void mean(const GpuboxMeanArgs &a)
 {
     using Floats = FloatPixel<CHANNELS>;
-    const GpuboxSource &source = a.source;
     const GpuboxTarget &target = a.target;
     const bool vertical = a.mean.vertical;
     const int radius = a.mean.radius, n = 2 * radius + 1;
@@ -68,13 +136,7 @@ GPUBOX_DEVICE void mean(const GpuboxMeanArgs &a)
     const int across = (int)(thread % lines);
     const int group = (a.first_group + (int)(thread / lines)) * n;
 
-    const int64_t pixel = CHANNELS << source.type;
-    const int index = vertical ? gpubox_axis_index(&source.x, target.x + across)
-                               : gpubox_axis_index(&source.y, target.y + across);
-    const Line<CHANNELS> line = {source, vertical ? source.y : source.x,
-                                 pixels_of(source) + index * (vertical ? pixel : source.stride),
-                                 vertical ? source.stride : pixel};
-
+    const Line<CHANNELS> line = line_at<CHANNELS>(a, across);
     const int origin = vertical ? target.y : target.x;
     const int begin = max(group, origin);
     const int end = min(group + n, origin + (vertical ? target.height : target.width));
@@ -134,6 +196,69 @@ GPUBOX_DEVICE void mean(const GpuboxMeanArgs &a)
     }
 }
 
+/* Shared memory holds the source of a few groups on a few neighbouring lines, and after it their
+ * results; in both, the lines' pixels at one position lie side by side. */
+template <int CHANNELS>
+GPUBOX_DEVICE void mean_tile(const GpuboxMeanArgs &a)
+{
+    using Floats = FloatPixel<CHANNELS>;
+    constexpr int THREADS = GPUBOX_MEAN_TILE_THREADS;
+    __shared__ Floats tile[GPUBOX_MEAN_TILE_SAMPLES / CHANNELS];
+    const GpuboxTarget &target = a.target;
+    const bool vertical = a.mean.vertical;
+    const int radius = a.mean.radius, n = 2 * radius + 1, lines = a.block_lines;
+    const int breadth = vertical ? target.width : target.height;
+    const int bundles = (breadth + lines - 1) / lines;
+    const int skipped = (int)(blockIdx.x / bundles) * a.block_groups;
+    const int groups = min(a.block_groups, a.groups - skipped),
+              start = (a.first_group + skipped) * n;
+    Floats *results = tile + (groups + 1) * n * lines;
+
+    /* The number of lines divides that of the threads, so each stays on its line. */
+    const int across = (int)(blockIdx.x % bundles) * lines + (int)threadIdx.x % lines;
+    const int first = (int)threadIdx.x / lines, stride = THREADS / lines;
+    const Line<CHANNELS> line = line_at<CHANNELS>(a, min(across, breadth - 1));
+#pragma unroll 1
+    for (int i = first; i < (groups + 1) * n; i += AHEAD * stride) {
+        Floats in[AHEAD][1];
+#pragma unroll
+        for (int k = 0; k < AHEAD; k++) {
+            if (i + k * stride < (groups + 1) * n)
+                line.fetch(start - radius + i + k * stride, in[k]);
+        }
+#pragma unroll
+        for (int k = 0; k < AHEAD; k++) {
+            if (i + k * stride < (groups + 1) * n) {
+                in[k][0].template weigh<false>(a.source.weighting);
+                tile[(i - first) * lines + k * THREADS + threadIdx.x] = in[k][0];
+            }
+        }
+    }
+    __syncthreads();
+
+    const int lanes = lines * CHANNELS;
+    for (int task = threadIdx.x; task < groups * lanes; task += THREADS) {
+        const int offset = task / lanes * n * lanes + task % lanes;
+        sweep_samples((const float *)tile + offset, (float *)results + offset, n, lanes, a.inverse);
+    }
+    __syncthreads();
+
+    const int origin = vertical ? target.y : target.x,
+              length = vertical ? target.height : target.width;
+    for (int i = first; i < groups * n && across < breadth; i += stride) {
+        const int at = start + i - origin;
+        if (at < 0 || at >= length)
+            continue;
+        Floats pixel = results[(i - first) * lines + threadIdx.x];
+        pixel.template weigh<true>(target.weighting);
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++)
+            pixel.v[c] = gpubox_canonical(pixel.v[c]);
+        ((Floats *)row_at(target, vertical ? at : across))[vertical ? across : at] = pixel;
+    }
+}
+
 } // namespace
 
+KERNELS_BY_CHANNELS(mean_tile, GpuboxMeanArgs, GPUBOX_MEAN_TILE_THREADS, 4)
 KERNELS_BY_CHANNELS(mean, GpuboxMeanArgs, GPUBOX_MEAN_THREADS, 3)

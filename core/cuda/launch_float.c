@@ -86,12 +86,21 @@ gboolean gpubox_launch_mean(GpuboxLane *lane, const GpuboxWork *work, GError **e
                            .first_group = begin / n,
                            .groups = (end - 1) / n - begin / n + 1,
                            .inverse = 1.0 / n};
+    /* Going down, a tile's rows are two sectors of memory wide. One group would load twice what it
+     * stores, and keep too few threads busy. */
+    args.block_lines = !mean->vertical ? 1 : target->channels > 2 ? 4 : 16 / target->channels;
+    args.block_groups =
+        (GPUBOX_MEAN_TILE_SAMPLES / target->channels / args.block_lines / n - 1) / 2;
+    const gboolean tiled = args.block_groups > 1;
     GpuboxKernel kernel;
-    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_MEAN_THREADS, error, "mean_%d", target->channels))
+    if (!gpubox_kernel_get(lane, &kernel, tiled ? GPUBOX_MEAN_TILE_THREADS : GPUBOX_MEAN_THREADS,
+                           error, "mean_%s%d", tiled ? "tile_" : "", target->channels))
         return FALSE;
     kernel.slices = work->slices;
-    return gpubox_kernel_launch(
-        lane, &kernel, gpubox_ceil_div(lines * args.groups, GPUBOX_MEAN_THREADS), &args, error);
+    const int64_t blocks = tiled ? gpubox_ceil_div(lines, args.block_lines) *
+                                       gpubox_ceil_div(args.groups, args.block_groups)
+                                 : gpubox_ceil_div(lines * args.groups, GPUBOX_MEAN_THREADS);
+    return gpubox_kernel_launch(lane, &kernel, blocks, &args, error);
 }
 
 size_t gpubox_convolve_scratch(const GpuboxWork *largest)
