@@ -60,8 +60,9 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
     const double ranking =
         type == GPUBOX_U8 ? 7 + 0.03 * rank.radius_x : 10 + 2.5 * bytes + 0.2 * rank.radius_x;
     pass.cpu_cost = network ? bytes * (0.2 + count / 35.0) : ranking;
-    pass.gpu_cost = network ? bytes * 0.001 * rank.radius_x
-                            : 0.03 * bytes + 0.005 * rank.radius_x + 1.2e-5 * count;
+    const double grading = type == GPUBOX_U8 ? 0.04 + 0.0008 * rank.radius_x
+                                             : 0.05 * bytes + 0.005 * rank.radius_x + 1e-5 * count;
+    pass.gpu_cost = network ? bytes * 0.001 * rank.radius_x : grading;
     gpubox_plan_add(plan, pass)->type = type;
     return TRUE;
 }

@@ -149,14 +149,14 @@ static void test_sums_outgrow(const void *data)
 {
     const GpuboxFormat *format = data;
     const double brightest = pow(format_get_range(format), format->alpha ? 2 : 1);
-    static const int bits[] = {16, 24, 31, 32};
+    static const double limits[] = {0x1p16, 0x1p23 / 3, 0x1p24, 0x1p31, 0x1p32};
     random_start();
     g_autoptr(Picture) input = picture_new(*format);
     FOR_EACH_SAMPLE (*format, x, y, c)
         picture_set(input, x, y, c, format_get_range(format) - random_one_in(2));
 
-    for (size_t i = 0; i < G_N_ELEMENTS(bits); i++) {
-        const double most_pixels = ldexp(1, bits[i]) / brightest;
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        const double most_pixels = limits[i] / brightest;
         const double square = fmax(floor((sqrt(most_pixels) - 1) / 2), 0);
         const double line = fmax(floor((most_pixels - 1) / 2), 0);
         for (int over = 0; over <= 1; over++) {

@@ -110,11 +110,12 @@ static void test_networks(void)
 }
 
 /* Each depth, on both sides of each switch: from networks, between the kernels on bit planes, to
- * walks, and where a window's row passes one, two and four warps or a tile grows. */
+ * histograms, where a window's row passes one, two and four warps or a tile grows, and where counts
+ * pass 16 bits. */
 static void test_switches(void)
 {
-    static const int radii[] = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11,
-                                12, 13, 14, 15, 16, 31, 32, 33, 63, 64};
+    static const int radii[] = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11,  12,
+                                13, 14, 15, 16, 31, 32, 33, 63, 64, 65, 127, 128};
     random_start();
     for (size_t i = 0; i < G_N_ELEMENTS(radii); i++) {
         for (int sample = GPUBOX_SAMPLE_U8; sample <= GPUBOX_SAMPLE_F32; sample++) {

@@ -222,7 +222,7 @@ GPUBOX_API size_t gpubox_format_get_pixel_size(const GpuboxFormat *format);
  *   - separate pictures, each with an output;
  *   - if gpubox_chain_is_volume(), the slices of one volume, each with an output;
  *   - with GPUBOX_FILTER_COMBINES, a reference, which has no output, and pictures to align to it.
- *     When volumes are aligned, the first half of the list is the reference.
+ *     With `volume=true`, the first half of the list is the reference.
  *
  * Only separate pictures may differ in size or format. Making a job only plans it, so it is cheap
  * and never starts the GPU. */
