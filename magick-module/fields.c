@@ -82,8 +82,9 @@ static gboolean has_number(const char *pattern)
 
 /* ImageMagick numbers its output files by scene if those rise, and otherwise counts on from the
  * first. We do the same, so that field-3.flo belongs to out-3.png. */
-static void name_pictures(GArray *files, const char *pattern, const GpuboxList *list, size_t first)
+static void name_pictures(GArray *files, const char *pattern, const GpuboxList *list)
 {
+    size_t first = list->references;
     gboolean rising = TRUE;
     for (size_t i = first + 1; i < list->count; i++)
         rising = rising && list->images[i]->scene > list->images[i - 1]->scene;
@@ -152,12 +153,17 @@ static gboolean check_file(File *file, GError **error)
     return TRUE;
 }
 
-/* Why `path` does not suit a job with `results` pictures, or NULL. */
-static const char *find_objection(const char *path, const GpuboxChain *chain, size_t results)
+/* A chain may also blur a volume, and then align each slice to the first. */
+static gboolean aligns_volumes(const GpuboxList *list, const GpuboxChain *chain)
+{
+    return gpubox_chain_is_volume(chain) && list->count == 2 * list->references;
+}
+
+/* Why `path` does not suit the list, or NULL. */
+static const char *find_objection(const char *path, const GpuboxList *list, gboolean volume)
 {
     const GpuboxFieldFormat *format = gpubox_fieldfile_find(path);
-    gboolean volume = gpubox_chain_is_volume(chain);
-    if (!(gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES))
+    if (list->references == 0)
         return _("this chain aligns nothing; put the -define just before the -process with demons");
     if (gpubox_host_is_tool("mogrify"))
         return _("in mogrify, each file's field would replace the last");
@@ -165,7 +171,7 @@ static const char *find_objection(const char *path, const GpuboxChain *chain, si
         return _("the name must end in .flo or .mha");
     if (volume && !format->holds_volumes)
         return _("a volume's field needs a name that ends in .mha");
-    if (!volume && results > 1 && !has_number(path))
+    if (!volume && list->count - list->references > 1 && !has_number(path))
         return _("several pictures are aligned, so the name needs a number, as in field-%d.flo");
     return NULL;
 }
@@ -173,10 +179,8 @@ static const char *find_objection(const char *path, const GpuboxChain *chain, si
 GpuboxFields *gpubox_fields_plan(const char *path, const GpuboxList *list, const GpuboxChain *chain,
                                  GpuboxJob *job, GError **error)
 {
-    size_t first = 0;
-    while (!gpubox_job_get_output_format(job, first))
-        first++;
-    const char *objection = find_objection(path, chain, list->count - first);
+    gboolean volume = aligns_volumes(list, chain);
+    const char *objection = find_objection(path, list, volume);
     if (objection) {
         refuse(path, objection, error);
         return NULL;
@@ -186,11 +190,12 @@ GpuboxFields *gpubox_fields_plan(const char *path, const GpuboxList *list, const
     fields->format = gpubox_fieldfile_find(path);
     fields->files = g_array_new(FALSE, FALSE, sizeof(File));
     g_array_set_clear_func(fields->files, clear_file);
-    if (gpubox_chain_is_volume(chain)) {
-        File file = {.first = first, .depth = list->count - first, .name = fill_pattern(path, 0)};
+    if (volume) {
+        File file = {
+            .first = list->references, .depth = list->references, .name = fill_pattern(path, 0)};
         g_array_append_val(fields->files, file);
     } else {
-        name_pictures(fields->files, path, list, first);
+        name_pictures(fields->files, path, list);
     }
 
     for (guint i = 0; i < fields->files->len; i++) {

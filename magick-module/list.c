@@ -3,19 +3,6 @@
 #include "formats.h"
 #include "pixels.h"
 
-static gboolean aligns(const GpuboxChain *chain)
-{
-    return (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) != 0;
-}
-
-/* A list that is too short has none, and the job will say what is wrong with it. */
-static size_t count_references(const GpuboxChain *chain, size_t count)
-{
-    if (!aligns(chain) || count < 2)
-        return 0;
-    return gpubox_chain_is_volume(chain) ? count / 2 : 1;
-}
-
 static MagickSizeType get_spare_memory(void)
 {
     MagickSizeType limit = GetMagickResourceLimit(MemoryResource);
@@ -52,11 +39,37 @@ static GpuboxList *make_list(Image *first, GError **error)
     return g_steal_pointer(&list);
 }
 
-/* References give no result, so nothing is lost when they take the others' colourspace. */
-static gboolean convert_references(GpuboxList *list, size_t references, GError **error)
+/* Plans a job on gray pictures, which never runs, to learn which images are references, and whether
+ * results have colours of their own. The formats of the real job depend on both. */
+static gboolean find_roles(GpuboxList *list, const GpuboxChain *chain,
+                           const GpuboxSettings *settings, GError **error)
 {
-    ColorspaceType family = gpubox_formats_get_family(list->images[references]);
-    for (size_t i = 0; i < references; i++) {
+    static guint8 unread;
+    for (size_t i = 0; i < list->count; i++) {
+        GpuboxFormat gray = {
+            .width = (int64_t)list->images[i]->columns,
+            .height = (int64_t)list->images[i]->rows,
+            .sample = GPUBOX_SAMPLE_U8,
+            .model = GPUBOX_MODEL_GRAY,
+            .channels = 1,
+        };
+        list->inputs[i] = (GpuboxImage){.format = gray, .pixels = &unread};
+    }
+    g_autoptr(GpuboxJob) job = gpubox_job_new(chain, settings, list->inputs, list->count, error);
+    if (!job)
+        return FALSE;
+    const GpuboxFormat *result;
+    while (!(result = gpubox_job_get_output_format(job, list->references)))
+        list->references++;
+    list->recoloured = result->model != GPUBOX_MODEL_GRAY;
+    return TRUE;
+}
+
+/* References give no result, so nothing is lost when they take the others' colourspace. */
+static gboolean convert_references(GpuboxList *list, GError **error)
+{
+    ColorspaceType family = gpubox_formats_get_family(list->images[list->references]);
+    for (size_t i = 0; i < list->references; i++) {
         if (gpubox_formats_get_family(list->images[i]) == family)
             continue;
         Image *copy = gpubox_pixels_convert(list->images[i], family, list->exception);
@@ -67,29 +80,31 @@ static gboolean convert_references(GpuboxList *list, size_t references, GError *
     return TRUE;
 }
 
-GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const GpuboxCommand *command,
-                             GError **error)
+GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const GpuboxSettings *settings,
+                             const GpuboxCommand *command, GError **error)
 {
     g_autoptr(GpuboxList) list = make_list(first, error);
     if (!list)
         return NULL;
 
-    size_t references = count_references(chain, list->count);
-    gboolean joined = aligns(chain) || gpubox_chain_is_volume(chain);
+    GpuboxFilterFlags flags = gpubox_chain_get_flags(chain);
+    if ((flags & GPUBOX_FILTER_COMBINES) && !find_roles(list, chain, settings, error))
+        return NULL;
+    gboolean joined = list->references > 0 || gpubox_chain_is_volume(chain);
     GpuboxFormat common;
-    if (joined && !(convert_references(list, references, error) &&
+    if (joined && !(convert_references(list, error) &&
                     gpubox_formats_unite(list->sources, list->count, &common, error)))
         return NULL;
 
     GpuboxOpening opening = {
         .command = command,
         .common = joined ? &common : NULL,
-        .may_resize = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_RESIZES) != 0,
+        .may_resize = (flags & GPUBOX_FILTER_RESIZES) != 0,
         .spare = get_spare_memory(),
         .exception = list->exception,
     };
     for (size_t i = 0; i < list->count; i++) {
-        list->pictures[i] = gpubox_picture_open(list->sources[i], i >= references, &opening,
+        list->pictures[i] = gpubox_picture_open(list->sources[i], i >= list->references, &opening,
                                                 &list->inputs[i], error);
         if (!list->pictures[i])
             return NULL;
@@ -97,35 +112,11 @@ GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const Gpubo
     return g_steal_pointer(&list);
 }
 
-/* A picture of a field has colours of its own. The format of a colour picture's result does not
- * show that, so we ask what would become of gray ones. */
-static gboolean find_own_colours(const GpuboxList *list, const GpuboxChain *chain, gboolean *own,
-                                 GError **error)
+gboolean gpubox_list_prepare(GpuboxList *list, const GpuboxJob *job, GError **error)
 {
-    g_autofree GpuboxImage *grays = g_try_new(GpuboxImage, list->count);
-    if (!grays)
-        return fail_for_memory(list->count, error);
-    for (size_t i = 0; i < list->count; i++) {
-        grays[i] = list->inputs[i];
-        grays[i].format.model = GPUBOX_MODEL_GRAY;
-        grays[i].format.channels = 1;
-        grays[i].format.alpha = FALSE;
-    }
-    g_autoptr(GpuboxJob) job = gpubox_job_new(chain, NULL, grays, list->count, NULL);
-    *own = job && gpubox_job_get_output_format(job, list->count - 1)->model != GPUBOX_MODEL_GRAY;
-    return TRUE;
-}
-
-gboolean gpubox_list_prepare(GpuboxList *list, const GpuboxChain *chain, const GpuboxJob *job,
-                             GError **error)
-{
-    gboolean recoloured = FALSE;
-    if (aligns(chain) && !find_own_colours(list, chain, &recoloured, error))
-        return FALSE;
-    for (size_t i = 0; i < list->count; i++) {
-        const GpuboxFormat *format = gpubox_job_get_output_format(job, i);
-        if (format && !gpubox_picture_prepare(list->pictures[i], format, recoloured,
-                                              &list->outputs[i], error))
+    for (size_t i = list->references; i < list->count; i++) {
+        if (!gpubox_picture_prepare(list->pictures[i], gpubox_job_get_output_format(job, i),
+                                    list->recoloured, &list->outputs[i], error))
             return FALSE;
     }
     return TRUE;
@@ -146,13 +137,13 @@ static void drop_copy(GpuboxList *list, size_t index)
         DestroyImage(list->sources[index]);
 }
 
-void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain, const GpuboxJob *job)
+void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain)
 {
     size_t depth = 0;
     for (size_t i = 0; i < list->count; i++) {
         drop_copy(list, i);
         Image *result = NULL;
-        if (gpubox_job_get_output_format(job, i)) {
+        if (i >= list->references) {
             result = gpubox_picture_commit(list->pictures[i]);
             depth = MAX(depth, result->depth);
         } else {
@@ -162,8 +153,8 @@ void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain, const Gpubox
     }
 
     /* Slices take on each other's values, so each needs the depth of the deepest. */
-    for (size_t i = 0; gpubox_chain_is_volume(chain) && i < list->count; i++) {
-        if (list->images[i])
+    if (gpubox_chain_is_volume(chain)) {
+        for (size_t i = list->references; i < list->count; i++)
             list->images[i]->depth = depth;
     }
 }

@@ -9,8 +9,10 @@
 
 typedef struct {
     size_t count;
-    Image **images;  /* as the user's list has them; after the commit, the results or NULL */
-    Image **sources; /* the same, but for references, which may be converted copies */
+    size_t references;   /* so many images come first, and have no result */
+    gboolean recoloured; /* the results are sRGB, whatever the images are */
+    Image **images;      /* as the user's list has them; after the commit, the results or NULL */
+    Image **sources;     /* the same, but for references, which may be converted copies */
     GpuboxPicture **pictures;
     GpuboxImage *inputs, *outputs;
     /* ImageMagick's own errors gather here, and reach the user as part of our one message. */
@@ -18,17 +20,16 @@ typedef struct {
 } GpuboxList;
 
 /* Fills in the inputs of a job that applies `chain` to `first` and the images after it. */
-GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const GpuboxCommand *command,
-                             GError **error);
+GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const GpuboxSettings *settings,
+                             const GpuboxCommand *command, GError **error);
 
 /* Makes room for the job's results, and fills in its outputs. */
-gboolean gpubox_list_prepare(GpuboxList *list, const GpuboxChain *chain, const GpuboxJob *job,
-                             GError **error);
+gboolean gpubox_list_prepare(GpuboxList *list, const GpuboxJob *job, GError **error);
 
 gboolean gpubox_list_finish(GpuboxList *list, GError **error);
 
 /* Puts each result in its image's place, and deletes the references. */
-void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain, const GpuboxJob *job);
+void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain);
 
 void gpubox_list_free(GpuboxList *list);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxList, gpubox_list_free)

@@ -61,7 +61,7 @@ static gboolean compute(GpuboxList *list, const GpuboxChain *chain, GpuboxJob *j
 {
     g_autoptr(GpuboxFields) fields =
         field ? gpubox_fields_plan(field, list, chain, job, error) : NULL;
-    return (!field || fields) && gpubox_list_prepare(list, chain, job, error) &&
+    return (!field || fields) && gpubox_list_prepare(list, job, error) &&
            run_monitored(job, list->images[0], list->outputs, list->count, error) &&
            gpubox_list_finish(list, error) && (!fields || gpubox_fields_write(fields, job, error));
 }
@@ -80,7 +80,7 @@ gboolean gpubox_run_chain(const char *text, Image **images, char **warning, GErr
         return FALSE;
     g_autofree char *field = gpubox_settings_get_field(first, chain);
 
-    g_autoptr(GpuboxList) list = gpubox_list_open(first, chain, &command, error);
+    g_autoptr(GpuboxList) list = gpubox_list_open(first, chain, settings, &command, error);
     if (!list)
         return FALSE;
     g_autoptr(GpuboxJob) job = gpubox_job_new(chain, settings, list->inputs, list->count, error);
@@ -94,14 +94,10 @@ gboolean gpubox_run_chain(const char *text, Image **images, char **warning, GErr
 
     /* The caller's place in the list moves on if it was at a reference. */
     size_t position = (size_t)GetImageIndexInList(*images);
-    gpubox_list_commit(list, chain, job);
-    while (!list->images[position])
-        position++;
-    *images = list->images[position];
-    for (size_t i = 0; i < list->count; i++) {
-        if (list->images[i])
-            gpubox_settings_publish(list->images[i], report->backend, gpubox_job_get_result(job, i),
-                                    field);
-    }
+    gpubox_list_commit(list, chain);
+    *images = list->images[MAX(position, list->references)];
+    for (size_t i = list->references; i < list->count; i++)
+        gpubox_settings_publish(list->images[i], report->backend, gpubox_job_get_result(job, i),
+                                field);
     return TRUE;
 }

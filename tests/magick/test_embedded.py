@@ -55,6 +55,13 @@ def test_cancelling_leaves_every_image_as_it_was(host, pictures, stop, memory):
     assert_near(np.stack(after), np.stack(pictures))
 
 
+def test_the_reference_leaves_the_list_unless_cancelled(host, pictures):
+    assert_near(np.stack(embed(host, "demons 1", HEIGHT // 2)[3]), np.stack(pictures))
+    _, error, _, after = embed(host, "demons 0")
+    assert error == ""
+    assert_near(np.stack(after), np.stack(pictures[1:]))
+
+
 def test_an_error_does_not_end_the_program(host, pictures):
     _, error, _, after = embed(host, "gausian")
     assert "gausian" in error

@@ -69,7 +69,7 @@ def files(public_files, tmp_path_factory):
 def filters(host):
     listing = host.text("xc:", *process("help"), "null:")
     names = re.findall(r"^ *([a-z-]+)  +[A-Z]", listing, re.MULTILINE)
-    assert {"box", "hough-circles", *CHAINS} <= {*names, "demons"}
+    assert {"box", "hough-circles", *CHAINS} <= set(names)
     return names
 
 
