@@ -1,7 +1,9 @@
 """What every pytest suite shares: TAP output for meson, and the public test files."""
 
+import importlib
 import os
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
@@ -64,3 +66,14 @@ def public_files():
         pytest.skip("GPUBOX_TEST_FILES is not set")
     assert Path(folder).is_dir(), f"GPUBOX_TEST_FILES names no folder: {folder}"
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def sitk():
+    """SimpleITK, which may be missing only if scripts/test did not install it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        if not (folder := os.environ.get("GPUBOX_TEST_PYTHON_PACKAGES")):
+            return pytest.importorskip("SimpleITK")
+        sys.path.append(folder)
+        return importlib.import_module("SimpleITK")

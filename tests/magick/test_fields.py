@@ -4,11 +4,12 @@ import os
 import struct
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 from harness import assert_refused, process, snapshot, write_pam, write_pams
 from textures import HEIGHT, INSIDE, WIDTH, scene
+
+cv2 = pytest.importorskip("cv2")
 
 PAIR = ["fixed.pam", "moving.pam"]
 SHIFT = (1.5, -1)
@@ -19,11 +20,6 @@ QUICK = "demons iterations=1"
 def pair(host):
     write_pam("fixed.pam", scene(host, 3))
     write_pam("moving.pam", scene(host, 3, *SHIFT))
-
-
-@pytest.fixture
-def itk():
-    return pytest.importorskip("SimpleITK")
 
 
 def align(path, chain="demons", images=PAIR):
@@ -46,20 +42,20 @@ def test_opencv_reads_the_field_and_repeats_the_warp(host):
     assert np.abs(warped - aligned)[INSIDE].mean() < host.white / 200
 
 
-def test_itk_reads_the_same_field(host, itk):
+def test_itk_reads_the_same_field(host, sitk):
     host.run(*align("field.flo"), "null:")
     host.run(*align("FIELD.MHA"), "null:")
     Path("FIELD.MHA").rename("field.mha")
-    field = itk.ReadImage("field.mha")
+    field = sitk.ReadImage("field.mha")
     assert (field.GetSpacing(), field.GetOrigin()) == ((1, 1), (0, 0))
-    assert np.array_equal(itk.GetArrayFromImage(field), cv2.readOpticalFlow("field.flo"))
+    assert np.array_equal(sitk.GetArrayFromImage(field), cv2.readOpticalFlow("field.flo"))
 
 
-def test_itk_reads_a_volumes_field(host, itk):
+def test_itk_reads_a_volumes_field(host, sitk):
     for name, s in zip(PAIR, (0, 1), strict=True):
         write_pams(name, [scene(host, 1, 1.5 * s, -s, 0.7 * s - z) for z in range(12)])
     host.run(*align("field.mha", "demons volume=true"), "null:")
-    field = itk.GetArrayFromImage(itk.ReadImage("field.mha"))
+    field = sitk.GetArrayFromImage(sitk.ReadImage("field.mha"))
     assert field.shape == (12, HEIGHT, WIDTH, 3)
     assert_shift(field[3:-3], (*SHIFT, 0.7), 0.4)
 
