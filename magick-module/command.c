@@ -153,3 +153,24 @@ gboolean gpubox_command_read(const char *text, GpuboxCommand *command, GError **
         *command = found->command;
     return TRUE;
 }
+
+static guint count_calls(void)
+{
+    g_autoptr(GPtrArray) arguments = read_arguments();
+    guint count = 0;
+    for (guint i = 2; i < arguments->len; i++) {
+        g_autofree char *key = make_key(arguments->pdata[i]);
+        count += is_option(arguments->pdata[i - 1], "process") && g_str_has_prefix(key, "gpubox");
+    }
+    return count;
+}
+
+gboolean gpubox_command_count_call(void)
+{
+    static guint made, expected;
+    if (!gpubox_host_owns_process() || gpubox_host_is_tool("mogrify"))
+        return FALSE;
+    if (made == 0)
+        expected = count_calls();
+    return ++made == expected;
+}

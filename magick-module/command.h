@@ -19,4 +19,7 @@ typedef struct {
 /* Finds the options in force at the `-process` that is now running with the chain `text`. */
 gboolean gpubox_command_read(const char *text, GpuboxCommand *command, GError **error);
 
+/* Counts a call of the module, and says whether the command line shows that it is the last. */
+gboolean gpubox_command_count_call(void);
+
 #endif

@@ -1,4 +1,5 @@
 /* The entry point of `-process gpubox`, and how its failures reach the user. */
+#include "command.h"
 #include "run.h"
 
 #include <stdio.h>
@@ -135,6 +136,9 @@ size_t gpuboxImage(Image **images, int argc, const char **argv, ExceptionInfo *e
     }
     if (!filtered)
         spare_originals(*images);
+    /* The GPU then closes while ImageMagick writes its files, and not when the process exits. */
+    if (gpubox_command_count_call() && filtered)
+        gpubox_release_gpu();
     throw_warnings(warning, error, exception);
     /* After any lesser error, convert would go on and write the unfiltered picture. */
     if (error)

@@ -81,7 +81,10 @@ def test_each_worsened_picture_gets_a_warning(host):
     for command in [host.program], host.convert:
         done = host.attempt(*rows, *worsen, *process(), "out.pam", command=command)
         assert done.returncode == 0
-        assert len(re.findall(r"^\S+ gpubox: .*less alike.* @ warning", done.stderr, re.MULTILINE)) == 2
+        assert (
+            len(re.findall(r"^\S+ gpubox: .*less alike.* @ warning", done.stderr, re.MULTILINE))
+            == 2
+        )
     assert len(host.pictures("out.pam")) == 2
 
 

@@ -187,7 +187,7 @@ def test_mogrify_starts_cuda_once(host, gpu):
         write_pam(name, pixels)
     # A second start would fail.
     environment = {
-        "GPUBOX_STANDIN_FAIL_FUNCTION": "cuInit",
+        "GPUBOX_STANDIN_FAIL_FUNCTION": "cuDevicePrimaryCtxRetain",
         "GPUBOX_STANDIN_FAIL_AT": 2,
         "GPUBOX_STANDIN_COUNTERS": "counters.json",
     }
@@ -197,6 +197,18 @@ def test_mogrify_starts_cuda_once(host, gpu):
     assert counters["launches"] >= len(names)
     assert counters["failures"] == 0
     assert_near(host.picture("c.pam"), reference.box(pixels, 2))
+
+
+def test_gpu_is_released_after_the_last_chain_only(host, gpu):
+    environment = {
+        "GPUBOX_BACKEND": "cuda",
+        "GPUBOX_STANDIN_FAIL_FUNCTION": "cuDevicePrimaryCtxRetain",
+        "GPUBOX_STANDIN_FAIL_AT": 2,
+        "GPUBOX_STANDIN_COUNTERS": "counters.json",
+    }
+    host.run("rose:", *process(), "-flip", *process("add 1"), "out.png", **gpu, **environment)
+    counters = json.loads(Path("counters.json").read_text())
+    assert (counters["failures"], counters["contexts"]) == (0, 0)
 
 
 def test_monitor_shows_progress(host):
