@@ -19,7 +19,7 @@ static const double PARALLEL = 0.14, GRAZING = 0.3, CROSSING = 3;
  */
 static const double BUSY = 0.25;
 
-enum { CANDIDATES_PER_TASK = 8, CANDIDATES_PER_ADVANCE = 256 };
+enum { CANDIDATES_PER_TASK = 8, CANDIDATES_PER_ADVANCE = 256, MEASURES_PER_THREAD = 4 };
 
 int32_t gpubox_tracing_least(const GpuboxTracing *tracing, int32_t width, int32_t height)
 {
@@ -74,6 +74,13 @@ static void discount(GpuboxStrip *strip, const GpuboxLine *line, const GpuboxLin
         strip->steps[i] = GPUBOX_STEP_EMPTY;
 }
 
+static void discount_taken(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxLine *line,
+                           const GArray *taken, guint first)
+{
+    for (guint i = first; i < taken->len; i++)
+        discount(strip, line, &g_array_index(taken, GpuboxTrace, i).line, tracing->min_distance);
+}
+
 static void measure_fresh(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxLine *line,
                           const GArray *taken)
 {
@@ -82,8 +89,7 @@ static void measure_fresh(GpuboxStrip *strip, const GpuboxTracing *tracing, cons
         for (int32_t i = line->first; i <= line->last; i++)
             strip->steps[i] &= GPUBOX_STEP_SOLID;
     }
-    for (guint i = 0; i < taken->len; i++)
-        discount(strip, line, &g_array_index(taken, GpuboxTrace, i).line, tracing->min_distance);
+    discount_taken(strip, tracing, line, taken, 0);
 }
 
 static void take(GpuboxStrip *strip, const GpuboxTracing *tracing, GpuboxTrace trace, GArray *taken)
@@ -94,10 +100,10 @@ static void take(GpuboxStrip *strip, const GpuboxTracing *tracing, GpuboxTrace t
     g_array_append_val(taken, trace);
 }
 
+/* The strip holds the fresh steps of the line. */
 static void take_line(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxTrace *trace,
                       GArray *taken)
 {
-    measure_fresh(strip, tracing, &trace->line, taken);
     const GpuboxSupport fresh = gpubox_strip_support(strip, trace->line.first, trace->line.last);
     if (merit_of(tracing, fresh) > FRESH_SHARE * merit_of(tracing, trace->support))
         take(strip, tracing, *trace, taken);
@@ -143,14 +149,14 @@ static GpuboxLine next_seed(const GpuboxStrip *strip, const GpuboxTracing *traci
     return piece;
 }
 
-/* Each seed is fitted on its own, and grows along that fit. */
+/* The strip holds the fresh steps of the line. Each seed is fitted on its own, and grows along that
+ * fit. */
 static void take_segments(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxLine *line,
                           GArray *taken)
 {
     /* Each round can treble its length. */
     enum { MAX_ROUNDS = 12, MIN_REACH = 64 };
     g_autoptr(GArray) seeds = g_array_new(FALSE, FALSE, sizeof(GpuboxLine));
-    measure_fresh(strip, tracing, line, taken);
     for (GpuboxLine seed = next_seed(strip, tracing, line, line->first); seed.first <= seed.last;
          seed = next_seed(strip, tracing, line, seed.last + 1))
         g_array_append_val(seeds, seed);
@@ -208,6 +214,74 @@ static gboolean refine_some(void *data, int64_t task, int worker G_GNUC_UNUSED, 
     return TRUE;
 }
 
+/* Candidates are taken in turn, since each loses the pixels of those before it. Most of that work
+ * is measuring them, which a batch does ahead on many threads. */
+typedef struct {
+    Batch batch;
+    GArray *taken;
+    uint8_t *strips; /* one for each worker, kept from batch to batch */
+    size_t strip_bytes;
+    size_t side; /* the most steps that a line has */
+    uint8_t *steps;
+    double *clutters;
+} Turns;
+
+static gboolean measure_ahead(void *data, int64_t task, int worker, void *scratch G_GNUC_UNUSED,
+                              GError **error G_GNUC_UNUSED)
+{
+    const Turns *turns = data;
+    GpuboxStrip strip =
+        gpubox_strip_new(turns->batch.edges, turns->strips + worker * turns->strip_bytes);
+    strip.steps = turns->steps + task * turns->side;
+    measure_fresh(&strip, turns->batch.tracing, &turns->batch.candidates[task].line, turns->taken);
+    turns->clutters[task] = strip.clutter;
+    return TRUE;
+}
+
+static void take_turns(const Turns *turns)
+{
+    GpuboxStrip strip = gpubox_strip_new(turns->batch.edges, turns->strips);
+    const GpuboxTracing *tracing = turns->batch.tracing;
+    const guint known = turns->taken->len;
+    for (size_t i = 0; i < turns->batch.count; i++) {
+        const GpuboxTrace *trace = &turns->batch.candidates[i];
+        strip.steps = turns->steps + i * turns->side;
+        strip.clutter = turns->clutters[i];
+        discount_taken(&strip, tracing, &trace->line, turns->taken, known);
+        if (tracing->segments)
+            take_segments(&strip, tracing, &trace->line, turns->taken);
+        else
+            take_line(&strip, tracing, trace, turns->taken);
+    }
+}
+
+static GArray *take_all(GpuboxSurvey *survey, Batch all, GError **error)
+{
+    const size_t threads = MIN((size_t)survey->run->config.threads, MAX(all.count, 1));
+    const size_t most = MEASURES_PER_THREAD * threads;
+    const size_t bytes =
+        gpubox_round_up((int64_t)gpubox_strip_bytes(all.edges), sizeof(GpuboxStripPoint));
+    const size_t side = MAX(all.edges->width, all.edges->height);
+    g_autofree uint8_t *strips = gpubox_survey_allocate(threads, bytes, error);
+    g_autofree uint8_t *steps = strips ? gpubox_survey_allocate(most, side, error) : NULL;
+    if (!steps)
+        return NULL;
+    g_autofree double *clutters = g_new(double, most);
+    g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(GpuboxTrace));
+    Turns turns = {all, taken, strips, bytes, side, steps, clutters};
+    for (size_t done = 0; done < all.count; done += most) {
+        turns.batch.candidates = all.candidates + done;
+        turns.batch.count = MIN(most, all.count - done);
+        if ((done % CANDIDATES_PER_ADVANCE < most && !gpubox_survey_advance(survey, 0.9, error)) ||
+            !gpubox_pool_run((int)threads, (int64_t)turns.batch.count, 0, measure_ahead, &turns,
+                             error))
+            return NULL;
+        take_turns(&turns);
+    }
+    g_array_sort(taken, by_votes);
+    return g_steal_pointer(&taken);
+}
+
 GArray *gpubox_trace_lines(GpuboxSurvey *survey, const GpuboxTracing *tracing,
                            const GpuboxMask *edges, GpuboxTrace *candidates, size_t count,
                            GError **error)
@@ -227,19 +301,8 @@ GArray *gpubox_trace_lines(GpuboxSurvey *survey, const GpuboxTracing *tracing,
     double least = gpubox_tracing_least(tracing, edges->width, edges->height);
     if (count > 0 && !tracing->threshold && !tracing->segments)
         least = MAX(least, BEST_SHARE * candidates[0].support.evidence);
-    g_autofree void *memory = gpubox_survey_allocate(1, bytes, error);
-    if (!memory)
-        return NULL;
-    GpuboxStrip strip = gpubox_strip_new(edges, memory);
-    g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(GpuboxTrace));
-    for (size_t i = 0; i < count && merit_of(tracing, candidates[i].support) >= least; i++) {
-        if (i % CANDIDATES_PER_ADVANCE == 0 && !gpubox_survey_advance(survey, 0.9, error))
-            return NULL;
-        if (tracing->segments)
-            take_segments(&strip, tracing, &candidates[i].line, taken);
-        else
-            take_line(&strip, tracing, &candidates[i], taken);
-    }
-    g_array_sort(taken, by_votes);
-    return g_steal_pointer(&taken);
+    size_t worthy = 0;
+    while (worthy < count && merit_of(tracing, candidates[worthy].support) >= least)
+        worthy++;
+    return take_all(survey, (Batch){tracing, edges, candidates, worthy}, error);
 }
