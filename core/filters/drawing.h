@@ -7,6 +7,21 @@
 
 extern const GpuboxParam gpubox_param_text_format, gpubox_param_line_width;
 
+/* The initialiser of `output`, given what the choice of the shapes alone is called. */
+#define GPUBOX_PARAM_OUTPUT(shapes_name, shapes_label)                                             \
+    {                                                                                              \
+        .name = "output", .label = N_("Output"),                                                   \
+        .help = N_("The picture to give: what was found drawn over the input or on black, the "    \
+                   "votes, or the input unchanged."),                                              \
+        .type = GPUBOX_PARAM_CHOICE,                                                               \
+        .choices = (const GpuboxChoice[]){                                                         \
+            [GPUBOX_OUTPUT_OVERLAY] = {"overlay", N_("Overlay")},                                  \
+            [GPUBOX_OUTPUT_SHAPES] = {shapes_name, shapes_label},                                  \
+            [GPUBOX_OUTPUT_ACCUMULATOR] = {"accumulator", N_("Accumulator")},                      \
+            [GPUBOX_OUTPUT_NONE] = {"none", N_("Unchanged")},                                      \
+            {NULL, NULL}},                                                                         \
+    }
+
 /* The most that `count` may be. */
 enum { GPUBOX_MAX_RECORDS = 100000 };
 

@@ -74,20 +74,7 @@ static const GpuboxParam count = {
     .initial = 10000,
 };
 
-static const GpuboxParam output = {
-    .name = "output",
-    .label = N_("Output"),
-    .help =
-        N_("The picture to give: what was found drawn over the input or on black, the votes, or "
-           "the input unchanged."),
-    .type = GPUBOX_PARAM_CHOICE,
-    .choices =
-        (const GpuboxChoice[]){[GPUBOX_OUTPUT_OVERLAY] = {"overlay", N_("Overlay")},
-                               [GPUBOX_OUTPUT_SHAPES] = {"circles", N_("Circles alone")},
-                               [GPUBOX_OUTPUT_ACCUMULATOR] = {"accumulator", N_("Accumulator")},
-                               [GPUBOX_OUTPUT_NONE] = {"none", N_("Unchanged")},
-                               {NULL, NULL}},
-};
+static const GpuboxParam output = GPUBOX_PARAM_OUTPUT("circles", N_("Circles alone"));
 
 /* Each level is smoothed by this many of its own pixels. */
 static const double SIGMA = 1.0;

@@ -76,20 +76,7 @@ static const GpuboxParam segments = {
     .max = 1,
 };
 
-static const GpuboxParam output = {
-    .name = "output",
-    .label = N_("Output"),
-    .help =
-        N_("The picture to give: what was found drawn over the input or on black, the votes, or "
-           "the input unchanged."),
-    .type = GPUBOX_PARAM_CHOICE,
-    .choices =
-        (const GpuboxChoice[]){[GPUBOX_OUTPUT_OVERLAY] = {"overlay", N_("Overlay")},
-                               [GPUBOX_OUTPUT_SHAPES] = {"lines", N_("Lines alone")},
-                               [GPUBOX_OUTPUT_ACCUMULATOR] = {"accumulator", N_("Accumulator")},
-                               [GPUBOX_OUTPUT_NONE] = {"none", N_("Unchanged")},
-                               {NULL, NULL}},
-};
+static const GpuboxParam output = GPUBOX_PARAM_OUTPUT("lines", N_("Lines alone"));
 
 static const GpuboxParam min_length = {
     .name = "min-length",

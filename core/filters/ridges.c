@@ -25,18 +25,14 @@ gboolean gpubox_ridges_begin(GpuboxPlan *plan, const GpuboxStep *step, GError **
         step->filter->about.name, width, height, MAX_SIDE);
 }
 
-/* How the next pass, a convolution, must weigh its source. It can do so only when four samples are
- * whole pixels, so other pictures get a pass of their own here. */
+/* How the next pass, a convolution, must weigh its source; not at all if that takes a pass of its
+ * own, which this adds. */
 static GpuboxWeighting prepare_weighting(GpuboxPlan *plan, gboolean is_weighted)
 {
-    if (is_weighted || !plan->format.alpha)
+    const int length = gpubox_plan_length(plan);
+    if (is_weighted || gpubox_average_begin(plan, FALSE) > length)
         return (GpuboxWeighting){0};
-    if (4 % plan->format.channels == 0)
-        return gpubox_window_weighting(plan);
-    GpuboxPass pass = gpubox_plan_point(plan);
-    pass.point.weigh = gpubox_window_weighting(plan);
-    gpubox_plan_add(plan, pass);
-    return (GpuboxWeighting){0};
+    return gpubox_window_weighting(plan);
 }
 
 int gpubox_ridges_add(GpuboxPlan *plan, GpuboxRidgeRequest request)
