@@ -10,6 +10,7 @@ enum { FETCH_PIXELS = 16 };
 typedef struct {
     const GpuboxWork *work;
     int channels, samples; /* samples across, halo included */
+    int32_t halo;
     gboolean weighted;
     gboolean needs_opaque; /* there is alpha, but no weighting */
     uint8_t *spare;
@@ -17,6 +18,24 @@ typedef struct {
     void *columns, *windows;      /* rows of 32-bit or 64-bit sums */
     Upcoming sources, targets;
 } Block;
+
+/* 0 if the edge does not repeat the plane. */
+static int32_t period_of(const GpuboxAxis *axis)
+{
+    return axis->edge == GPUBOX_EDGE_WRAP     ? axis->size
+           : axis->edge == GPUBOX_EDGE_MIRROR ? 2 * axis->size
+                                              : 0;
+}
+
+/* The columns to load on each side. Further than the picture is wide, a window only gains the
+ * edge's column or whole periods, so one that is far wider than the picture costs no more. */
+static int32_t halo_for(const GpuboxWork *work)
+{
+    const GpuboxAxis *axis = &work->source.x;
+    const int32_t radius = work->pass->box.radius_x;
+    return radius <= axis->size ? radius
+                                : axis->size + (radius - axis->size) % MAX(period_of(axis), 1);
+}
 
 static size_t pitch_for(const GpuboxWork *work, int32_t width)
 {
@@ -69,7 +88,7 @@ GPUBOX_INLINE void widen_row(const Block *block, uint32_t *to, const uint8_t *fr
 static const uint8_t *load_row(const Block *block, int32_t y, uint32_t *to)
 {
     const GpuboxWork *work = block->work;
-    const uint8_t *from = row_fetch(&work->source, work->target.x - work->pass->box.radius_x, y,
+    const uint8_t *from = row_fetch(&work->source, work->target.x - block->halo, y,
                                     block->samples / block->channels, block->spare);
     if (work->source.type == GPUBOX_U8)
         widen_row(block, to, from, GPUBOX_U8);
@@ -86,8 +105,9 @@ static gboolean enter_row(const Block *block, int32_t y)
                                                  block->channels, block->work->source.type);
 }
 
-/* Defines add_rows, slide_down and slide_across for one width of sum. Going across, a pixel's first
- * four sums are one small vector; what it stores past a pixel, the next pixel repairs. */
+/* Defines add_rows, slide_down, sum_beyond and slide_across for one width of sum. Going across, a
+ * pixel's first four sums are one small vector; what it stores past a pixel, the next pixel
+ * repairs. */
 #define DEFINE_SLIDES(bits)                                                                        \
     static void add_rows_##bits(const Block *block, uint32_t times)                                \
     {                                                                                              \
@@ -105,6 +125,20 @@ static gboolean enter_row(const Block *block, int32_t y)
             columns[i] += (uint##bits##_t)entering[i] - leaving[i];                                \
     }                                                                                              \
                                                                                                    \
+    /* What each window of a channel holds beyond the halo. */                                     \
+    static uint##bits##_t sum_beyond_##bits(const Block *block, int channel)                       \
+    {                                                                                              \
+        const uint##bits##_t *columns = (const uint##bits##_t *)block->columns + channel;          \
+        const uint32_t beyond = block->work->pass->box.radius_x - block->halo;                     \
+        const int32_t period = period_of(&block->work->source.x);                                  \
+        if (period == 0)                                                                           \
+            return beyond * (columns[0] + columns[block->samples - block->channels]);              \
+        uint##bits##_t sum = 0;                                                                    \
+        for (int32_t x = 0; beyond > 0 && x < period; x++)                                         \
+            sum += columns[x * block->channels];                                                   \
+        return 2 * beyond / period * sum;                                                          \
+    }                                                                                              \
+                                                                                                   \
     static void slide_across_##bits(const Block *block)                                            \
     {                                                                                              \
         typedef uint##bits##_t Four                                                                \
@@ -113,8 +147,11 @@ static gboolean enter_row(const Block *block, int32_t y)
         uint##bits##_t *restrict windows = block->windows;                                         \
         const int channels = block->channels, samples = block->work->target.width * channels;      \
         const int span = block->samples - samples;                                                 \
-        Four four = {0};                                                                           \
-        uint##bits##_t fifth = 0;                                                                  \
+        uint##bits##_t beyond[GPUBOX_PASS_CHANNELS] = {0};                                         \
+        for (int c = 0; c < channels; c++)                                                         \
+            beyond[c] = sum_beyond_##bits(block, c);                                               \
+        Four four = *(const Four *)beyond;                                                         \
+        uint##bits##_t fifth = beyond[4];                                                          \
         for (int i = 0; i < span; i += channels) {                                                 \
             four += *(const Four *)(columns + i);                                                  \
             fifth += columns[i + 4];                                                               \
@@ -143,9 +180,7 @@ DEFINE_SLIDES(64)
 static gboolean add_rows(const Block *block, gboolean wide, int32_t y, int32_t end)
 {
     const GpuboxAxis *axis = &block->work->source.y;
-    const int32_t period = axis->edge == GPUBOX_EDGE_WRAP     ? axis->size
-                           : axis->edge == GPUBOX_EDGE_MIRROR ? 2 * axis->size
-                                                              : 0;
+    const int32_t period = period_of(axis);
     for (const int32_t stop = period ? MIN(end, y + period) : end; y < stop;) {
         int32_t times = 1;
         if (period)
@@ -312,7 +347,8 @@ static int32_t slide(const GpuboxWork *work, void *scratch, gboolean weighted)
     const size_t pitch = pitch_for(work, target->width);
     Block block = {.work = work,
                    .channels = target->channels,
-                   .samples = (target->width + 2 * box->radius_x) * target->channels,
+                   .halo = halo_for(work),
+                   .samples = (target->width + 2 * halo_for(work)) * target->channels,
                    .weighted = weighted,
                    .needs_opaque = !weighted && work->source.weighting.opaque != 0.0f};
     block.spare = scratch_take(&scratch, pitch);
@@ -329,7 +365,7 @@ static int32_t slide(const GpuboxWork *work, void *scratch, gboolean weighted)
         if (y > 0)
             load_row(&block, target->y + y - box->radius_y - 1, block.leaving);
         (wide ? slide_down_64 : slide_down_32)(&block);
-        block.sources = upcoming_in_source(&work->source, target->x - box->radius_x,
+        block.sources = upcoming_in_source(&work->source, target->x - block.halo,
                                            target->y + y + box->radius_y + 1, 1);
         block.targets = upcoming_in_target(target, y, 1);
         (wide ? slide_across_64 : slide_across_32)(&block);

@@ -47,6 +47,28 @@ static void copy_samples(uint8_t *to, int type, const uint8_t *from, int from_ty
         widen((float *)to, from, GPUBOX_U16, samples);
 }
 
+GPUBOX_INLINE void reverse_sized(uint8_t *first, size_t sample, size_t pixel, size_t count)
+{
+    for (uint8_t *last = first + (count - 1) * pixel; first < last; first += pixel, last -= pixel) {
+        for (size_t at = 0; at < pixel; at += sample) {
+            uint32_t held;
+            memcpy(&held, first + at, sample);
+            memcpy(first + at, last + at, sample);
+            memcpy(last + at, &held, sample);
+        }
+    }
+}
+
+static void reverse_pixels(uint8_t *first, int type, size_t pixel, size_t count)
+{
+    if (type == GPUBOX_U8)
+        reverse_sized(first, 1, pixel, count);
+    else if (type == GPUBOX_U16)
+        reverse_sized(first, 2, pixel, count);
+    else
+        reverse_sized(first, 4, pixel, count);
+}
+
 static void gather(const GpuboxSource *source, int32_t x, int32_t y, int32_t count, uint8_t *to,
                    int type)
 {
@@ -60,11 +82,11 @@ static void gather(const GpuboxSource *source, int32_t x, int32_t y, int32_t cou
             for (int c = 0; c < channels; c++)
                 gpubox_sample_store(to, type, c, source->fill[c]);
         } else {
-            const uint8_t *from = source->pixels + row * source->stride + run.first * source_pixel;
-            copy_samples(to, type, from, source->type,
-                         (int64_t)channels * (run.step == 1 ? run.count : 1));
-            for (int32_t i = 1; run.step == -1 && i < run.count; i++)
-                copy_samples(to + i * pixel, type, from - i * source_pixel, source->type, channels);
+            const int32_t first = run.step == -1 ? run.first - run.count + 1 : run.first;
+            copy_samples(to, type, source->pixels + row * source->stride + first * source_pixel,
+                         source->type, (int64_t)channels * (run.step == 0 ? 1 : run.count));
+            if (run.step == -1)
+                reverse_pixels(to, type, pixel, run.count);
         }
         if (run.step == 0)
             repeat_pixel(to, pixel, run.count);

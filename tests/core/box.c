@@ -114,6 +114,21 @@ static void test_taller_than_the_picture(void)
             check_step(step_box(4, radii[i], edge, FALSE), input);
 }
 
+static void test_wider_than_the_picture(void)
+{
+    static const int radii[] = {6, 7, 8, 13, 14, 20, 21, 22, 10000};
+    random_start();
+    for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(radii); i++) {
+            const int sample = random_int(GPUBOX_SAMPLE_U8, GPUBOX_SAMPLE_U16);
+            const GpuboxModel model = random_int(GPUBOX_MODEL_GRAY, GPUBOX_MODEL_CMYK);
+            g_autoptr(Picture) input =
+                picture_new_noise(format_make(7, 3, sample, model, random_one_in(2)));
+            check_step(step_box(radii[i], 1, edge, FALSE), input);
+        }
+    }
+}
+
 static void test_edges_in_ink(void)
 {
     g_autoptr(Picture) input =
@@ -207,6 +222,7 @@ int main(int argc, char **argv)
     g_test_add_func("/box/no-running-sums", test_no_running_sums);
     g_test_add_func("/box/edges", test_edges);
     g_test_add_func("/box/taller-than-the-picture", test_taller_than_the_picture);
+    g_test_add_func("/box/wider-than-the-picture", test_wider_than_the_picture);
     g_test_add_func("/box/edges-in-ink", test_edges_in_ink);
     g_test_add_func("/box/linear-light", test_linear_light);
     g_test_add_func("/box/floats-are-not-clamped", test_floats_are_not_clamped);
