@@ -3,6 +3,7 @@
 #include "case.h"
 
 #include <string.h>
+#include <time.h>
 
 typedef struct {
     GpuboxJob *job;
@@ -51,9 +52,17 @@ static gboolean is_small(const GpuboxJob *job, size_t count)
     return TRUE;
 }
 
+/* Some chains are rightly slow, such as thousands of iterations. They test cancelling instead. */
+static gboolean is_in_time(void *start, G_GNUC_UNUSED double fraction)
+{
+    return clock() - *(clock_t *)start < CLOCKS_PER_SEC / 4;
+}
+
 /* The two runs start from other bytes, so that a pixel which nothing writes is a difference. */
 static gboolean run_job(Run *run, const Case *test, gboolean plain, GError **error)
 {
+    clock_t start = clock();
+    gpubox_job_set_progress(run->job, is_in_time, &start);
     gpubox_job_keep_fields(run->job, TRUE);
     for (size_t i = 0; i < test->count; i++) {
         const GpuboxFormat *format = gpubox_job_get_output_format(run->job, i);
@@ -113,14 +122,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     if (!is_small(plain.job, test->count))
         return 0;
-    run_job(&plain, test, TRUE, &error);
-    g_assert_no_error(error);
+    if (!run_job(&plain, test, TRUE, &error)) {
+        g_assert_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CANCELLED);
+        return 0;
+    }
 
     g_auto(Run) varied = {.job = make_job(chain, test, FALSE, &error)};
     g_assert_no_error(error);
     if (!run_job(&varied, test, FALSE, &error)) {
-        g_assert_error(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY);
-        g_assert_cmpstr(test->memory, !=, "0");
+        if (g_str_equal(test->memory, "0") || error->code != GPUBOX_ERROR_MEMORY)
+            g_assert_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CANCELLED);
         return 0;
     }
 
