@@ -3,7 +3,7 @@
  *
  * Where one byte decides the keys' order, that is the grade. Otherwise the block radix-sorts the
  * tile into a list of places, and each grade is an equal run of that list. The pictures and lists
- * are too large for shared memory, which holds only the sort's counters. */
+ * are too large for shared memory, which holds only a stretch of the list. */
 #include "keys.cuh"
 
 namespace
@@ -13,32 +13,38 @@ constexpr int THREADS = GPUBOX_GRADE_THREADS, WARPS = THREADS / WARP;
 constexpr int DIGITS = 256;
 static_assert(THREADS >= DIGITS, "a thread totals each digit");
 
-/* Pairs that a thread holds at a time. */
-constexpr int HELD = 8;
+/* Keys or pairs that a thread holds at a time. */
+constexpr int HELD = 6, STRETCH = THREADS * HELD;
 
-struct Counters {
+struct Shared {
+    union {
+        uint2 pairs[STRETCH];
+        uint64_t firsts[GPUBOX_GRADES]; /* each grade's first key and place */
+    };
     int totals[4][DIGITS]; /* of each byte of the keys */
     int starts[WARPS][DIGITS];
+    int moves[DIGITS]; /* from a digit's place in the stretch to its place in the list */
     int warp_totals[DIGITS / WARP];
 };
 
-/* For the first DIGITS threads: the number of keys with a lower digit. Holds a barrier. */
-GPUBOX_DEVICE int count_lower(Counters &counters, int shift)
+/* For the first DIGITS threads: the sum of `own` over those before. Holds a barrier, and needs
+ * another before the next call. */
+GPUBOX_DEVICE int sum_before(Shared &shared, int own)
 {
-    const int digit = threadIdx.x, lane = threadIdx.x % WARP;
-    int before = 0;
-    if (digit < DIGITS) {
-        const int own = before = counters.totals[shift / 8][digit];
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    int sum = own;
+    if (threadIdx.x < DIGITS) {
+#pragma unroll
         for (int distance = 1; distance < WARP; distance *= 2)
-            before += __shfl_up_sync(ALL_LANES, before, distance) * (lane >= distance);
+            sum += __shfl_up_sync(ALL_LANES, sum, distance) * (lane >= distance);
         if (lane == WARP - 1)
-            counters.warp_totals[digit / WARP] = before;
-        before -= own;
+            shared.warp_totals[warp] = sum;
     }
     __syncthreads();
-    for (int i = 0; digit < DIGITS && i < digit / WARP; i++)
-        before += counters.warp_totals[i];
-    return before;
+#pragma unroll
+    for (int i = 0; i < DIGITS / WARP - 1 && threadIdx.x < DIGITS; i++)
+        sum += shared.warp_totals[i] * (i < warp);
+    return sum - own;
 }
 
 /* Counts each lane's digit in `counts`, in the lanes' order, and returns what it found there. */
@@ -59,22 +65,43 @@ GPUBOX_DEVICE int take_turn(int *counts, uint32_t digit, bool present)
     return turn;
 }
 
-/* One stable pass over `count` (key, place) pairs, which hands each to `put` with its position.
- * The whole block takes one stretch of the list at a time. That leaves few sectors of memory half
- * written, so the L2 cache can complete them. */
-template <class Put>
-GPUBOX_DEVICE void sort_digit(Counters &counters, const uint2 *from, int count, int shift, Put put)
+/* Turns each warp's count of each digit into where its first such pair goes in the stretch. `next`
+ * is where this thread's digit goes on in the list. */
+GPUBOX_DEVICE void place_digits(Shared &shared, int &next)
+{
+    const int digit = threadIdx.x;
+    int total = 0;
+#pragma unroll
+    for (int i = 0; i < WARPS && digit < DIGITS; i++)
+        total += shared.starts[i][digit];
+    int start = sum_before(shared, total);
+    if (digit >= DIGITS)
+        return;
+    shared.moves[digit] = next - start;
+    next += total;
+#pragma unroll
+    for (int i = 0; i < WARPS; i++) {
+        const int taken = shared.starts[i][digit];
+        shared.starts[i][digit] = start;
+        start += taken;
+    }
+}
+
+/* One stable pass over `count` (key, place) pairs, of which the last keeps only the places. Each
+ * stretch is put in order in shared memory first, so that its stores fill whole sectors. */
+GPUBOX_DEVICE void sort_digit(Shared &shared, const uint2 *from, uint2 *to, int count, int shift,
+                              bool last)
 {
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-    int *own = counters.starts[warp], next = count_lower(counters, shift);
-    for (int done = 0; done < count; done += THREADS * HELD) {
+    int *own = shared.starts[warp];
+    int next = sum_before(shared, shared.totals[shift / 8][threadIdx.x % DIGITS]);
+    for (int done = 0; done < count; done += STRETCH) {
         const int first = done + warp * WARP * HELD + lane;
         uint2 pairs[HELD];
         int turns[HELD];
 #pragma unroll
         for (int k = 0; k < HELD; k++)
             pairs[k] = from[min(first + k * WARP, count - 1)];
-        __syncwarp();
         for (int digit = lane; digit < DIGITS; digit += WARP)
             own[digit] = 0;
         __syncwarp();
@@ -84,17 +111,24 @@ GPUBOX_DEVICE void sort_digit(Counters &counters, const uint2 *from, int count, 
                 turns[k] = take_turn(own, pairs[k].x >> shift & 0xff, first + k * WARP < count);
         }
         __syncthreads();
-#pragma unroll
-        for (int i = 0; i < WARPS && threadIdx.x < DIGITS; i++) {
-            const int taken = counters.starts[i][threadIdx.x];
-            counters.starts[i][threadIdx.x] = next;
-            next += taken;
-        }
+        place_digits(shared, next);
         __syncthreads();
 #pragma unroll
         for (int k = 0; k < HELD; k++) {
             if (first + k * WARP < count)
-                put(own[pairs[k].x >> shift & 0xff] + turns[k], pairs[k]);
+                shared.pairs[own[pairs[k].x >> shift & 0xff] + turns[k]] = pairs[k];
+        }
+        __syncthreads();
+#pragma unroll
+        for (int i = threadIdx.x; i < STRETCH; i += THREADS) {
+            if (done + i >= count)
+                break;
+            const uint2 pair = shared.pairs[i];
+            const int position = i + shared.moves[pair.x >> shift & 0xff];
+            if (last)
+                ((uint32_t *)to)[position] = pair.y;
+            else
+                to[position] = pair;
         }
     }
     __syncthreads();
@@ -124,19 +158,19 @@ GPUBOX_DEVICE void for_each_key(const GpuboxSource &source, const RankTile &tile
 GPUBOX_DEVICE GpuboxGrading sort_tile(const GpuboxRankArgs &a, const RankTile &tile,
                                       uint32_t deciding)
 {
-    __shared__ Counters counters;
+    __shared__ Shared shared;
     const int count = tile.pitch * tile.rows;
     GpuboxGrading grading = {};
     grading.run = ((count - 1) / (GPUBOX_GRADES * GPUBOX_GRADE_BATCH) + 1) * GPUBOX_GRADE_BATCH;
     for (int i = threadIdx.x; i < 4 * DIGITS; i += THREADS)
-        counters.totals[i / DIGITS][i % DIGITS] = 0;
+        shared.totals[i / DIGITS][i % DIGITS] = 0;
     __syncthreads();
     for_each_key(a.source, tile, [&](int x, int y, uint32_t key) {
         tile.pairs(a, 0)[y * tile.pitch + x] = make_uint2(key, x | y << 16);
 #pragma unroll
         for (int byte = 0; byte < 4; byte++) {
             if (deciding >> 8 * byte & 0xff)
-                atomicAdd(&counters.totals[byte][key >> 8 * byte & 0xff], 1);
+                atomicAdd(&shared.totals[byte][key >> 8 * byte & 0xff], 1);
         }
     });
     __syncthreads();
@@ -144,23 +178,30 @@ GPUBOX_DEVICE GpuboxGrading sort_tile(const GpuboxRankArgs &a, const RankTile &t
     for (int shift = 0; shift < 32; shift += 8) {
         if ((deciding >> shift & 0xff) == 0)
             continue;
-        const uint2 *from = tile.pairs(a, grading.array);
-        uint2 *to = tile.pairs(a, grading.array ^= 1);
-        uint32_t *places = (uint32_t *)to;
-        uint8_t *grades = (uint8_t *)(places + a.capacity);
-        const bool last = deciding >> shift <= 0xff;
-        sort_digit(counters, from, count, shift, [&](uint32_t position, uint2 pair) {
-            if (last) {
-                places[position] = pair.y;
-                grades[(pair.y >> 16) * tile.pitch + (pair.y & 0xffff)] =
-                    (uint8_t)(position / grading.run);
-            } else {
-                to[position] = pair;
-            }
-        });
-        if (last && threadIdx.x < GPUBOX_GRADE_BATCH)
-            places[count + threadIdx.x] = GPUBOX_PLACE_NOWHERE;
+        sort_digit(shared, tile.pairs(a, grading.array), tile.pairs(a, !grading.array), count,
+                   shift, deciding >> shift <= 0xff);
+        grading.array ^= 1;
     }
+
+    /* The list is in the order of key and then place, so a search finds each pixel's grade. */
+    uint32_t *places = (uint32_t *)tile.pairs(a, grading.array);
+    if (threadIdx.x < GPUBOX_GRADE_BATCH)
+        places[count + threadIdx.x] = GPUBOX_PLACE_NOWHERE;
+    if (threadIdx.x < GPUBOX_GRADES) {
+        const int position = (int)threadIdx.x * grading.run;
+        const uint32_t place = places[min(position, count - 1)];
+        shared.firsts[threadIdx.x] =
+            position < count ? (uint64_t)tile.key_of_place(a, place) << 32 | place : UINT64_MAX;
+    }
+    __syncthreads();
+    for_each_key(a.source, tile, [&](int x, int y, uint32_t key) {
+        const uint64_t own = (uint64_t)key << 32 | (uint32_t)(x | y << 16);
+        int grade = 0;
+#pragma unroll
+        for (int step = GPUBOX_GRADES / 2; step > 0; step /= 2)
+            grade += shared.firsts[grade + step] <= own ? step : 0;
+        ((uint8_t *)(places + a.capacity))[y * tile.pitch + x] = (uint8_t)grade;
+    });
     return grading;
 }
 

@@ -40,6 +40,11 @@ struct RankTile {
         grading = (GpuboxGrading *)(a.scratch + slot * gpubox_rank_task_bytes(&a));
     }
 
+    __device__ __forceinline__ uint32_t key_of_place(const GpuboxRankArgs &a, uint32_t place) const
+    {
+        return key_of_pixel(a.source, x + (int)(place & 0xffff), y + (int)(place >> 16), channel);
+    }
+
     __device__ __forceinline__ uint2 *pairs(const GpuboxRankArgs &a, int array) const
     {
         return (uint2 *)(grading + 1) + (size_t)array * a.capacity;

@@ -218,8 +218,7 @@ GPUBOX_DEVICE void tally(const GpuboxRankArgs &a)
         } else if (x < tile.width) {
             const uint32_t place = find_place(places + grade * grading.run,
                                               gpubox_window_test(&a.rank, x, y), (int)skip);
-            store(y, key_of_pixel(a.source, tile.x + (int)(place & 0xffff),
-                                  tile.y + (int)(place >> 16), tile.channel));
+            store(y, tile.key_of_place(a, place));
         }
         if (++y == end)
             break;

@@ -10,7 +10,7 @@ enum {
     /* A band starts by adding up a whole window, so it is at least about half as tall. */
     MIN_BAND = 32,
     /* Scratch is planned before the device is known: for this many tasks, within this size. */
-    MAX_TASKS = 1024,
+    MAX_TASKS = 1100,
     MAX_SCRATCH = 1 << 30,
 };
 
@@ -104,7 +104,10 @@ gboolean gpubox_launch_rank(GpuboxLane *lane, const GpuboxWork *work, GError **e
 
     const int64_t tasks = count_tasks(&args);
     const int64_t room = (int64_t)(work->scratch_bytes / gpubox_rank_task_bytes(&args));
-    const int64_t batch = gpubox_ceil_div(tasks, gpubox_ceil_div(tasks, room));
+    /* Whole waves of the sort. */
+    const int64_t batch = room < MIN(tasks, grade.resident) || room >= tasks
+                              ? room
+                              : room / grade.resident * grade.resident;
     const int64_t parts =
         gpubox_ceil_div(args.tile_width, WARP) * gpubox_ceil_div(args.tile_height, args.block_rows);
     for (; args.first_task < tasks; args.first_task += (int32_t)batch) {
