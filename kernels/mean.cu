@@ -76,17 +76,15 @@ GPUBOX_DEVICE Line<CHANNELS> line_at(const GpuboxMeanArgs &a, int across)
             vertical ? source.stride : pixel};
 }
 
-/* Calls batch(i, size) for 0..n, with a size of AHEAD, and of 1 for what is left over. */
-template <class Batch>
-GPUBOX_DEVICE void in_batches(int n, Batch batch)
+/* Calls batch(i, size) to cover `i` up to n, in the largest sizes that fit. */
+template <int SIZE = 16, class Batch>
+GPUBOX_DEVICE void in_batches(int n, Batch batch, int i = 0)
 {
-    int i = 0;
 #pragma unroll 1
-    for (; i + AHEAD <= n; i += AHEAD)
-        batch(i, std::integral_constant<int, AHEAD>());
-#pragma unroll 1
-    for (; i < n; i++)
-        batch(i, std::integral_constant<int, 1>());
+    for (; i + SIZE <= n; i += SIZE)
+        batch(i, std::integral_constant<int, SIZE>());
+    if constexpr (SIZE > 1)
+        in_batches<SIZE / 4>(n, batch, i);
 }
 
 /* One group of one channel, whose samples are `step` apart. `in` starts with its first window.

@@ -13,6 +13,11 @@ namespace
 constexpr int BINS = 16;
 static_assert(BINS * BINS == GPUBOX_GRADES, "two levels");
 
+/* How many of the window's samples in a bin come before the one that is sought, and after it. */
+struct Standing {
+    uint32_t before, after;
+};
+
 /* PACK counters share a word. A difference may borrow from its neighbour there, and the scan pays
  * it back. */
 template <int PACK>
@@ -121,26 +126,28 @@ struct Histograms {
         }
     }
 
-    /* The bin that holds sample number `skip`, which is then counted from that bin's start. */
-    GPUBOX_DEVICE int search(const Counts &counts, uint32_t &skip)
+    /* Narrows the standing from all 16 bins to the one that it returns. */
+    GPUBOX_DEVICE int search(const Counts &counts, Standing &standing)
     {
         int bin = 0;
-        uint32_t rest = skip;
+        uint32_t rest = standing.before, first_negative = 0;
 #pragma unroll
-        for (int i = 0; i < BINS - 1; i++) {
+        for (int i = 0; i < BINS; i++) {
             rest -= counts[i / PACK] >> i % PACK * BITS & (~0u >> (32 - BITS));
-            skip = min(skip, rest);
+            standing.before = min(standing.before, rest);
+            first_negative = max(first_negative, rest);
             bin += 1 - (int)(rest >> 31);
         }
+        standing.after = ~first_negative;
         return bin;
     }
 
-    __device__ __forceinline__ uint32_t find(uint32_t &skip) const
+    __device__ __forceinline__ uint32_t find(Standing &standing) const
     {
         sum_first();
         Counts counts;
         gather(BINS, counts);
-        const int coarse = search(counts, skip);
+        const int coarse = search(counts, standing);
         for (uint32_t waiting = ALL_LANES; waiting != 0;) {
             const int group = __shfl_sync(ALL_LANES, coarse, __ffs(waiting) - 1);
             Counts fine;
@@ -150,19 +157,22 @@ struct Histograms {
                 counts[i] = group == coarse ? fine[i] : counts[i];
             waiting &= ~__ballot_sync(ALL_LANES, group == coarse);
         }
-        return coarse * BINS + search(counts, skip);
+        return coarse * BINS + search(counts, standing);
     }
 };
 
-/* The place of the window's sample number `skip` in a run that has it. */
-GPUBOX_DEVICE uint32_t find_place(const uint32_t *run, GpuboxWindowTest window, int skip)
+/* The place with this standing in the list from `run` up to `end`, sought from the nearer side. */
+GPUBOX_DEVICE uint32_t find_place(const uint32_t *run, const uint32_t *end, GpuboxWindowTest window,
+                                  Standing standing)
 {
     constexpr int BATCH = GPUBOX_GRADE_BATCH;
     const auto holds = [=](uint32_t place) {
         return (~((place + window.low) & (window.high - place)) & GPUBOX_PLACE_GUARDS) == 0;
     };
     uint32_t places[BATCH], found = 0;
-    for (int rest = skip; rest >= 0; run += BATCH) {
+    const bool backwards = standing.after < standing.before;
+    int skip = 0, rest = (int)min(standing.before, standing.after);
+    for (run = backwards ? end - BATCH : run; rest >= 0; run += backwards ? -BATCH : BATCH) {
         skip = rest;
 #pragma unroll
         for (int i = 0; i < BATCH; i += 4) {
@@ -174,6 +184,7 @@ GPUBOX_DEVICE uint32_t find_place(const uint32_t *run, GpuboxWindowTest window, 
         for (int i = 0; i < BATCH; i++)
             rest -= holds(places[i]);
     }
+    skip = backwards ? ~rest : skip;
 #pragma unroll
     for (int i = 0; i < BATCH; i++)
         found = holds(places[i]) && skip-- == 0 ? places[i] : found;
@@ -206,18 +217,21 @@ GPUBOX_DEVICE void tally(const GpuboxRankArgs &a)
     const uint32_t *places = (const uint32_t *)tile.pairs(a, grading.array);
     const int across = 2 * a.rank.radius_x + 1, down = 2 * a.rank.radius_y + 1;
     const uint8_t *row = (const uint8_t *)(places + a.capacity) + begin * tile.pitch + left;
+    const int listed = ((tile.pitch * tile.rows - 1) | (GPUBOX_GRADE_BATCH - 1)) + 1;
     const Histograms<PACK> histograms;
     for (int i = 0; i < down; i++, row += tile.pitch)
         histograms.template slide<false>(row, nullptr, across);
 
     for (int y = begin;; row += tile.pitch) {
-        uint32_t skip = a.rank.rank;
-        const uint32_t grade = histograms.find(skip);
+        Standing standing = {(uint32_t)a.rank.rank, 0};
+        const uint32_t grade = histograms.find(standing);
         if (x < tile.width && grading.run == 0) {
             store(y, grading.base | grade * grading.scale);
         } else if (x < tile.width) {
-            const uint32_t place = find_place(places + grade * grading.run,
-                                              gpubox_window_test(&a.rank, x, y), (int)skip);
+            const int start = (int)grade * grading.run;
+            const uint32_t place =
+                find_place(places + start, places + min(start + grading.run, listed),
+                           gpubox_window_test(&a.rank, x, y), standing);
             store(y, tile.key_of_place(a, place));
         }
         if (++y == end)
