@@ -31,7 +31,8 @@ class Faster:
 
     def judge(self, result: Result, earlier: Mapping[str, Result]) -> Verdict:
         if result.speedup is None:
-            return Verdict(f"no peer (min {self.times:g})", None)
+            lack = "no peer" if result.seconds else "not timed"
+            return Verdict(f"{lack} (min {self.times:g})", None)
         text = f"{result.speedup:.2f}x the peer (min {self.times:g})"
         return Verdict(text, result.speedup >= self.times)
 
