@@ -10,6 +10,8 @@
 size_t __sanitizer_get_current_allocated_bytes(void); /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
+#define NO_CACHE "glibc.malloc.tcache_count=0"
+
 enum {
     RUNS = 10000,
     /* The allocator rounds differently as its heap ages. One block in 40 runs would be more. */
@@ -101,9 +103,9 @@ static void test_does_not_grow(void)
 int main(int argc, char **argv)
 {
     /* Blocks in the allocators' caches count as taken, and both read these only at the start. */
-    if (!g_getenv("G_SLICE")) {
+    if (g_strcmp0(g_getenv("GLIBC_TUNABLES"), NO_CACHE) != 0) {
         g_setenv("G_SLICE", "always-malloc", TRUE);
-        g_setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0", TRUE);
+        g_setenv("GLIBC_TUNABLES", NO_CACHE, TRUE);
         g_assert_no_errno(execv("/proc/self/exe", argv));
     }
     trial_init(&argc, &argv);
