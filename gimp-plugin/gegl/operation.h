@@ -7,8 +7,15 @@
 
 #include "common/call.h"
 
-/* Two properties are not settings: they show the state of the operation in its dialog. */
+/* GIMP builds the dialog from the properties, and saves them all. Those that only serve the dialog
+ * have this prefix, which keeps them apart from any parameter that a filter may gain. */
+#define GPUBOX_DIALOG_PREFIX "dialog-"
+
+/* Two of them show the state of the operation. They ignore what they are set to, and are empty
+ * unless the dialog is open, so a file neither keeps nor supplies their text. */
 typedef enum { GPUBOX_STATUS_DEVICE, GPUBOX_STATUS_ERROR, GPUBOX_STATUS_COUNT } GpuboxStatusLine;
+/* GIMP 3.0 shows the box for an error even when it is empty, unless a switch hides it. */
+#define GPUBOX_HAS_ERROR GPUBOX_DIALOG_PREFIX "has-error"
 
 typedef struct {
     char *shown[GPUBOX_STATUS_COUNT];  /* the properties' values */
@@ -38,6 +45,8 @@ void gpubox_operation_install_rendering(GpuboxOperationClass *class);
 
 /* status.c */
 extern const char *const gpubox_status_properties[GPUBOX_STATUS_COUNT];
+/* What the line's property holds. The caller holds the mutex. */
+const char *gpubox_status_get_shown(GpuboxOperation *self, GpuboxStatusLine line);
 /* Forgets what was reported about the previous settings. */
 void gpubox_status_reset(GpuboxOperation *self);
 /* Tells an open dialog of a changed property, once the main loop is idle. */

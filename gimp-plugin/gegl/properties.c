@@ -1,8 +1,8 @@
 /* An operation's properties, from which GIMP builds its dialog.
  *
- * An optional number comes with a switch, `auto-NAME`, which hides its slider. The switch stores
- * nothing: it is on whenever the number is left out, so scripts never need it. It comes first, so
- * that copying the properties in their order keeps the number. */
+ * An optional number comes with a switch, `dialog-auto-NAME`, which hides its slider. The switch
+ * stores nothing: it is on whenever the number is left out, so scripts never need it. It comes
+ * first, so that copying the properties in their order keeps the number. */
 #include <float.h>
 #include <math.h>
 
@@ -10,8 +10,6 @@
 #include "operation.h"
 
 #define FLAGS G_PARAM_READWRITE
-/* GIMP 3.0 shows the box for an error even when it is empty, unless a switch hides it. */
-#define HAS_ERROR "has-error"
 
 /* GObject lists properties by rising id. */
 enum {
@@ -81,57 +79,56 @@ static const char *set_switch(GpuboxCall *call, size_t index, gboolean on)
     return param->name;
 }
 
-static void set_property(GObject *object, guint id, const GValue *value,
-                         G_GNUC_UNUSED GParamSpec *pspec)
-{
-    GpuboxOperation *self = (GpuboxOperation *)object;
-    const char *also_changed = NULL;
-
-    if (id == PROP_HAS_ERROR)
-        return;
-    g_mutex_lock(&self->mutex);
-    if (id >= PROP_FIRST_STATUS) {
-        g_free(self->status.shown[id - PROP_FIRST_STATUS]);
-        self->status.shown[id - PROP_FIRST_STATUS] = g_value_dup_string(value);
-    } else if (id == PROP_TEXT) {
-        gpubox_call_set_text(self->call, g_value_get_string(value));
-    } else if (is_switch(id)) {
-        also_changed = set_switch(self->call, get_param_index(id), g_value_get_boolean(value));
-    } else {
-        self->call->values[get_param_index(id)] = get_number(value);
-    }
-    g_mutex_unlock(&self->mutex);
-
-    if (id >= PROP_FIRST_STATUS)
-        g_object_notify(object, HAS_ERROR);
-    else
-        gpubox_status_reset(self);
-    /* A preset sets the switch and then the number. Announcing the switch's number at once would
-     * make GIMP overwrite the preset's with it. */
-    if (also_changed)
-        gpubox_status_notify_later(self, also_changed);
-}
-
 static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *pspec)
 {
     GpuboxOperation *self = (GpuboxOperation *)object;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
 
-    if (id >= PROP_FIRST_STATUS) {
-        const char *shown = self->status.shown[id - PROP_FIRST_STATUS];
-
-        g_value_set_string(value, shown ? shown : "");
-    } else if (id == PROP_HAS_ERROR) {
-        const char *error = self->status.shown[GPUBOX_STATUS_ERROR];
-
-        g_value_set_boolean(value, error && *error);
-    } else if (id == PROP_TEXT) {
+    if (id >= PROP_FIRST_STATUS)
+        g_value_set_string(value, gpubox_status_get_shown(self, id - PROP_FIRST_STATUS));
+    else if (id == PROP_HAS_ERROR)
+        g_value_set_boolean(value, *gpubox_status_get_shown(self, GPUBOX_STATUS_ERROR) != '\0');
+    else if (id == PROP_TEXT)
         g_value_set_string(value, self->call->text);
-    } else if (is_switch(id)) {
+    else if (is_switch(id))
         g_value_set_boolean(value, gpubox_call_is_left_out(self->call, get_param_index(id)));
-    } else {
+    else
         set_number(value, self->call->values[get_param_index(id)]);
+}
+
+/* A preset brings the status of its day into the dialog, which then has to be put right. */
+static void ignore_status(GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+    g_auto(GValue) own = G_VALUE_INIT;
+
+    get_property(object, id, g_value_init(&own, pspec->value_type), pspec);
+    if (g_param_values_cmp(pspec, value, &own) != 0)
+        gpubox_status_notify_later((GpuboxOperation *)object, pspec->name);
+}
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+    GpuboxOperation *self = (GpuboxOperation *)object;
+    const char *also_changed = NULL;
+
+    if (id >= PROP_HAS_ERROR) {
+        ignore_status(object, id, value, pspec);
+        return;
     }
+    g_mutex_lock(&self->mutex);
+    if (id == PROP_TEXT)
+        gpubox_call_set_text(self->call, g_value_get_string(value));
+    else if (is_switch(id))
+        also_changed = set_switch(self->call, get_param_index(id), g_value_get_boolean(value));
+    else
+        self->call->values[get_param_index(id)] = get_number(value);
+    g_mutex_unlock(&self->mutex);
+
+    gpubox_status_reset(self);
+    /* A preset sets the switch and then the number. Announcing the switch's number at once would
+     * make GIMP overwrite the preset's with it. */
+    if (also_changed)
+        gpubox_status_notify_later(self, also_changed);
 }
 
 static GType register_choices(const GpuboxFilter *command, const GpuboxParam *param)
@@ -190,7 +187,7 @@ static void install_param(GObjectClass *class, const GpuboxCall *defaults, size_
     guint id = PROP_FIRST_PARAM + 2 * (guint)index;
 
     if (gpubox_param_is_optional(param) && !G_IS_PARAM_SPEC_ENUM(pspec)) {
-        g_autofree char *name = g_strconcat("auto-", param->name, NULL);
+        g_autofree char *name = g_strconcat(GPUBOX_DIALOG_PREFIX "auto-", param->name, NULL);
         g_autofree char *label = gpubox_command_format_switch_label(defaults->command, index);
         g_autofree char *visible = g_strconcat("! ", name, NULL);
 
@@ -204,7 +201,8 @@ static void install_param(GObjectClass *class, const GpuboxCall *defaults, size_
 static void install_status(GObjectClass *class)
 {
     const char *help = _("Shown in the dialog; setting it has no effect");
-    GParamSpec *has_error = g_param_spec_boolean(HAS_ERROR, _("Problem"), help, FALSE, FLAGS);
+    GParamSpec *has_error =
+        g_param_spec_boolean(GPUBOX_HAS_ERROR, _("Problem"), help, FALSE, FLAGS);
     GParamSpec *device = g_param_spec_string(gpubox_status_properties[GPUBOX_STATUS_DEVICE],
                                              _("Runs on"), help, "", FLAGS);
     GParamSpec *error = g_param_spec_string(gpubox_status_properties[GPUBOX_STATUS_ERROR],
@@ -213,7 +211,7 @@ static void install_status(GObjectClass *class)
     gegl_param_spec_set_property_key(has_error, "visible", "0");
     gegl_param_spec_set_property_key(device, "sensitive", "0");
     gegl_param_spec_set_property_key(error, "error", "true");
-    gegl_param_spec_set_property_key(error, "visible", HAS_ERROR);
+    gegl_param_spec_set_property_key(error, "visible", GPUBOX_HAS_ERROR);
     g_object_class_install_property(class, PROP_HAS_ERROR, has_error);
     g_object_class_install_property(class, PROP_FIRST_STATUS + GPUBOX_STATUS_DEVICE, device);
     g_object_class_install_property(class, PROP_FIRST_STATUS + GPUBOX_STATUS_ERROR, error);
@@ -232,7 +230,10 @@ void gpubox_operation_install_properties(GpuboxOperationClass *class)
             object_class, PROP_TEXT,
             g_param_spec_string(GPUBOX_CHAIN_ARGUMENT, gpubox_chain_argument_get_label(),
                                 gpubox_chain_argument_get_help(), defaults->text, FLAGS));
-    for (size_t i = 0; class->command->params[i]; i++)
-        install_param(object_class, defaults, i);
+    for (size_t i = 0; class->command->params[i]; i++) {
+        /* An operation sees one picture, so these keep their defaults. */
+        if (!class->command->params[i]->volumetric)
+            install_param(object_class, defaults, i);
+    }
     install_status(object_class);
 }

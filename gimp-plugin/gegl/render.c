@@ -75,6 +75,11 @@ static gboolean make_plan(Plan *plan, GeglOperation *operation, const GpuboxSett
 
     if (!chain)
         return FALSE;
+    if (gpubox_chain_is_volume(chain) || gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) {
+        g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
+                            _("An operation sees only one layer; use the plug-in for this chain"));
+        return FALSE;
+    }
     if (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_GLOBAL &&
         !gegl_rectangle_equal(&extent, &bounds)) {
         g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
@@ -170,6 +175,16 @@ static gboolean render(GeglOperation *operation, GpuboxSettings *settings, GeglB
     return TRUE;
 }
 
+static void warn_of_palette(GeglOperation *operation)
+{
+    const Babl *format = gegl_operation_get_source_format(operation, "input");
+
+    if (format && babl_format_is_palette(format))
+        gpubox_status_report_error((GpuboxOperation *)operation,
+                                   _("The result is reduced to the image's indexed colours; "
+                                     "convert the image to RGB or grayscale first"));
+}
+
 /* GIMP uses the output whatever this returns, so it is always written: as the user's settings say,
  * else by the CPU, else with the unfiltered input. */
 static gboolean process(GeglOperation *operation, GeglBuffer *input, GeglBuffer *output,
@@ -184,9 +199,12 @@ static gboolean process(GeglOperation *operation, GeglBuffer *input, GeglBuffer 
 
     if (!gegl_rectangle_contains(&inside, roi))
         gegl_buffer_copy(input, roi, GEGL_ABYSS_NONE, output, roi);
-    if (!gegl_rectangle_intersect(&inside, &inside, roi) ||
-        render(operation, settings, input, output, &inside, &first_error))
+    if (!gegl_rectangle_intersect(&inside, &inside, roi))
         return TRUE;
+    if (render(operation, settings, input, output, &inside, &first_error)) {
+        warn_of_palette(operation);
+        return TRUE;
+    }
 
     safe_settings = make_safe_settings();
     if (render(operation, safe_settings, input, output, &inside, &error)) {

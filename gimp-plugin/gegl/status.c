@@ -4,7 +4,10 @@
 
 #define ERROR_COLUMNS 36
 
-const char *const gpubox_status_properties[GPUBOX_STATUS_COUNT] = {"runs-on", "error"};
+const char *const gpubox_status_properties[GPUBOX_STATUS_COUNT] = {
+    GPUBOX_DIALOG_PREFIX "device",
+    GPUBOX_DIALOG_PREFIX "error",
+};
 
 /* GIMP listens to each property by name for as long as its dialog is open. */
 static gboolean has_dialog(GpuboxOperation *self)
@@ -18,30 +21,40 @@ static gboolean has_dialog(GpuboxOperation *self)
                                  NULL, NULL, NULL);
 }
 
-/* Setting a property renders the picture again. So it waits until the render is over, and happens
- * only for a change. */
+const char *gpubox_status_get_shown(GpuboxOperation *self, GpuboxStatusLine line)
+{
+    return self->status.shown[line] && has_dialog(self) ? self->status.shown[line] : "";
+}
+
+/* The caller holds the mutex. */
+static void add_unannounced(GpuboxStatus *status, const char *property)
+{
+    if (!g_slist_find(status->unannounced, property))
+        status->unannounced = g_slist_prepend(status->unannounced, (void *)property);
+}
+
+/* Announcing a property renders the picture again. So it waits until the render is over, and
+ * happens only for a change. */
 static gboolean publish(void *data)
 {
     GpuboxOperation *self = data;
-    char *changes[GPUBOX_STATUS_COUNT] = {NULL};
+    GpuboxStatus *status = &self->status;
     g_autoptr(GSList) unannounced = NULL;
 
     g_mutex_lock(&self->mutex);
-    unannounced = g_steal_pointer(&self->status.unannounced);
-    self->status.idle = 0;
+    status->idle = 0;
     for (int i = 0; i < GPUBOX_STATUS_COUNT; i++) {
-        const char *latest = self->status.latest[i] ? self->status.latest[i] : "";
-
-        if (g_strcmp0(latest, self->status.shown[i] ? self->status.shown[i] : "") != 0)
-            changes[i] = g_strdup(latest);
+        if (g_strcmp0(status->latest[i], status->shown[i]) != 0) {
+            g_free(status->shown[i]);
+            status->shown[i] = g_strdup(status->latest[i]);
+            add_unannounced(status, gpubox_status_properties[i]);
+            if (i == GPUBOX_STATUS_ERROR)
+                add_unannounced(status, GPUBOX_HAS_ERROR);
+        }
     }
+    unannounced = g_steal_pointer(&status->unannounced);
     g_mutex_unlock(&self->mutex);
 
-    for (int i = 0; i < GPUBOX_STATUS_COUNT; i++) {
-        if (changes[i])
-            g_object_set(self, gpubox_status_properties[i], changes[i], NULL);
-        g_free(changes[i]);
-    }
     for (GSList *name = unannounced; name; name = name->next)
         g_object_notify(data, name->data);
     return G_SOURCE_REMOVE;
@@ -66,8 +79,7 @@ void gpubox_status_notify_later(GpuboxOperation *self, const char *property)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
 
-    if (!g_slist_find(self->status.unannounced, property))
-        self->status.unannounced = g_slist_prepend(self->status.unannounced, (void *)property);
+    add_unannounced(&self->status, property);
     publish_later(self);
 }
 
