@@ -51,28 +51,37 @@ static GpuboxSample choose_sample(const Babl *stored, const char *model)
     return GPUBOX_SAMPLE_F32;
 }
 
-GpuboxPort gpubox_port_make(const Babl *stored, const GeglRectangle *extent,
-                            const GpuboxChain *chain, gboolean coverage)
+static char *spell_model(gboolean gray, Curve curve, gboolean alpha)
 {
     static const char *const gray_models[] = {"Y", "Y'", "Y~"};
     static const char *const rgb_models[] = {"RGB", "R'G'B'", "R~G~B~"};
+
+    return g_strconcat((gray ? gray_models : rgb_models)[curve], alpha ? "A" : "", NULL);
+}
+
+static const Babl *find_format(const char *model, GpuboxSample sample, const Babl *space)
+{
     static const char *const types[] = {
         [GPUBOX_SAMPLE_U8] = "u8", [GPUBOX_SAMPLE_U16] = "u16", [GPUBOX_SAMPLE_F32] = "float"};
+    g_autofree char *name = g_strconcat(model, " ", types[sample], NULL);
 
+    return babl_format_with_space(name, babl_space_is_cmyk(space) ? NULL : space);
+}
+
+GpuboxPort gpubox_port_make(const Babl *stored, const GeglRectangle *extent,
+                            const GpuboxChain *chain, gboolean coverage)
+{
     gboolean linear = gpubox_chain_is_linear(chain) && (coverage || !is_srgb_encoded(stored));
     gboolean gray = (babl_get_model_flags(stored) & BABL_MODEL_FLAG_GRAY) != 0;
     gboolean alpha = babl_format_has_alpha(stored) != 0;
     Curve curve = coverage ? get_curve(stored) : choose_curve(get_curve(stored), linear);
-    const Babl *space = babl_format_get_space(stored);
-    g_autofree char *model =
-        g_strconcat((gray ? gray_models : rgb_models)[curve], alpha ? "A" : "", NULL);
+    g_autofree char *model = spell_model(gray, curve, alpha);
     GpuboxSample sample = choose_sample(stored, model);
-    g_autofree char *name = g_strconcat(model, " ", types[sample], NULL);
 
     return (GpuboxPort){
         .x = extent->x,
         .y = extent->y,
-        .samples = babl_format_with_space(name, babl_space_is_cmyk(space) ? NULL : space),
+        .samples = find_format(model, sample, babl_format_get_space(stored)),
         .format = {.width = extent->width,
                    .height = extent->height,
                    .sample = sample,
@@ -80,6 +89,17 @@ GpuboxPort gpubox_port_make(const Babl *stored, const GeglRectangle *extent,
                    .channels = (gray ? 1 : 3) + alpha,
                    .alpha = alpha,
                    .linear = linear},
+    };
+}
+
+GpuboxPort gpubox_port_make_output(const GpuboxPort *input, const GpuboxFormat *format)
+{
+    g_autofree char *model =
+        spell_model(format->model == GPUBOX_MODEL_GRAY, get_curve(input->samples), format->alpha);
+
+    return (GpuboxPort){
+        .samples = find_format(model, format->sample, babl_format_get_space(input->samples)),
+        .format = *format,
     };
 }
 

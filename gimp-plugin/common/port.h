@@ -19,6 +19,8 @@ typedef struct {
  * `coverage` is for masks and channels, whose numbers are not light and so are never converted. */
 GpuboxPort gpubox_port_make(const Babl *stored, const GeglRectangle *extent,
                             const GpuboxChain *chain, gboolean coverage);
+/* For the result of `input`, with the same colour model: it may have another size, or no alpha. */
+GpuboxPort gpubox_port_make_output(const GpuboxPort *input, const GpuboxFormat *format);
 
 /* The port must outlive the job that these are given to. */
 GpuboxImage gpubox_port_as_input(GpuboxPort *port);

@@ -13,6 +13,7 @@ typedef GimpItem *GpuboxItem;
 typedef GimpPath *GpuboxPath;
 #define GPUBOX_NO_ITEM NULL
 #define GPUBOX_AS_ITEM(item) GIMP_ITEM(item)
+#define GPUBOX_AS_DRAWABLE(item) GIMP_DRAWABLE(item)
 #define GPUBOX_AS_LAYER(item) GIMP_LAYER(item)
 #define GPUBOX_AS_MASK(item) GIMP_LAYER_MASK(item)
 
@@ -29,6 +30,33 @@ static inline const char *gpubox_gimp_get_error(void)
     return gimp_pdb_get_last_status(pdb) == GIMP_PDB_SUCCESS ? NULL : gimp_pdb_get_last_error(pdb);
 }
 
+/* The layers and groups in `group`, or in none, from the top down. */
+static inline GpuboxItem *gpubox_gimp_list_children(GpuboxDocument image, GpuboxItem group,
+                                                    int *count)
+{
+    GimpItem **items =
+        group ? gimp_item_get_children(group) : (GimpItem **)gimp_image_get_layers(image);
+
+    *count = items ? (int)gimp_core_object_array_get_length((GObject **)items) : 0;
+    return items;
+}
+
+static inline gboolean gpubox_gimp_has_channels(GpuboxDocument image)
+{
+    g_autofree GimpChannel **channels = gimp_image_get_channels(image);
+
+    return channels && channels[0];
+}
+
+/* Several layers are selected instead. */
+static inline gboolean gpubox_gimp_is_linked(G_GNUC_UNUSED GpuboxItem item)
+{
+    return FALSE;
+}
+
+#define gpubox_gimp_get_id(drawable) gimp_item_get_id(GIMP_ITEM(drawable))
+#define gpubox_gimp_find_drawable(id) gimp_drawable_get_by_id(id)
+
 #else
 
 typedef gint32 GpuboxDocument;
@@ -37,6 +65,7 @@ typedef gint32 GpuboxItem;
 typedef gint32 GpuboxPath;
 #define GPUBOX_NO_ITEM (-1)
 #define GPUBOX_AS_ITEM(item) (item)
+#define GPUBOX_AS_DRAWABLE(item) (item)
 #define GPUBOX_AS_LAYER(item) (item)
 #define GPUBOX_AS_MASK(item) (item)
 
@@ -60,6 +89,25 @@ static inline const char *gpubox_gimp_get_error(void)
 {
     return gimp_get_pdb_status() == GIMP_PDB_SUCCESS ? NULL : gimp_get_pdb_error();
 }
+
+static inline GpuboxItem *gpubox_gimp_list_children(GpuboxDocument image, GpuboxItem group,
+                                                    int *count)
+{
+    return group != GPUBOX_NO_ITEM ? gimp_item_get_children(group, count)
+                                   : gimp_image_get_layers(image, count);
+}
+
+static inline gboolean gpubox_gimp_has_channels(GpuboxDocument image)
+{
+    int count = 0;
+
+    g_free(gimp_image_get_channels(image, &count));
+    return count > 0;
+}
+
+#define gpubox_gimp_is_linked gimp_item_get_linked
+#define gpubox_gimp_get_id(drawable) (drawable)
+#define gpubox_gimp_find_drawable(id) (gimp_item_is_valid(id) ? (id) : GPUBOX_NO_ITEM)
 
 #endif
 

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "common/i18n.h"
+#include "procedure.h"
+#include "run.h"
 
 #define SPACING 6
 #define BORDER 12
@@ -18,12 +20,12 @@ typedef struct {
 
 struct GpuboxForm {
     GtkDialog *dialog;
-    const GpuboxTarget *target;
+    GpuboxTarget *target;
     GpuboxCall *call;
     GpuboxFormChangedFunc changed;
     void *data;
-    size_t previewed; /* which drawable */
-    GtkWidget *preview, *entry, *status;
+    GpuboxDrawable previewed;
+    GtkWidget *preview, *entry, *reference, *status;
     GtkSizeGroup *labels;
     Row *rows;
     gboolean refreshing; /* the widgets' signals come from us, not from the user */
@@ -75,11 +77,10 @@ static void refresh_row(const Row *row)
 static void refresh_status(GpuboxForm *form)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *device = gpubox_target_describe_device(form->target, form->call, &error);
-    g_autofree char *text = device ? g_strdup_printf(_("Runs on: %s"), device) : NULL;
+    g_autofree char *text = gpubox_run_describe(form->target, form->call, &error);
 
-    gtk_label_set_text(GTK_LABEL(form->status), device ? text : error->message);
-    gtk_dialog_set_response_sensitive(form->dialog, GTK_RESPONSE_OK, device != NULL);
+    gtk_label_set_text(GTK_LABEL(form->status), text ? text : error->message);
+    gtk_dialog_set_response_sensitive(form->dialog, GTK_RESPONSE_OK, text != NULL);
 }
 
 void gpubox_form_refresh(GpuboxForm *form)
@@ -97,12 +98,11 @@ void gpubox_form_refresh(GpuboxForm *form)
 
 static void draw_preview(GimpPreview *preview, GpuboxForm *form)
 {
-    GpuboxDrawable drawable = form->target->drawables[form->previewed];
+    GpuboxDrawable drawable = form->previewed;
     gboolean alpha = gimp_drawable_has_alpha(drawable);
     const char *rgb = alpha ? "R'G'B'A u8" : "R'G'B' u8";
     const char *gray = alpha ? "Y'A u8" : "Y' u8";
     const Babl *format = babl_format(gimp_drawable_is_rgb(drawable) ? rgb : gray);
-    g_autoptr(GeglBuffer) buffer = NULL;
     g_autoptr(GError) error = NULL;
     g_autofree guchar *pixels = NULL;
     GeglRectangle rect;
@@ -115,17 +115,17 @@ static void draw_preview(GimpPreview *preview, GpuboxForm *form)
     if (!pixels)
         return;
 
-    buffer = gpubox_target_preview(form->target, form->call, form->previewed, &rect, &error);
-    if (buffer) {
+    if (gpubox_run_preview(form->target, form->call, drawable, &rect, format, pixels, &error)) {
         /* The preview may have started the GPU, which changes the choice of device. */
         refresh_status(form);
     } else {
+        g_autoptr(GeglBuffer) buffer = gimp_drawable_get_buffer(drawable);
+
         gtk_label_set_text(GTK_LABEL(form->status), error->message);
-        buffer = gimp_drawable_get_buffer(drawable);
+        if (!buffer)
+            return;
+        gegl_buffer_get(buffer, &rect, 1, format, pixels, stride, GEGL_ABYSS_NONE);
     }
-    if (!buffer)
-        return;
-    gegl_buffer_get(buffer, &rect, 1, format, pixels, stride, GEGL_ABYSS_NONE);
     gimp_preview_draw_buffer(preview, pixels, stride);
 }
 
@@ -189,7 +189,32 @@ static void on_text_changed(GtkEntry *entry, GpuboxForm *form)
     finish_edit(form);
 }
 
+static void on_reference_changed(GimpIntComboBox *combo, GpuboxForm *form)
+{
+    int id;
+
+    if (gimp_int_combo_box_get_active(combo, &id)) {
+        form->target->reference = gpubox_gimp_find_drawable(id);
+        gpubox_form_refresh(form);
+    }
+}
+
 /* ---- Building ---- */
+
+#if GIMP_MAJOR_VERSION >= 3
+/* The slider keeps room for its longest number, and would cut its label short. */
+static void make_room_for_label(GtkWidget *slider, const char *label, double max, int digits)
+{
+    enum { BUTTONS_WIDTH = 80 };
+    g_autofree char *text = g_strdup_printf("%s %.*f", label, digits, max);
+    PangoLayout *layout = gtk_widget_create_pango_layout(slider, text);
+    int width;
+
+    pango_layout_get_pixel_size(layout, &width, NULL);
+    gtk_widget_set_size_request(slider, width + BUTTONS_WIDTH, -1);
+    g_object_unref(layout);
+}
+#endif
 
 /* Each version's own kind of slider. Typing reaches the values beyond its ends. */
 static GtkWidget *make_slider(Row *row, const char *label)
@@ -203,6 +228,7 @@ static GtkWidget *make_slider(Row *row, const char *label)
         gtk_adjustment_new(param->min, param->min, param->max, steps.step, steps.page, 0);
     slider = gimp_spin_scale_new(row->adjustment, label, steps.digits);
     gimp_spin_scale_set_scale_limits(GIMP_SPIN_SCALE(slider), param->slider_min, param->slider_max);
+    make_room_for_label(slider, label, param->max, steps.digits);
 #else
     slider = gtk_table_new(1, 3, FALSE);
     gtk_table_set_col_spacings(GTK_TABLE(slider), SPACING);
@@ -341,15 +367,50 @@ static GtkWidget *make_entry(GpuboxForm *form)
     return add_label(form, gpubox_chain_argument_get_label(), form->entry);
 }
 
+/* GIMP's own list of layers shows every image's, or repeats this one's name in each line. */
+static GtkWidget *make_reference(GpuboxForm *form)
+{
+    g_autoptr(GArray) layers = gpubox_target_list_all_layers(form->target->image);
+    GimpIntComboBox *combo =
+        g_object_new(GIMP_TYPE_INT_COMBO_BOX, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, NULL);
+    GpuboxDrawable reference = gpubox_target_get_reference(form->target);
+
+    for (guint i = 0; i < layers->len; i++) {
+        GpuboxDrawable layer = g_array_index(layers, GpuboxDrawable, i);
+        g_autofree char *name = gimp_item_get_name(GPUBOX_AS_ITEM(layer));
+
+        gimp_int_combo_box_append(combo, GIMP_INT_STORE_VALUE, gpubox_gimp_get_id(layer),
+                                  GIMP_INT_STORE_LABEL, name, -1);
+    }
+    gimp_int_combo_box_set_active(combo, gpubox_gimp_get_id(reference));
+    form->reference = GTK_WIDGET(combo);
+    gtk_widget_set_tooltip_text(form->reference, gpubox_procedure_get_reference_help());
+    g_signal_connect(combo, "changed", G_CALLBACK(on_reference_changed), form);
+    return add_label(form, gpubox_procedure_get_reference_label(), form->reference);
+}
+
+/* A reference does not change, so it is not worth showing. */
+static GpuboxDrawable choose_previewed(const GpuboxTarget *target, const GpuboxCall *call)
+{
+    g_autoptr(GpuboxChain) chain =
+        gpubox_procedure_has_reference(call->command) ? gpubox_call_make_chain(call, NULL) : NULL;
+    g_autoptr(GArray) layers = chain ? gpubox_target_list(target, chain, NULL) : NULL;
+
+    return layers ? g_array_index(layers, GpuboxDrawable, layers->len - 1) : target->drawables[0];
+}
+
 static GtkWidget *make_preview(GpuboxForm *form)
 {
-    GpuboxDrawable drawable = form->target->drawables[form->previewed];
+    GpuboxDrawable drawable = form->previewed;
 
 #if GIMP_MAJOR_VERSION >= 3
     form->preview = gimp_drawable_preview_new_from_drawable(drawable);
 #else
     form->preview = gimp_drawable_preview_new_from_drawable_id(drawable);
 #endif
+    /* Aligning takes as long for a preview as for the whole layer, so it waits to be asked for. */
+    if (gpubox_procedure_has_reference(form->call->command))
+        gimp_preview_set_update(GIMP_PREVIEW(form->preview), FALSE);
     g_signal_connect(form->preview, "invalidated", G_CALLBACK(draw_preview), form);
     return form->preview;
 }
@@ -365,7 +426,7 @@ static GtkWidget *make_status(GpuboxForm *form)
     return form->status;
 }
 
-GpuboxForm *gpubox_form_new(GtkDialog *dialog, const GpuboxTarget *target, GpuboxCall *call,
+GpuboxForm *gpubox_form_new(GtkDialog *dialog, GpuboxTarget *target, GpuboxCall *call,
                             GpuboxFormChangedFunc changed, void *data)
 {
     GpuboxForm *form = g_new(GpuboxForm, 1);
@@ -377,8 +438,7 @@ GpuboxForm *gpubox_form_new(GtkDialog *dialog, const GpuboxTarget *target, Gpubo
         .call = call,
         .changed = changed,
         .data = data,
-        /* A reference, which comes first, does not change. */
-        .previewed = call->command->flags & GPUBOX_FILTER_COMBINES ? target->count - 1 : 0,
+        .previewed = choose_previewed(target, call),
         .labels = gtk_size_group_new(GTK_SIZE_GROUP_HORIZONTAL),
         .rows = g_new0(Row, gpubox_command_count_params(call->command)),
     };
@@ -388,6 +448,8 @@ GpuboxForm *gpubox_form_new(GtkDialog *dialog, const GpuboxTarget *target, Gpubo
     pack(box, make_preview(form), TRUE);
     if (call->command == &gpubox_chain_command)
         pack(box, make_entry(form), FALSE);
+    if (gpubox_procedure_has_reference(call->command))
+        pack(box, make_reference(form), FALSE);
     add_params(form, box);
     pack(box, make_status(form), FALSE);
     pack(gtk_dialog_get_content_area(dialog), box, TRUE);
@@ -395,7 +457,7 @@ GpuboxForm *gpubox_form_new(GtkDialog *dialog, const GpuboxTarget *target, Gpubo
     gtk_dialog_set_default_response(dialog, GTK_RESPONSE_OK);
 
     gpubox_form_refresh(form);
-    if (form->entry)
-        gtk_widget_grab_focus(form->entry);
+    if (form->entry || form->reference)
+        gtk_widget_grab_focus(form->entry ? form->entry : form->reference);
     return form;
 }

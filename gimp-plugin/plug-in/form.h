@@ -13,9 +13,9 @@ typedef struct GpuboxForm GpuboxForm;
 /* Called after the user has changed the call. */
 typedef void (*GpuboxFormChangedFunc)(const GpuboxCall *call, void *data);
 
-/* Fills `dialog`, which then owns the form, and edits `call` in place. OK is offered only while the
- * call is valid. `changed` may be NULL. */
-GpuboxForm *gpubox_form_new(GtkDialog *dialog, const GpuboxTarget *target, GpuboxCall *call,
+/* Fills `dialog`, which then owns the form, and edits `call` and the target's reference in place.
+ * OK is offered only while the call is valid. `changed` may be NULL. */
+GpuboxForm *gpubox_form_new(GtkDialog *dialog, GpuboxTarget *target, GpuboxCall *call,
                             GpuboxFormChangedFunc changed, void *data);
 /* Shows the call again, after something else has changed it. */
 void gpubox_form_refresh(GpuboxForm *form);

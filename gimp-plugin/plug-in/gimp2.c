@@ -5,6 +5,7 @@
 #include "common/i18n.h"
 #include "form.h"
 #include "procedure.h"
+#include "run.h"
 
 #define RESPONSE_RESET 1
 
@@ -50,6 +51,10 @@ static void install(const GpuboxFilter *command)
     if (command == &gpubox_chain_command)
         add_argument(arguments, strings, GIMP_PDB_STRING, GPUBOX_CHAIN_ARGUMENT,
                      g_strdup(gpubox_chain_argument_get_help()));
+    if (gpubox_procedure_has_reference(command))
+        add_argument(
+            arguments, strings, GIMP_PDB_LAYER, GPUBOX_REFERENCE,
+            g_strdup_printf("%s [%d]", gpubox_procedure_get_reference_help(), GPUBOX_NO_ITEM));
     for (size_t i = 0; command->params[i]; i++) {
         const GpuboxParam *param = command->params[i];
 
@@ -77,9 +82,14 @@ static void query(void)
 /* ---- Values ---- */
 
 /* A choice given as "" keeps its default. */
-static gboolean read_arguments(GpuboxCall *call, const GimpParam *arguments, size_t count,
-                               GError **error)
+static gboolean read_arguments(GpuboxCall *call, GpuboxTarget *target, const GimpParam *arguments,
+                               size_t count, GError **error)
 {
+    if (gpubox_procedure_has_reference(call->command) && count > 0) {
+        target->reference = arguments[0].data.d_layer;
+        arguments++;
+        count--;
+    }
     if (call->command == &gpubox_chain_command && count > 0)
         gpubox_call_set_text(call, arguments[0].data.d_string);
     for (size_t i = 0; i < count && call->command->params[i]; i++) {
@@ -134,7 +144,7 @@ static void save_last_values(const char *name, const GpuboxCall *call)
 
 /* ---- Running ---- */
 
-static gboolean ask(const GpuboxTarget *target, GpuboxCall *call)
+static gboolean ask(GpuboxTarget *target, GpuboxCall *call)
 {
     GtkWidget *dialog;
     GpuboxForm *form;
@@ -154,51 +164,38 @@ static gboolean ask(const GpuboxTarget *target, GpuboxCall *call)
     return response == GTK_RESPONSE_OK;
 }
 
-/* GIMP 2.10 selects one drawable. A filter that needs several takes the linked layers after it. */
-static GArray *list_drawables(gint32 image, gint32 drawable, const GpuboxCall *call)
-{
-    g_autoptr(GpuboxChain) chain = gpubox_call_make_chain(call, NULL);
-    GArray *drawables = g_array_new(FALSE, FALSE, sizeof(gint32));
-
-    g_array_append_val(drawables, drawable);
-    if (chain && gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) {
-        int count = 0;
-        g_autofree gint32 *layers = gimp_image_get_layers(image, &count);
-
-        for (int i = 0; i < count; i++) {
-            if (layers[i] != drawable && gimp_item_get_linked(layers[i]))
-                g_array_append_val(drawables, layers[i]);
-        }
-    }
-    return drawables;
-}
-
 /* `text` receives the result, and `error` the cause of an error status. */
 static GimpPDBStatusType run_call(const char *name, GpuboxCall *call, const GimpParam *arguments,
                                   int count, char **text, GError **error)
 {
     GimpRunMode mode = (GimpRunMode)arguments[ARG_RUN_MODE].data.d_int32;
-    GpuboxTarget target = {.image = arguments[ARG_IMAGE].data.d_image};
-    g_autoptr(GArray) drawables = NULL;
+    GpuboxTarget target = {
+        .image = arguments[ARG_IMAGE].data.d_image,
+        .drawables = &arguments[ARG_DRAWABLE].data.d_drawable,
+        .count = 1,
+        .reference = GPUBOX_NO_ITEM,
+    };
 
-    if (mode != GIMP_RUN_NONINTERACTIVE)
+    if (mode != GIMP_RUN_NONINTERACTIVE) {
         load_last_values(name, call);
-    else if (!read_arguments(call, arguments + ARG_FIRST_PARAM, count - ARG_FIRST_PARAM, error))
+        if (gpubox_procedure_has_reference(call->command))
+            gpubox_target_recall_reference(&target);
+    } else if (!read_arguments(call, &target, arguments + ARG_FIRST_PARAM, count - ARG_FIRST_PARAM,
+                               error)) {
         return GIMP_PDB_CALLING_ERROR;
-
-    drawables = list_drawables(target.image, arguments[ARG_DRAWABLE].data.d_drawable, call);
-    target.drawables = &g_array_index(drawables, gint32, 0);
-    target.count = drawables->len;
+    }
 
     if (mode == GIMP_RUN_INTERACTIVE && gpubox_target_check(&target, NULL)) {
         if (!ask(&target, call))
             return GIMP_PDB_CANCEL;
         save_last_values(name, call);
     }
-    if (!gpubox_target_apply(&target, call, text, error))
+    if (!gpubox_run_apply(&target, call, text, error))
         return GIMP_PDB_EXECUTION_ERROR;
-    if (mode != GIMP_RUN_NONINTERACTIVE)
+    if (mode != GIMP_RUN_NONINTERACTIVE) {
+        gpubox_target_remember_reference(&target);
         gimp_displays_flush();
+    }
     return GIMP_PDB_SUCCESS;
 }
 
@@ -228,6 +225,10 @@ static void run(const char *name, int count, const GimpParam *arguments, int *va
         *value_count = 2;
 }
 
-const GimpPlugInInfo PLUG_IN_INFO = {.query_proc = query, .run_proc = run};
+int main(int argc, char **argv)
+{
+    static const GimpPlugInInfo info = {.query_proc = query, .run_proc = run};
 
-MAIN()
+    gpubox_procedure_prepare_process(argv);
+    return gimp_main(&info, argc, argv);
+}

@@ -2,6 +2,7 @@
 #include "common/i18n.h"
 #include "form.h"
 #include "procedure.h"
+#include "run.h"
 
 #define FLAGS G_PARAM_READWRITE
 
@@ -9,6 +10,7 @@ G_DECLARE_FINAL_TYPE(GpuboxPlugIn, gpubox_plug_in, GPUBOX, PLUG_IN, GimpPlugIn)
 
 struct _GpuboxPlugIn { /* NOLINT(bugprone-reserved-identifier): GObject's macros need this name */
     GimpPlugIn parent;
+    gboolean registering; /* GIMP has started us to list the procedures, and not to run one */
 };
 
 G_DEFINE_TYPE(GpuboxPlugIn, gpubox_plug_in, GIMP_TYPE_PLUG_IN)
@@ -126,8 +128,8 @@ static void on_form_changed(const GpuboxCall *call, void *data)
     g_signal_handler_unblock(dialog->config, dialog->listener);
 }
 
-static gboolean ask(GimpProcedure *procedure, GimpProcedureConfig *config,
-                    const GpuboxTarget *target, GpuboxCall *call)
+static gboolean ask(GimpProcedure *procedure, GimpProcedureConfig *config, GpuboxTarget *target,
+                    GpuboxCall *call)
 {
     Dialog dialog = {.config = config, .call = call};
     GtkWidget *window;
@@ -144,11 +146,23 @@ static gboolean ask(GimpProcedure *procedure, GimpProcedureConfig *config,
     return accepted;
 }
 
+static GimpDrawable *read_reference(GimpProcedureConfig *config)
+{
+    g_autoptr(GimpLayer) layer = NULL;
+
+    /* libgimp keeps its own hold on the layer until the procedure returns. */
+    g_object_get(config, GPUBOX_REFERENCE, &layer, NULL);
+    return GIMP_DRAWABLE(layer);
+}
+
 static GimpValueArray *run(GimpProcedure *procedure, GimpRunMode mode, GimpImage *image,
                            GimpDrawable **drawables, GimpProcedureConfig *config, void *command)
 {
     GpuboxTarget target = {
-        image, drawables, drawables ? gimp_core_object_array_get_length((GObject **)drawables) : 0};
+        .image = image,
+        .drawables = drawables,
+        .count = drawables ? gimp_core_object_array_get_length((GObject **)drawables) : 0,
+    };
     g_autoptr(GpuboxCall) call = gpubox_call_new(command);
     g_autofree char *result = NULL;
     GimpValueArray *values;
@@ -158,14 +172,20 @@ static GimpValueArray *run(GimpProcedure *procedure, GimpRunMode mode, GimpImage
     gpubox_gimp_catch_errors();
     if (!read_config(call, config, &error))
         return gimp_procedure_new_return_values(procedure, GIMP_PDB_CALLING_ERROR, error);
+    if (gpubox_procedure_has_reference(command) && mode == GIMP_RUN_NONINTERACTIVE)
+        target.reference = read_reference(config);
+    else if (gpubox_procedure_has_reference(command))
+        gpubox_target_recall_reference(&target);
 
     if (mode == GIMP_RUN_INTERACTIVE && gpubox_target_check(&target, NULL) &&
         !ask(procedure, config, &target, call))
         return gimp_procedure_new_return_values(procedure, GIMP_PDB_CANCEL, NULL);
-    if (!gpubox_target_apply(&target, call, &result, &error))
+    if (!gpubox_run_apply(&target, call, &result, &error))
         return gimp_procedure_new_return_values(procedure, GIMP_PDB_EXECUTION_ERROR, error);
-    if (mode != GIMP_RUN_NONINTERACTIVE)
+    if (mode != GIMP_RUN_NONINTERACTIVE) {
+        gpubox_target_remember_reference(&target);
         gimp_displays_flush();
+    }
 
     values = gimp_procedure_new_return_values(procedure, GIMP_PDB_SUCCESS, NULL);
     if (gpubox_procedure_has_result(command))
@@ -175,20 +195,38 @@ static GimpValueArray *run(GimpProcedure *procedure, GimpRunMode mode, GimpImage
 
 /* ---- Registration ---- */
 
-/* A filter is in the menu once: as its operation if it has one. Operations take a single layer, so
- * the chain procedure is always there too. */
-static void add_to_menu(GimpProcedure *procedure, const GpuboxFilter *command)
+static gboolean can_take_volume(const GpuboxFilter *command)
+{
+    for (size_t i = 0; command->params[i]; i++) {
+        if (command->params[i]->volumetric)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A filter is in the menu as its operation if it has one. An operation takes a single layer, so the
+ * procedures for chains and volumes are there too. Returns NULL for the others. */
+static char *format_menu_label(const GpuboxFilter *command)
 {
     g_autofree char *operation = gpubox_command_format_operation_name(command);
-    g_autofree char *label = gpubox_command_format_menu_label(command);
-    gboolean is_chain = command == &gpubox_chain_command;
 
+    if (command == &gpubox_chain_command)
+        return g_strdup(_("Filter Chain on Selected Layers..."));
     gegl_init(NULL, NULL);
-    if (!is_chain && gegl_has_operation(operation))
-        return;
-    gimp_procedure_set_menu_label(procedure,
-                                  is_chain ? _("Filter Chain on Selected Layers...") : label);
-    gimp_procedure_add_menu_path(procedure, GPUBOX_MENU_PATH);
+    if (!gegl_has_operation(operation))
+        return gpubox_command_format_menu_label(command);
+    return can_take_volume(command) ? g_strdup_printf(_("%s Across Layers..."), _(command->label))
+                                    : NULL;
+}
+
+static void add_to_menu(GimpProcedure *procedure, const GpuboxFilter *command)
+{
+    g_autofree char *label = format_menu_label(command);
+
+    if (label) {
+        gimp_procedure_set_menu_label(procedure, label);
+        gimp_procedure_add_menu_path(procedure, GPUBOX_MENU_PATH);
+    }
 }
 
 static GimpProcedure *create_procedure(GimpPlugIn *plug_in, const char *name)
@@ -205,11 +243,10 @@ static GimpProcedure *create_procedure(GimpPlugIn *plug_in, const char *name)
     gimp_procedure_set_documentation(procedure, _(command->summary), _(command->help), name);
     gimp_procedure_set_attribution(procedure, GPUBOX_AUTHORS, GPUBOX_LICENSE, gpubox_version());
     gimp_procedure_set_image_types(procedure, GPUBOX_IMAGE_TYPES);
-    gimp_procedure_set_sensitivity_mask(
-        procedure,
-        GIMP_PROCEDURE_SENSITIVE_DRAWABLES |
-            (command->flags & GPUBOX_FILTER_COMBINES ? 0 : GIMP_PROCEDURE_SENSITIVE_DRAWABLE));
-    add_to_menu(procedure, command);
+    gimp_procedure_set_sensitivity_mask(procedure, GIMP_PROCEDURE_SENSITIVE_DRAWABLE |
+                                                       GIMP_PROCEDURE_SENSITIVE_DRAWABLES);
+    if (GPUBOX_PLUG_IN(plug_in)->registering)
+        add_to_menu(procedure, command);
 
     icon = gpubox_procedure_find_icon(command);
     if (icon) {
@@ -223,6 +260,11 @@ static GimpProcedure *create_procedure(GimpPlugIn *plug_in, const char *name)
         gimp_procedure_add_string_argument(procedure, GPUBOX_CHAIN_ARGUMENT,
                                            gpubox_chain_argument_get_label(),
                                            gpubox_chain_argument_get_help(), defaults->text, FLAGS);
+    /* A layer means nothing in a preset, or in another image. */
+    if (gpubox_procedure_has_reference(command))
+        gimp_procedure_add_layer_argument(
+            procedure, GPUBOX_REFERENCE, gpubox_procedure_get_reference_label(),
+            gpubox_procedure_get_reference_help(), TRUE, FLAGS | GIMP_PARAM_DONT_SERIALIZE);
     for (size_t i = 0; command->params[i]; i++)
         add_argument(procedure, command->params[i], defaults->values[i]);
     if (gpubox_procedure_has_result(command))
@@ -231,11 +273,12 @@ static GimpProcedure *create_procedure(GimpPlugIn *plug_in, const char *name)
     return procedure;
 }
 
-static GList *query_procedures(G_GNUC_UNUSED GimpPlugIn *plug_in)
+static GList *query_procedures(GimpPlugIn *plug_in)
 {
     const GpuboxFilter *command;
     GList *names = NULL;
 
+    GPUBOX_PLUG_IN(plug_in)->registering = TRUE;
     for (size_t i = 0; (command = gpubox_command_get(i)); i++)
         names = g_list_append(names, gpubox_procedure_format_name(command));
     return names;
@@ -259,4 +302,8 @@ static void gpubox_plug_in_init(G_GNUC_UNUSED GpuboxPlugIn *self)
 {
 }
 
-GIMP_MAIN(gpubox_plug_in_get_type())
+int main(int argc, char **argv)
+{
+    gpubox_procedure_prepare_process(argv);
+    return gimp_main(gpubox_plug_in_get_type(), argc, argv);
+}

@@ -5,6 +5,15 @@
 #include "common/i18n.h"
 #include "compat.h"
 
+void gpubox_procedure_prepare_process(char **argv)
+{
+    /* A third of CUDA's start goes into queues that we do not need. */
+    g_setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", FALSE);
+    /* A run uses GEGL's buffers and none of its operations, which take long to load. */
+    if (g_strv_contains((const char *const *)argv, "-run"))
+        g_setenv("GEGL_PATH", "", TRUE);
+}
+
 char *gpubox_procedure_format_name(const GpuboxFilter *command)
 {
     return g_strconcat("plug-in-gpubox-", command->name, NULL);
@@ -21,6 +30,22 @@ const GpuboxFilter *gpubox_procedure_find_command(const char *name)
             break;
     }
     return command;
+}
+
+gboolean gpubox_procedure_has_reference(const GpuboxFilter *command)
+{
+    return (command->flags & GPUBOX_FILTER_COMBINES) != 0;
+}
+
+const char *gpubox_procedure_get_reference_label(void)
+{
+    return _("Reference layer");
+}
+
+const char *gpubox_procedure_get_reference_help(void)
+{
+    return _("The layer that stays as it is, and that the others are aligned to; by default the "
+             "lowest");
 }
 
 gboolean gpubox_procedure_has_result(const GpuboxFilter *command)

@@ -7,11 +7,20 @@
 #define GPUBOX_AUTHORS "The gpubox authors"
 #define GPUBOX_LICENSE "MIT License"
 #define GPUBOX_IMAGE_TYPES "RGB*, GRAY*"
+#define GPUBOX_REFERENCE "reference"
 #define GPUBOX_RESULT "result"
+
+/* Shortens the start, which every call pays for. Called before the process has threads. */
+void gpubox_procedure_prepare_process(char **argv);
 
 char *gpubox_procedure_format_name(const GpuboxFilter *command);
 /* Returns NULL for a name that is not ours. */
 const GpuboxFilter *gpubox_procedure_find_command(const char *name);
+/* Whether the procedure takes a reference layer. It comes before the filter's parameters, so that
+ * those can grow without moving it. */
+gboolean gpubox_procedure_has_reference(const GpuboxFilter *command);
+const char *gpubox_procedure_get_reference_label(void);
+const char *gpubox_procedure_get_reference_help(void);
 /* Whether the procedure returns the data that its filter finds. */
 gboolean gpubox_procedure_has_result(const GpuboxFilter *command);
 const char *gpubox_procedure_get_result_help(void);

@@ -1,50 +1,13 @@
 #include "target.h"
 
+#include <string.h>
+
 #include "common/i18n.h"
-#include "common/port.h"
-#include "shapes.h"
 
-/* Each update is a round trip to GIMP, during which no tile can be fetched. */
-#define PROGRESS_INTERVAL_US 100000
+#define REFERENCE_PARASITE "gpubox-reference"
+#define AT(list, index) g_array_index(list, GpuboxDrawable, index)
 
-typedef struct {
-    GpuboxDrawable drawable;
-    GpuboxPort input, output; /* own their buffers */
-    GeglRectangle region;     /* of the output; empty if the selection misses the drawable */
-    gboolean resized;
-} Picture;
-
-typedef struct {
-    Picture *pictures;
-    size_t count;
-    GpuboxJob *job;
-    /* Tiles and progress share one pipe to GIMP. libgimp keeps tiles from each other, but not from
-     * other calls: the core's threads hold this for reading, and progress for writing. */
-    GRWLock pipe;
-    gint64 next_progress;
-} Run;
-
-static void free_run(Run *run)
-{
-    g_clear_pointer(&run->job, gpubox_job_free);
-    for (size_t i = 0; i < run->count; i++) {
-        g_clear_object(&run->pictures[i].input.buffer);
-        g_clear_object(&run->pictures[i].output.buffer);
-    }
-    g_rw_lock_clear(&run->pipe);
-    g_free(run->pictures);
-    g_free(run);
-}
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, free_run)
-
-static gboolean refuse(GError **error, const char *reason)
-{
-    g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE, reason);
-    return FALSE;
-}
-
-static gboolean refuse_drawable(GError **error, GpuboxDrawable drawable, const char *reason)
+gboolean gpubox_target_refuse(GError **error, GpuboxDrawable drawable, const char *reason)
 {
     /* `reason` may be libgimp's last error, which the next call to GIMP frees. */
     g_autofree char *copy = g_strdup(reason);
@@ -54,29 +17,91 @@ static gboolean refuse_drawable(GError **error, GpuboxDrawable drawable, const c
     return FALSE;
 }
 
-/* A lock covers the layers of a group, and a layer's mask. */
-static gboolean is_locked(GpuboxItem item)
+/* ---- Lists of drawables ---- */
+
+static GArray *new_list(void)
 {
-    while (item != GPUBOX_NO_ITEM && !gimp_item_get_lock_content(item)) {
-        item = gimp_item_is_layer_mask(item)
-                   ? GPUBOX_AS_ITEM(gimp_layer_from_mask(GPUBOX_AS_MASK(item)))
-                   : gimp_item_get_parent(item);
+    return g_array_new(FALSE, FALSE, sizeof(GpuboxDrawable));
+}
+
+/* Returns the list's length if the drawable is not in it. */
+static guint find(const GArray *list, GpuboxDrawable drawable)
+{
+    guint index = 0;
+
+    while (index < list->len && AT(list, index) != drawable)
+        index++;
+    return index;
+}
+
+static gboolean contains(const GArray *list, GpuboxDrawable drawable)
+{
+    return find(list, drawable) < list->len;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): groups form a tree */
+static GArray *append_layers(GArray *list, GpuboxDocument image, GpuboxItem group, gboolean deep)
+{
+    int count = 0;
+    g_autofree GpuboxItem *items = gpubox_gimp_list_children(image, group, &count);
+
+    for (int i = 0; i < count; i++) {
+        if (!gimp_item_is_group(items[i]))
+            g_array_append_val(list, items[i]);
+        else if (deep)
+            append_layers(list, image, items[i], TRUE);
     }
-    return item != GPUBOX_NO_ITEM;
+    return list;
 }
 
-static GeglRectangle get_selected(GpuboxDrawable drawable)
+GArray *gpubox_target_list_all_layers(GpuboxDocument image)
 {
-    GeglRectangle rect;
-
-    if (!gimp_drawable_mask_intersect(drawable, &rect.x, &rect.y, &rect.width, &rect.height))
-        return (GeglRectangle){0};
-    return rect;
+    return append_layers(new_list(), image, GPUBOX_NO_ITEM, TRUE);
 }
+
+/* The layer and those beside it. */
+static GArray *list_siblings(GpuboxDocument image, GpuboxDrawable layer)
+{
+    return append_layers(new_list(), image, gimp_item_get_parent(GPUBOX_AS_ITEM(layer)), FALSE);
+}
+
+static GArray *list_given(const GpuboxTarget *target)
+{
+    return g_array_append_vals(new_list(), target->drawables, (guint)target->count);
+}
+
+/* GIMP 2.10 selects one drawable, and its users link layers to it. */
+static GArray *list_given_and_linked(const GpuboxTarget *target)
+{
+    g_autoptr(GArray) all = gpubox_target_list_all_layers(target->image);
+    GArray *list = list_given(target);
+
+    for (guint i = 0; i < all->len; i++) {
+        if (gpubox_gimp_is_linked(GPUBOX_AS_ITEM(AT(all, i))) && !contains(list, AT(all, i)))
+            g_array_append_val(list, AT(all, i));
+    }
+    return list;
+}
+
+/* The layers among `list`, in the order that pages and frames have: from the bottom up. */
+static GArray *list_upwards(GpuboxDocument image, const GArray *list)
+{
+    g_autoptr(GArray) all = gpubox_target_list_all_layers(image);
+    GArray *sorted = new_list();
+
+    for (guint i = all->len; i-- > 0;) {
+        if (contains(list, AT(all, i)))
+            g_array_append_val(sorted, AT(all, i));
+    }
+    return sorted;
+}
+
+/* ---- Checks ---- */
 
 static const char *find_obstacle(GpuboxDocument image, GpuboxDrawable drawable)
 {
     GpuboxItem item = GPUBOX_AS_ITEM(drawable);
+    GeglRectangle rect;
 
     if (gimp_item_get_image(item) != image)
         return _("it belongs to another image");
@@ -84,10 +109,8 @@ static const char *find_obstacle(GpuboxDocument image, GpuboxDrawable drawable)
         return _("it is a layer group; select the layers in it");
     if (gimp_drawable_is_indexed(drawable))
         return _("it has indexed colours; convert the image to RGB or grayscale");
-    if (is_locked(item))
-        return _("its pixels are locked");
     /* This call fails for a drawable that has not been added to its image. */
-    get_selected(drawable);
+    gimp_drawable_mask_intersect(drawable, &rect.x, &rect.y, &rect.width, &rect.height);
     return gpubox_gimp_get_error();
 }
 
@@ -102,10 +125,11 @@ static gboolean all_exist(const GpuboxTarget *target)
 
 gboolean gpubox_target_check(const GpuboxTarget *target, GError **error)
 {
-    gboolean touched = FALSE;
-
-    if (target->count == 0 || !all_exist(target))
-        return refuse(error, _("Select a layer, a mask or a channel to filter"));
+    if (target->count == 0 || !all_exist(target)) {
+        g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
+                            _("Select a layer, a mask or a channel to filter"));
+        return FALSE;
+    }
     for (size_t i = 0; i < target->count; i++) {
         const char *obstacle = find_obstacle(target->image, target->drawables[i]);
 
@@ -114,256 +138,176 @@ gboolean gpubox_target_check(const GpuboxTarget *target, GError **error)
                 obstacle = _("it is listed twice");
         }
         if (obstacle)
-            return refuse_drawable(error, target->drawables[i], obstacle);
-        touched |= get_selected(target->drawables[i]).width > 0;
+            return gpubox_target_refuse(error, target->drawables[i], obstacle);
     }
-    return touched || refuse(error, _("The selection lies outside what is to be filtered"));
-}
-
-static gboolean plan_output(Picture *picture, GpuboxDocument image, const GpuboxFormat *format,
-                            GError **error)
-{
-    GeglRectangle extent = {0, 0, (int)format->width, (int)format->height};
-
-    picture->resized = format->width != picture->input.format.width ||
-                       format->height != picture->input.format.height;
-    picture->region = picture->resized ? extent : get_selected(picture->drawable);
-    picture->output = (GpuboxPort){
-        .buffer = gegl_buffer_new(&extent, gegl_buffer_get_format(picture->input.buffer)),
-        .samples = picture->input.samples,
-        .format = *format,
-    };
-
-    if (picture->resized &&
-        (!gimp_item_is_layer(GPUBOX_AS_ITEM(picture->drawable)) || !gimp_selection_is_empty(image)))
-        return refuse_drawable(error, picture->drawable,
-                               _("only a whole layer can change its size"));
-    if (MAX(extent.width, extent.height) > GIMP_MAX_IMAGE_SIZE)
-        return refuse_drawable(error, picture->drawable, _("the result is too large for GIMP"));
     return TRUE;
 }
 
-static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GError **error)
+static gboolean is_layer_of(GpuboxDocument image, GpuboxDrawable drawable)
 {
-    g_autoptr(GpuboxChain) chain = gpubox_call_make_chain(call, error);
-    g_autoptr(GpuboxSettings) settings = gpubox_settings_new();
-    g_autofree GpuboxImage *inputs = g_try_new0(GpuboxImage, target->count);
-    g_autoptr(Run) run = g_new0(Run, 1);
-    int threads;
+    g_autoptr(GArray) all = gpubox_target_list_all_layers(image);
 
-    g_rw_lock_init(&run->pipe);
-    /* The image can be changed or closed while a dialog is open. */
-    if (!chain || !gpubox_target_check(target, error))
-        return NULL;
-    run->pictures = g_try_new0(Picture, target->count);
-    if (!inputs || !run->pictures) {
-        g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY, _("Out of memory"));
+    return contains(all, drawable);
+}
+
+static GeglRectangle get_bounds(GpuboxDrawable drawable)
+{
+    GeglRectangle bounds = {.width = gimp_drawable_get_width(drawable),
+                            .height = gimp_drawable_get_height(drawable)};
+
+    gimp_drawable_get_offsets(drawable, &bounds.x, &bounds.y);
+    return bounds;
+}
+
+/* The core compares sizes too, but knows neither names nor positions. */
+static gboolean check_bounds(const GArray *layers, GError **error)
+{
+    GeglRectangle first = get_bounds(AT(layers, 0));
+
+    for (guint i = 1; i < layers->len; i++) {
+        GeglRectangle own = get_bounds(AT(layers, i));
+
+        if (!gegl_rectangle_equal(&own, &first)) {
+            g_autofree char *name = gimp_item_get_name(GPUBOX_AS_ITEM(AT(layers, 0)));
+            g_autofree char *reason =
+                g_strdup_printf(_("it is %dx%d at %d, %d, but \"%s\" is %dx%d at %d, %d; the "
+                                  "layers must have one size and position"),
+                                own.width, own.height, own.x, own.y, name, first.width,
+                                first.height, first.x, first.y);
+
+            return gpubox_target_refuse(error, AT(layers, i), reason);
+        }
+    }
+    return TRUE;
+}
+
+/* ---- The reference ---- */
+
+GpuboxDrawable gpubox_target_get_reference(const GpuboxTarget *target)
+{
+    g_autoptr(GArray) given = NULL;
+    g_autoptr(GArray) sorted = NULL;
+
+    if (target->reference != GPUBOX_NO_ITEM)
+        return target->reference;
+    given = list_given_and_linked(target);
+    if (given->len == 1) {
+        g_array_unref(given);
+        given = list_siblings(target->image, target->drawables[0]);
+    }
+    sorted = list_upwards(target->image, given);
+    return sorted->len > 0 ? AT(sorted, 0) : GPUBOX_NO_ITEM;
+}
+
+/* The parasite is neither saved nor undone. */
+void gpubox_target_remember_reference(const GpuboxTarget *target)
+{
+    GimpParasite *parasite;
+    gint32 id;
+
+    if (target->reference == GPUBOX_NO_ITEM)
+        return;
+    id = gpubox_gimp_get_id(target->reference);
+    parasite = gimp_parasite_new(REFERENCE_PARASITE, 0, sizeof id, &id);
+    gimp_image_attach_parasite(target->image, parasite);
+    gimp_parasite_free(parasite);
+}
+
+void gpubox_target_recall_reference(GpuboxTarget *target)
+{
+    GimpParasite *parasite = gimp_image_get_parasite(target->image, REFERENCE_PARASITE);
+    gint32 id;
+
+    if (!parasite)
+        return;
+    if (parasite->size == sizeof id) {
+        GpuboxDrawable layer;
+
+        memcpy(&id, parasite->data, sizeof id);
+        layer = gpubox_gimp_find_drawable(id);
+        if (is_layer_of(target->image, layer))
+            target->reference = layer;
+    }
+    gimp_parasite_free(parasite);
+}
+
+/* ---- The job's list ---- */
+
+static GArray *list_slices(const GpuboxTarget *target)
+{
+    g_autoptr(GArray) given = list_given_and_linked(target);
+    g_autoptr(GArray) siblings =
+        given->len == 1 ? list_siblings(target->image, AT(given, 0)) : NULL;
+
+    return list_upwards(target->image, siblings ? siblings : given);
+}
+
+/* Of two volumes, one above the other, the one that holds the reference comes first. */
+static GArray *list_volumes_to_align(const GpuboxTarget *target, GpuboxDrawable reference,
+                                     GError **error)
+{
+    g_autoptr(GArray) slices = list_slices(target);
+    guint half = slices->len / 2;
+
+    if (!contains(slices, reference)) {
+        gpubox_target_refuse(error, reference, _("the reference must be one of the slices"));
         return NULL;
     }
-    run->count = target->count;
+    if (find(slices, reference) >= half) {
+        for (guint i = 0; i < half; i++) {
+            GpuboxDrawable lower = AT(slices, i);
 
-    for (size_t i = 0; i < run->count; i++) {
-        Picture *picture = &run->pictures[i];
-        GeglBuffer *buffer = gimp_drawable_get_buffer(target->drawables[i]);
-
-        picture->drawable = target->drawables[i];
-        picture->input =
-            gpubox_port_make(gegl_buffer_get_format(buffer), gegl_buffer_get_extent(buffer), chain,
-                             !gimp_item_is_layer(GPUBOX_AS_ITEM(picture->drawable)));
-        picture->input.buffer = buffer;
-        picture->input.lock = &run->pipe;
-        inputs[i] = gpubox_port_as_input(&picture->input);
+            AT(slices, i) = AT(slices, half + i);
+            AT(slices, half + i) = lower;
+        }
     }
+    return g_steal_pointer(&slices);
+}
 
-    g_object_get(gegl_config(), "threads", &threads, NULL);
-    gpubox_settings_limit_threads(settings, threads);
-    run->job = gpubox_job_new(chain, settings, inputs, run->count, error);
-    if (!run->job)
+static GArray *list_layers_to_align(const GpuboxTarget *target, GpuboxDrawable reference)
+{
+    GArray *layers = list_given_and_linked(target);
+
+    if (layers->len == 1 && AT(layers, 0) == reference) {
+        g_array_unref(layers);
+        layers = list_siblings(target->image, reference);
+    }
+    if (contains(layers, reference))
+        g_array_remove_index(layers, find(layers, reference));
+    return g_array_prepend_val(layers, reference);
+}
+
+static GArray *list_alignment(const GpuboxTarget *target, gboolean volumes, GError **error)
+{
+    GpuboxDrawable reference = gpubox_target_get_reference(target);
+
+    if (!is_layer_of(target->image, reference)) {
+        g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
+                            _("The reference must be a layer of this image, and not a group"));
         return NULL;
-    for (size_t i = 0; i < run->count; i++) {
-        if (!plan_output(&run->pictures[i], target->image,
-                         gpubox_job_get_output_format(run->job, i), error))
+    }
+    return volumes ? list_volumes_to_align(target, reference, error)
+                   : list_layers_to_align(target, reference);
+}
+
+GArray *gpubox_target_list(const GpuboxTarget *target, const GpuboxChain *chain, GError **error)
+{
+    gboolean combines = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) != 0;
+    gboolean volume = gpubox_chain_is_volume(chain);
+    g_autoptr(GArray) layers = NULL;
+
+    if (!gpubox_target_check(target, error))
+        return NULL;
+    if (!combines && !volume)
+        return list_given(target);
+
+    for (size_t i = 0; i < target->count; i++) {
+        if (!gimp_item_is_layer(GPUBOX_AS_ITEM(target->drawables[i]))) {
+            gpubox_target_refuse(error, target->drawables[i],
+                                 _("only layers can be aligned or form a volume"));
             return NULL;
+        }
     }
-    return g_steal_pointer(&run);
-}
-
-static gboolean set_regions(Run *run, GError **error)
-{
-    for (size_t i = 0; i < run->count; i++) {
-        const Picture *picture = &run->pictures[i];
-        /* A job has an output for every input, even for one that is only read. */
-        GpuboxRect region = picture->region.width > 0
-                                ? gpubox_port_from_buffer(&picture->output, &picture->region)
-                                : (GpuboxRect){0, 0, 1, 1};
-
-        if (!gpubox_job_set_region(run->job, i, &region, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static gboolean execute(Run *run, GError **error)
-{
-    g_autofree GpuboxImage *outputs = g_try_new0(GpuboxImage, run->count);
-    const char *warning;
-
-    if (!outputs) {
-        g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY, _("Out of memory"));
-        return FALSE;
-    }
-    for (size_t i = 0; i < run->count; i++)
-        outputs[i] = gpubox_port_as_output(&run->pictures[i].output);
-    if (!set_regions(run, error) || !gpubox_job_run(run->job, outputs, run->count, error))
-        return FALSE;
-
-    gpubox_port_log_run(&run->pictures[0].output, run->job, &run->pictures[0].region);
-    warning = gpubox_job_get_report(run->job)->warning;
-    if (warning)
-        gimp_message(warning);
-    return TRUE;
-}
-
-/* GIMP cancels a plug-in by ending its process, so this never has to. */
-static gboolean show_progress(void *data, double fraction)
-{
-    Run *run = data;
-
-    if (g_get_monotonic_time() >= run->next_progress) {
-        g_rw_lock_writer_lock(&run->pipe);
-        gimp_progress_update(fraction);
-        g_rw_lock_writer_unlock(&run->pipe);
-        run->next_progress = g_get_monotonic_time() + PROGRESS_INTERVAL_US;
-    }
-    return TRUE;
-}
-
-/* Scaling takes the layer's mask along; the pixels are then replaced. */
-static gboolean resize_layer(const Picture *picture)
-{
-    int x;
-    int y;
-
-    return gimp_drawable_get_offsets(picture->drawable, &x, &y) &&
-           gimp_layer_scale(GPUBOX_AS_LAYER(picture->drawable), picture->region.width,
-                            picture->region.height, TRUE) &&
-           gimp_layer_set_offsets(GPUBOX_AS_LAYER(picture->drawable), x, y);
-}
-
-static void fill_shadow(const Picture *picture)
-{
-    g_autoptr(GeglBuffer) shadow = gimp_drawable_get_shadow_buffer(picture->drawable);
-    GeglRectangle tiles;
-
-    /* Writing part of a tile would first fetch it from GIMP. */
-    gegl_rectangle_align_to_buffer(&tiles, &picture->region, shadow,
-                                   GEGL_RECTANGLE_ALIGNMENT_SUPERSET);
-    gegl_buffer_copy(picture->output.buffer, &tiles, GEGL_ABYSS_NONE, shadow, &tiles);
-    gegl_buffer_flush(shadow);
-}
-
-static gboolean merge_shadow(const Picture *picture)
-{
-    const GeglRectangle *rect = &picture->region;
-
-    return gimp_drawable_merge_shadow(picture->drawable, TRUE) &&
-           gimp_drawable_update(picture->drawable, rect->x, rect->y, rect->width, rect->height);
-}
-
-/* Sends every result before it merges one, so that a cancelled run seldom changes anything. */
-static gboolean commit(const Run *run, GError **error)
-{
-    for (size_t i = 0; i < run->count; i++) {
-        const Picture *picture = &run->pictures[i];
-
-        if (picture->resized && !resize_layer(picture))
-            return refuse_drawable(error, picture->drawable, gpubox_gimp_get_error());
-        if (picture->region.width > 0)
-            fill_shadow(picture);
-    }
-    for (size_t i = 0; i < run->count; i++) {
-        const Picture *picture = &run->pictures[i];
-
-        if (picture->region.width > 0 && !merge_shadow(picture))
-            return refuse_drawable(error, picture->drawable, gpubox_gimp_get_error());
-    }
-    return TRUE;
-}
-
-static gboolean add_shapes(const Run *run, GpuboxDocument image, const GpuboxCall *call,
-                           GError **error)
-{
-    for (size_t i = 0; i < run->count; i++) {
-        GpuboxDrawable drawable = run->pictures[i].drawable;
-        size_t count;
-        const GpuboxShape *shapes = gpubox_job_get_shapes(run->job, i, &count);
-
-        /* The shapes are in the pixels of the layer as it was. */
-        if (!run->pictures[i].resized &&
-            !gpubox_shapes_add(image, drawable, _(call->command->label), shapes, count,
-                               gpubox_call_get_shapes_use(call)))
-            return refuse_drawable(error, drawable, gpubox_gimp_get_error());
-    }
-    return TRUE;
-}
-
-static char *join_results(const Run *run)
-{
-    GString *text = g_string_new(NULL);
-
-    for (size_t i = 0; i < run->count; i++) {
-        const char *result = gpubox_job_get_result(run->job, i);
-
-        if (text->len > 0 && text->str[text->len - 1] != '\n')
-            g_string_append_c(text, '\n');
-        g_string_append(text, result ? result : "");
-    }
-    return g_string_free(text, FALSE);
-}
-
-gboolean gpubox_target_apply(const GpuboxTarget *target, const GpuboxCall *call, char **result,
-                             GError **error)
-{
-    g_autoptr(Run) run = plan_run(target, call, error);
-    gboolean done;
-
-    if (!run)
-        return FALSE;
-
-    gimp_progress_init(_(call->command->label));
-    gpubox_job_set_progress(run->job, show_progress, run);
-    if (!execute(run, error))
-        return FALSE;
-
-    gimp_image_undo_group_start(target->image);
-    done = commit(run, error) && add_shapes(run, target->image, call, error);
-    gimp_image_undo_group_end(target->image);
-    gimp_progress_update(1);
-    if (done)
-        *result = join_results(run);
-    return done;
-}
-
-char *gpubox_target_describe_device(const GpuboxTarget *target, const GpuboxCall *call,
-                                    GError **error)
-{
-    g_autoptr(Run) run = plan_run(target, call, error);
-
-    return run && set_regions(run, error) ? gpubox_job_describe_device(run->job) : NULL;
-}
-
-GeglBuffer *gpubox_target_preview(const GpuboxTarget *target, const GpuboxCall *call, size_t index,
-                                  const GeglRectangle *rect, GError **error)
-{
-    g_autoptr(Run) run = plan_run(target, call, error);
-    Picture *picture;
-
-    if (!run)
-        return NULL;
-    for (size_t i = 0; i < run->count; i++)
-        run->pictures[i].region = (GeglRectangle){0};
-    picture = &run->pictures[index];
-    gegl_rectangle_intersect(&picture->region, rect,
-                             gegl_buffer_get_extent(picture->output.buffer));
-    return execute(run, error) ? g_object_ref(picture->output.buffer) : NULL;
+    layers = combines ? list_alignment(target, volume, error) : list_slices(target);
+    return layers && check_bounds(layers, error) ? g_steal_pointer(&layers) : NULL;
 }

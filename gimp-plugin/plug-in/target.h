@@ -1,5 +1,5 @@
-/* The drawables that a procedure works on. They go to the core as one list, since the chain says
- * whether they are separate pictures, a volume, or a reference and pictures to align to it. */
+/* The drawables that a procedure is given, and the list of pictures that they stand for. The chain
+ * says whether those are separate, a volume, or a reference and pictures to align to it. */
 #ifndef GPUBOX_GIMP_TARGET_H
 #define GPUBOX_GIMP_TARGET_H
 
@@ -10,22 +10,26 @@ typedef struct {
     GpuboxDocument image;
     const GpuboxDrawable *drawables;
     size_t count;
+    GpuboxDrawable reference; /* or GPUBOX_NO_ITEM, for the default */
 } GpuboxTarget;
 
-/* Refuses what cannot be filtered. Scripts get past the limits that a procedure declares. */
+/* Refuses what no chain could read. Scripts get past the limits that a procedure declares. */
 gboolean gpubox_target_check(const GpuboxTarget *target, GError **error);
 
-/* Filters the selected part of each drawable, as one undo step. Nothing changes until every result
- * is ready. Sets `result` to the data that the chain found. */
-gboolean gpubox_target_apply(const GpuboxTarget *target, const GpuboxCall *call, char **result,
-                             GError **error);
+/* The drawables in the order that a job wants them. For a volume or an alignment they are layers
+ * of one size and position, and may be more than were given. */
+GArray *gpubox_target_list(const GpuboxTarget *target, const GpuboxChain *chain, GError **error);
 
-/* Plans the call, and names the device that gpubox_target_apply() would use. */
-char *gpubox_target_describe_device(const GpuboxTarget *target, const GpuboxCall *call,
-                                    GError **error);
+/* By default the lowest of the layers that were given, or of those beside a single one. */
+GpuboxDrawable gpubox_target_get_reference(const GpuboxTarget *target);
+/* An image keeps its last reference for as long as it is open. */
+void gpubox_target_remember_reference(const GpuboxTarget *target);
+void gpubox_target_recall_reference(GpuboxTarget *target);
 
-/* Filters `rect` of drawable `index` into a new buffer, and leaves the drawable alone. */
-GeglBuffer *gpubox_target_preview(const GpuboxTarget *target, const GpuboxCall *call, size_t index,
-                                  const GeglRectangle *rect, GError **error);
+/* Every layer of the image but its groups, from the top down. */
+GArray *gpubox_target_list_all_layers(GpuboxDocument image);
+
+/* Sets `error` to one that names the drawable, and returns FALSE. */
+gboolean gpubox_target_refuse(GError **error, GpuboxDrawable drawable, const char *reason);
 
 #endif

@@ -1,0 +1,23 @@
+/* Runs: a call on a target, planned as one job, and then described, previewed or applied. */
+#ifndef GPUBOX_GIMP_RUN_H
+#define GPUBOX_GIMP_RUN_H
+
+#include "target.h"
+
+/* Filters the selected part of each drawable, as one undo step. Nothing changes until every result
+ * is ready, and from then on the run cannot be cancelled. Sets `result` to the data that the chain
+ * found. */
+gboolean gpubox_run_apply(const GpuboxTarget *target, const GpuboxCall *call, char **result,
+                          GError **error);
+
+/* A line that names the device which gpubox_run_apply() would use, and counts the layers of a
+ * volume or an alignment. */
+char *gpubox_run_describe(const GpuboxTarget *target, const GpuboxCall *call, GError **error);
+
+/* Fills `pixels`, whose rows have no padding, with what `rect` of the drawable would become. A
+ * result of another size is stretched over the drawable. */
+gboolean gpubox_run_preview(const GpuboxTarget *target, const GpuboxCall *call,
+                            GpuboxDrawable drawable, const GeglRectangle *rect, const Babl *format,
+                            guchar *pixels, GError **error);
+
+#endif
