@@ -18,7 +18,7 @@ class Param(c.Structure):
         *((name, c.c_double) for name in ("min", "max", "slider_min", "slider_max", "initial")),
         ("choices", c.POINTER(c.c_char_p * 2)),
         ("follows", c.c_char_p),
-        ("automatic", c.c_int),
+        *((name, c.c_int) for name in ("automatic", "volumetric")),
     )
 
 
@@ -42,6 +42,8 @@ class Image(c.Structure):
 library = c.CDLL(os.environ["GPUBOX_TEST_LIBRARY"])
 library.gpubox_filter_get.restype = c.POINTER(Filter)
 library.gpubox_filter_find.restype = c.POINTER(Filter)
+# An image begins with its format.
+library.gpubox_job_get_output_format.restype = c.POINTER(Image)
 
 
 def filters():
@@ -51,7 +53,8 @@ def filters():
 
 
 def vary(name):
-    """A value near the default for each of a filter's numbers, and the last of each choice."""
+    """A value near the default for each of a filter's numbers, and the last of each choice. The
+    picture stays a single one."""
     params = library.gpubox_filter_find(name.encode(), None).contents.params
     values = {}
     for param in (found.contents for found in itertools.takewhile(bool, params)):
@@ -59,7 +62,7 @@ def vary(name):
         if param.type == CHOICE:
             *_, last = itertools.takewhile(bool, (choice[0] for choice in param.choices))
             values[key] = last.decode()
-        elif param.type != BOOL and not param.automatic:
+        elif param.type != BOOL and not param.automatic and not param.volumetric:
             value = min(param.initial + (2.25 if param.follows else 1.25), param.max)
             values[key] = int(value) if param.type == INT else value
     return values
@@ -79,20 +82,36 @@ def describe(pixels, linear):
     return Image(width, height, sample, model, channels, alpha, linear, 0, pixels.ctypes.data)
 
 
-def run(text, pixels, linear=False):
-    """Applies a chain that keeps the size. `linear` says what the samples are, and makes linear
-    light the default."""
-    source = np.ascontiguousarray(pixels)
-    result = np.empty_like(source)
+def make_output(job, index, source):
+    found = library.gpubox_job_get_output_format(job, c.c_size_t(index))
+    if not found:
+        return source.copy()
+    form = found.contents
+    return np.empty((form.height, form.width, form.channels), source.dtype)
+
+
+def run_list(text, pictures, linear=False):
+    """Applies a chain; a reference comes back as it is. `linear` says what the samples are, and
+    makes linear light the default."""
+
+    def describe_all(arrays):
+        return (Image * len(arrays))(*(describe(pixels, linear) for pixels in arrays))
+
+    sources = [np.ascontiguousarray(pixels) for pixels in pictures]
     chain = make(library.gpubox_chain_parse, text.encode())
     light = b"linear" if linear else b"encoded"
     assert library.gpubox_chain_set_default(chain, b"light", light, None)
-    one = c.c_size_t(1)
-    job = make(library.gpubox_job_new, chain, None, c.byref(describe(source, linear)), one)
-    assert library.gpubox_job_run(job, c.byref(describe(result, linear)), one, None)
+    count = c.c_size_t(len(sources))
+    job = make(library.gpubox_job_new, chain, None, describe_all(sources), count)
+    results = [make_output(job, index, source) for index, source in enumerate(sources)]
+    assert library.gpubox_job_run(job, describe_all(results), count, None)
     library.gpubox_job_free(job)
     library.gpubox_chain_free(chain)
-    return result
+    return results
+
+
+def run(text, pixels, linear=False):
+    return run_list(text, [pixels], linear)[0]
 
 
 def is_linear(text):

@@ -9,6 +9,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
 import xcf
 
 SOURCE = Path(__file__).resolve().parents[2]
@@ -41,6 +42,7 @@ def make_profile(home):
     if MAJOR >= 3:
         settings += ' (show-welcome-dialog no) (config-version "99.0.0")'
     (home / "profile/gimprc").write_text(settings + "\n")
+    (home / "profile/sessionrc").write_text("(single-window-mode yes)\n")
 
     modules = home / "data/gegl-0.4/plug-ins"
     modules.parent.mkdir(parents=True)
@@ -71,6 +73,8 @@ def batch_command(script, program="gimp-console", interpreter="plug-in-script-fu
 
 
 def literal(value):
+    if isinstance(value, bool):
+        return str(value).upper()
     return json.dumps(str(value) if isinstance(value, Path) else value)
 
 
@@ -163,6 +167,33 @@ class Gimp:
 
     def layers(self, image):
         return self.items(f"(gimp-image-get-layers {image})")
+
+    def base_type(self, image):
+        return self.number(f"(gimp-image-{'get-' * (MAJOR >= 3)}base-type {image})")
+
+    def is_dirty(self, image):
+        return self.eval(f"(car (gimp-image-is-dirty {image}))") not in ("0", "#f")
+
+    def assert_refuses(self, cause, name, image, drawables=None, **arguments):
+        self.eval(f"(gimp-image-clean-all {image})")
+        with pytest.raises(ScriptError, match=cause):
+            self.procedure(name, image, drawables, **arguments)
+        assert not self.is_dirty(image)
+
+    def add_group(self, image, layers):
+        group = self.number(f"(gimp-{'layer-group' if MAJOR == 2 else 'group-layer'}-new {image})")
+        self.eval(f"(gimp-image-insert-layer {image} {group} 0 0)")
+        for position, layer in enumerate(layers):
+            self.eval(f"(gimp-image-reorder-item {image} {layer} {group} {position})")
+        return group
+
+    def choose(self, drawables):
+        """What a procedure is given when these are chosen: 2.10 takes one, and links the others."""
+        if MAJOR >= 3:
+            return drawables
+        for drawable in drawables[1:]:
+            self.eval(f"(gimp-item-set-linked {drawable} TRUE)")
+        return drawables[:1]
 
     def defaults(self, name):
         """2.10 takes arguments by position. Their descriptions end with the defaults."""

@@ -13,11 +13,27 @@ if gegl.found()
 endif
 
 foreach major, plugin : gimp_plugins
+  pause = shared_module(
+    'pause' + major,
+    'pause.c',
+    name_prefix: '',
+    dependencies: [
+      dependency('gimp-@0@.0'.format(major), include_type: 'system')
+        .partial_dependency(compile_args: true, includes: true),
+      cc.find_library('dl', required: false),
+    ],
+  )
+  gimp_env = env + {
+    'GPUBOX_TEST_GIMP': major,
+    'GPUBOX_TEST_PLUGIN': plugin.full_path(),
+    'GPUBOX_TEST_PAUSE': pause.full_path(),
+  }
   test(
     'gimp' + major,
     pytest_python,
     args: pytest_args + meson.current_source_dir(),
-    env: env + {'GPUBOX_TEST_GIMP': major, 'GPUBOX_TEST_PLUGIN': plugin.full_path()},
+    env: gimp_env,
+    depends: pause,
     protocol: 'tap',
     suite: 'gimp',
     priority: 2, # the longest starts first

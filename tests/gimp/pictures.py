@@ -29,6 +29,13 @@ def noise(dtype="u1", channels=3, size=(WIDTH, HEIGHT), seed=1):
     return from_unit(values, dtype)
 
 
+def waves(size, shift=0):
+    """A smooth picture, moved to the right by `shift` pixels."""
+    y, x, channel = np.indices((size[1], size[0], 3))
+    x = x - shift
+    return from_unit(0.5 + np.sin(x / 4 + channel / 3) / 4 + np.cos(y / 3 + x / 9) / 5, "u1")
+
+
 def map_colour(function, values):
     result = values.copy()
     colours = 3 if values.shape[2] >= 3 else 1

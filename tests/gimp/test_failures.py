@@ -2,6 +2,7 @@
 to fail, says so once and writes the best output that it can."""
 
 import os
+import re
 
 import pytest
 from host import MAJOR, Gimp, ScriptError
@@ -22,17 +23,7 @@ def open_two_layers(gimp):
 
 
 def assert_refused(gimp, image, drawables, cause, chain=BLUR):
-    gimp.eval(f"(gimp-image-clean-all {image})")
-    with pytest.raises(ScriptError, match=cause):
-        gimp.procedure("chain", image, drawables, chain=chain)
-    assert gimp.eval(f"(car (gimp-image-is-dirty {image}))") in ("0", "#f")
-
-
-def add_group(gimp, image):
-    group = gimp.number(f"(gimp-{'layer-group' if MAJOR == 2 else 'group-layer'}-new {image})")
-    gimp.eval(f"(gimp-image-insert-layer {image} {group} 0 0)")
-    gimp.eval(f"(gimp-image-reorder-item {image} {gimp.layers(image)[1]} {group} 0)")
-    return group
+    gimp.assert_refuses(cause, "chain", image, drawables, chain=chain)
 
 
 @pytest.mark.parametrize(
@@ -77,14 +68,21 @@ def test_an_indexed_image(gimp):
     assert_refused(gimp, image, layers[:1], '"layer 0": it has indexed colours')
 
 
+def test_a_layers_name_stays_text(gimp):
+    name = "%s%n <b>&amp; {0}"
+    image = gimp.open(Image([Layer(PIXELS, name=name)]))
+    gimp.eval(f"(gimp-item-set-lock-content {gimp.layers(image)[0]} TRUE)")
+    assert_refused(gimp, image, None, re.escape(f'"{name}": its pixels are locked'))
+
+
 def test_a_group(gimp):
-    image, _ = open_two_layers(gimp)
-    assert_refused(gimp, image, [add_group(gimp, image)], "layer group")
+    image, layers = open_two_layers(gimp)
+    assert_refused(gimp, image, [gimp.add_group(image, layers[:1])], "layer group")
 
 
 def test_a_layer_and_its_mask_in_a_locked_group(gimp):
     image, layers = open_two_layers(gimp)
-    gimp.eval(f"(gimp-item-set-lock-content {add_group(gimp, image)} TRUE)")
+    gimp.eval(f"(gimp-item-set-lock-content {gimp.add_group(image, layers[:1])} TRUE)")
     assert_refused(gimp, image, layers[:1], "locked")
     assert_refused(gimp, image, [gimp.number(f"(gimp-layer-get-mask {layers[0]})")], "locked")
 
@@ -118,10 +116,22 @@ def test_a_bad_list_of_layers(gimp):
 
 @gimp3_only
 @pytest.mark.usefixtures("operations")
-def test_an_operation_with_a_bad_chain_keeps_the_picture(gimp):
+@pytest.mark.parametrize(
+    ("chain", "cause"),
+    [
+        ("gausian 2", "gausian"),
+        ("box %s%n", "%s%n"),
+        ("box radius-z=1", "sees only one layer"),
+        ("demons", "sees only one layer"),
+        ("shrink 2", "cannot change the picture's size"),
+    ],
+)
+def test_an_operation_with_a_bad_chain_keeps_the_picture(gimp, chain, cause):
     image, _ = open_two_layers(gimp)
-    gimp.operation("chain", image, chain="gausian 2")
-    assert gimp.take_log().count("gpubox:chain: The picture is not filtered") == 1
+    gimp.operation("chain", image, chain=chain)
+    log = gimp.take_log()
+    assert log.count("gpubox:chain: The picture is not filtered") == 1
+    assert cause in log
     assert_array_equal(gimp.save(image).layers[0].pixels, PIXELS)
 
 

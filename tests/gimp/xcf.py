@@ -3,6 +3,7 @@
 GIMP loads and saves XCF itself, at every precision, without starting a plug-in or converting.
 """
 
+import re
 import struct
 import zlib
 from dataclasses import dataclass, field
@@ -10,8 +11,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 TILE = 64
-END, OFFSETS, COMPRESSION, PARASITES = 0, 15, 17, 21
-SELECTION = 4
+END, OFFSETS, COMPRESSION, RESOLUTION, PARASITES = 0, 15, 17, 19, 21
+SELECTION, FILTER_ARGUMENT = 4, 45
 PERSISTENT_AND_UNDOABLE = 3
 PRECISIONS = {"u1": 100, "u2": 200, "u4": 300, "f2": 500, "f4": 600, "f8": 700}
 ENCODED = 50
@@ -22,6 +23,7 @@ class Layer:
     pixels: np.ndarray  # rows, columns, channels
     offset: tuple = (0, 0)
     mask: np.ndarray | None = None
+    name: str | None = None
 
 
 @dataclass
@@ -32,6 +34,7 @@ class Image:
     selection: np.ndarray | None = None
     channels: list = field(default_factory=list)
     profile: bytes | None = None
+    props: dict = field(default_factory=dict)  # of an image that was read
 
 
 def words(*values):
@@ -39,7 +42,7 @@ def words(*values):
 
 
 def string(text):
-    return words(len(text) + 1) + text.encode() + b"\0"
+    return words(len(text.encode()) + 1) + text.encode() + b"\0"
 
 
 def prop(kind, data=b""):
@@ -112,7 +115,7 @@ def write(path, image):
     layer_places = out.reserve(len(image.layers) + 1)
     channel_places = out.reserve(len(channels) + 1)
     for index, layer in enumerate(image.layers):
-        out.layer(layer_places[index], layer, f"layer {index}")
+        out.layer(layer_places[index], layer, layer.name or f"layer {index}")
     for place, (pixels, props) in zip(channel_places, channels, strict=False):
         out.channel(place, pixels, props)
     path.write_bytes(out)
@@ -130,7 +133,8 @@ class Reader:
         self.linear = precision % 100 == 0
         names = {number: name for name, number in PRECISIONS.items()}
         self.dtype = np.dtype(">" + names[precision - precision % 100])
-        self.compression = self.props()[COMPRESSION][0]
+        self.image_props = self.props()
+        self.compression = self.image_props[COMPRESSION][0]
 
     def take(self, count):
         self.at += count
@@ -182,10 +186,22 @@ class Reader:
 
     def layer(self, place):
         self.at = place + 12
-        self.take(self.word())
+        name = self.take(self.word())[:-1].decode()
         offset = struct.unpack(">2i", self.props()[OFFSETS])
         pixels, mask = self.word(self.pointer), self.word(self.pointer)
-        return Layer(self.hierarchy(pixels), offset, self.channel(mask)[1] if mask else None)
+        return Layer(self.hierarchy(pixels), offset, self.channel(mask)[1] if mask else None, name)
+
+
+def read_arguments(data):
+    """The names and stored values of the filters' arguments, in the order of the file."""
+    found = []
+    for match in re.finditer(
+        words(FILTER_ARGUMENT) + rb"\0\0..\0\0\0.([a-z-]+)\0", data, re.DOTALL
+    ):
+        (size,) = struct.unpack_from(">i", data, match.start() + 4)
+        # A word for the type lies between the name and the value.
+        found.append((match[1].decode(), data[match.end() + 4 : match.start() + 8 + size]))
+    return found
 
 
 def read(path):
@@ -198,4 +214,5 @@ def read(path):
         size=reader.size,
         selection=next((pixels for selected, pixels in channels if selected), None),
         channels=[pixels for selected, pixels in channels if not selected],
+        props=reader.image_props,
     )
