@@ -96,7 +96,7 @@ static Reference *average(const Picture *strip, int slices, const Window *window
     reference->weighted = format->alpha;
     reference->decoded = window->linear && !format->linear;
 
-    double outside[GPUBOX_MAX_CHANNELS];
+    double outside[GPUBOX_MAX_CHANNELS] = {0};
     for (int c = 0; c < channels; c++)
         outside[c] = edge_get_sample(window->edge, format, c);
     for (int64_t i = 0; i <= pixels; i++) {
