@@ -50,9 +50,15 @@ static gboolean watch_launches(void *data, double fraction G_GNUC_UNUSED)
     return !watch->cancels || launches == 0;
 }
 
-static void test_long_launch(const void *chain)
+typedef struct {
+    const char *path, *chain;
+    int kernels; /* that each piece launches */
+} LongPass;
+
+static void test_long_launch(const void *data)
 {
-    g_auto(Trial) trial = {.chain = chain, .count = 1, .channels = 1};
+    const LongPass *pass = data;
+    g_auto(Trial) trial = {.chain = pass->chain, .count = 1, .channels = 1};
     trial_prepare(&trial, 200, 130);
     IN_CHILD ("a slow GPU") {
         set_standin("MULTIPROCESSORS", 1);
@@ -62,13 +68,13 @@ static void test_long_launch(const void *chain)
             .backend = "cuda", .progress = watch_launches, .progress_data = &watch};
         g_autoptr(Outcome) cancelled = trial_run(&trial, options);
         g_assert_error(cancelled->error, GPUBOX_ERROR, GPUBOX_ERROR_CANCELLED);
-        g_assert_cmpint(machine_get_counters().launches, ==, 1);
+        g_assert_cmpint(machine_get_counters().launches, ==, pass->kernels);
 
         watch.cancels = FALSE;
         g_autoptr(Outcome) whole = trial_run(&trial, options);
         trial_assert_right(&trial, whole, "cuda");
-        g_assert_cmpint(watch.launches, >, 4);
-        g_assert_cmpint(watch.most, ==, 1);
+        g_assert_cmpint(watch.launches, >, 4 * pass->kernels);
+        g_assert_cmpint(watch.most, ==, pass->kernels);
     }
 }
 
@@ -120,12 +126,16 @@ static void test_budget_rules_out_the_gpu(void)
 
 int main(int argc, char **argv)
 {
+    static const LongPass passes[] = {
+        {"/small-gpu/long-launch/bilateral", "bilateral 2", 1},
+        {"/small-gpu/long-launch/median", "median 5", 1},
+        {"/small-gpu/long-launch/wide-median", "median 16", 2},
+    };
     trial_init(&argc, &argv);
     trial_add_tests("/small-gpu/4-gb", test_4_gb);
     trial_add_tests("/small-gpu/pieces", test_pieces);
-    g_test_add_data_func("/small-gpu/long-launch/bilateral", "bilateral 2", test_long_launch);
-    g_test_add_data_func("/small-gpu/long-launch/median", "median 5", test_long_launch);
-    g_test_add_data_func("/small-gpu/long-launch/wide-median", "median 16", test_long_launch);
+    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
+        g_test_add_data_func(passes[i].path, &passes[i], test_long_launch);
     g_test_add_func("/small-gpu/memory-is-snatched", test_memory_is_snatched);
     g_test_add_func("/small-gpu/too-little-memory", test_too_little_memory);
     g_test_add_func("/small-gpu/budget-rules-out-the-gpu", test_budget_rules_out_the_gpu);
