@@ -110,6 +110,7 @@ core_sources = files(
   'filters/unsharp.c',
   'filters/window.c',
   'surveys/accumulator.c',
+  'surveys/align.c',
   'surveys/circles.c',
   'surveys/demons.c',
   'surveys/edges.c',

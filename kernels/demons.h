@@ -22,6 +22,7 @@
     X(ENLARGE, enlarge, GpuboxDemonsResize)                                                        \
     X(PROBE, probe, GpuboxDemonsProbe)                                                             \
     X(MATCH, match, GpuboxDemonsMatch)                                                             \
+    X(CONTRAST, contrast, GpuboxDemonsContrast)                                                    \
     X(SUM, sum, GpuboxDemonsSum)                                                                   \
     X(FOLDS, folds, GpuboxDemonsUnfold)                                                            \
     X(RELAX, relax, GpuboxDemonsUnfold)                                                            \
@@ -107,6 +108,7 @@ typedef struct {
     GpuboxDemonsHead head;
     const float *from;
     float *to;
+    int32_t planes; /* 2, or a field's */
     int32_t axis;
     GpuboxDemonsTaps taps;
 } GpuboxDemonsBlur;
@@ -117,17 +119,18 @@ GPUBOX_DEMONS_POINT(blur, GpuboxDemonsBlur)
     const int32_t at = a->axis == 0 ? p.at[0] : a->axis == 1 ? p.at[1] : p.at[2];
     const int32_t stride = gpubox_grid_stride(grid, a->axis), room = grid->size[a->axis] - 1 - at;
     const int64_t points = gpubox_grid_points(grid);
+    const int planes = axes == 2 || a->planes == 2 ? 2 : 3;
     float sums[3];
     for (int c = 0; c < axes; c++)
-        sums[c] = a->taps.half[0] * a->from[c * points + p.index];
+        sums[c] = c < planes ? a->taps.half[0] * a->from[c * points + p.index] : 0.0f;
     for (int32_t k = 1; k <= a->taps.radius; k++) {
         const int32_t before = p.index - (k < at ? k : at) * stride;
         const int32_t after = p.index + (k < room ? k : room) * stride;
-        for (int c = 0; c < axes; c++)
+        for (int c = 0; c < axes && c < planes; c++)
             sums[c] +=
                 a->taps.half[k] * (a->from[c * points + before] + a->from[c * points + after]);
     }
-    for (int c = 0; c < axes; c++)
+    for (int c = 0; c < axes && c < planes; c++)
         a->to[c * points + p.index] = sums[c];
 }
 

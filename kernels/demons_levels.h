@@ -108,7 +108,7 @@ typedef struct {
 typedef struct {
     GpuboxDemonsHead head; /* with a row of samples for its grid */
     GpuboxGrid source;
-    const float *fixed, *moving, *field;
+    const float *fixed, *moving, *field; /* without a field, nothing is shifted */
     GpuboxDemonsSample *samples;
 } GpuboxDemonsProbe;
 
@@ -124,7 +124,8 @@ GPUBOX_DEMONS_POINT(probe, GpuboxDemonsProbe)
         gpubox_grid_point(&a->source, axes, first + (hash ^ hash >> 13) % (end - first));
 
     GpuboxDemonsSample sample = {a->fixed[q.index], 0, 0, {0, 0, 0}};
-    gpubox_field_load(a->field, &a->source, axes, q.index, sample.shift);
+    if (a->field)
+        gpubox_field_load(a->field, &a->source, axes, q.index, sample.shift);
     sample.warped = gpubox_warped(a->moving, &a->source, axes, q.at, sample.shift);
     for (int axis = 0; axis < axes; axis++) {
         const GpuboxTriple fixed = gpubox_triple(a->fixed, &a->source, q, axis);
@@ -166,6 +167,44 @@ typedef struct {
 GPUBOX_DEMONS_POINT(match, GpuboxDemonsMatch)
 {
     a->picture[p.index] = gpubox_tone_apply(&a->curve, a->picture[p.index]);
+}
+
+/* Local contrast: a pixel's difference from the mean round it, over the mean size of those
+ * differences. Each stage leaves two planes, sums and weights, which are smoothed for the next. */
+enum { GPUBOX_CONTRAST_BEGIN, GPUBOX_CONTRAST_SUBTRACT, GPUBOX_CONTRAST_DIVIDE };
+
+/* The levels that a typical difference then has. */
+#define GPUBOX_CONTRAST_GAIN 16.0f
+
+typedef struct {
+    GpuboxDemonsHead head;
+    float *picture, *planes;
+    int32_t stage;
+    /* A lopsided neighbourhood would give the pictures different values for the same place. So
+     * pixels this near the frame, or with less weight than this round them, go missing. */
+    int32_t margins[3];
+    float min_weight;
+    float least; /* added to the mean size, so that a flat area stays flat */
+} GpuboxDemonsContrast;
+
+GPUBOX_DEMONS_POINT(contrast, GpuboxDemonsContrast)
+{
+    float *sum = a->planes + p.index, *weight = sum + gpubox_grid_points(&a->head.grid);
+    float level = a->picture[p.index];
+    if (a->stage == GPUBOX_CONTRAST_DIVIDE) {
+        a->picture[p.index] = GPUBOX_CONTRAST_GAIN * level / (*sum / *weight + a->least);
+        return;
+    }
+    if (a->stage == GPUBOX_CONTRAST_SUBTRACT) {
+        int whole = *weight >= a->min_weight;
+        for (int axis = 0; axis < axes; axis++)
+            whole &= (p.at[axis] >= a->margins[axis]) &
+                     (p.at[axis] < a->head.grid.size[axis] - a->margins[axis]);
+        a->picture[p.index] = level = whole ? level - *sum / *weight : gpubox_missing();
+        level = fabsf(level);
+    }
+    *sum = level == level ? level : 0.0f;
+    *weight = level == level ? 1.0f : 0.0f;
 }
 
 /* ---- The metric. A point sums its pixels in order, and the host sums the points in order. ---- */

@@ -92,7 +92,7 @@ GPUBOX_INLINE void run_blur(const GpuboxDemonsBlur *a, int axes, GpuboxGridPoint
 {
     const GpuboxGrid *grid = &a->head.grid;
     const Margins margins = margins_of(grid, p, count, a->taps.radius);
-    for (int c = 0; c < axes; c++) {
+    for (int c = 0; c < MIN(a->planes, axes); c++) {
         const float *from = a->from + c * gpubox_grid_points(grid);
         float *to = a->to + c * gpubox_grid_points(grid) + p.index;
         if (a->axis > 0) {

@@ -54,13 +54,14 @@ static const GpuboxParam update_sigma = {
 static const GpuboxParam match = {
     .name = "match",
     .label = N_("Match brightness"),
-    .help = N_("How a difference in exposure is made up for while comparing. The aligned picture "
-               "keeps its own brightness."),
+    .help = N_("How a difference in exposure is made up for while comparing. Local contrast also "
+               "copes with uneven light. The aligned picture keeps its own brightness."),
     .type = GPUBOX_PARAM_CHOICE,
-    .initial = GPUBOX_MATCH_HISTOGRAM,
+    .initial = GPUBOX_MATCH_LOCAL,
     .choices = (const GpuboxChoice[]){[GPUBOX_MATCH_NONE] = {"none", N_("None")},
                                       [GPUBOX_MATCH_LINEAR] = {"linear", N_("Linear")},
                                       [GPUBOX_MATCH_HISTOGRAM] = {"histogram", N_("Histogram")},
+                                      [GPUBOX_MATCH_LOCAL] = {"local", N_("Local contrast")},
                                       {NULL, NULL}},
 };
 
@@ -189,7 +190,12 @@ static gboolean check_stack(const GpuboxPlane *stack, gboolean is_volume, GError
                            _("demons: volume=true needs an even number of pictures, the "
                              "reference's slices and then as many to align, but there are %d"),
                            count);
-    const int32_t depth = is_volume ? count / 2 : 1;
+    /* Only a volumetric filter in the chain makes a stack of more than a pair. */
+    if (!is_volume && count > 2)
+        return gpubox_fail(
+            error, GPUBOX_ERROR_CHAIN,
+            _("demons: another filter takes the pictures for a volume, so it needs volume=true"));
+    const int32_t depth = count / 2;
     if ((double)size[GPUBOX_X] * size[GPUBOX_Y] * depth > 1 << 30)
         return gpubox_fail(error, GPUBOX_ERROR_IMAGE,
                            _("demons: %dx%dx%d pixels are too many; up to 2^30 will do"),
@@ -238,12 +244,12 @@ static void describe_output(GpuboxPlan *plan, const GpuboxStep *step, GpuboxDemo
 }
 
 /* The time of an iteration, as a multiple of the plainest one's. */
-static double iteration_cost(const GpuboxPyramid *pyramid)
+static double iteration_cost(const GpuboxAlignPlan *align, gboolean is_volume)
 {
-    const double cost = 1 + pyramid->sigma / 8 +
-                        (pyramid->update_sigma > 0 ? 1 + pyramid->update_sigma / 8 : 0) +
-                        (pyramid->variant == GPUBOX_VARIANT_DIFFEOMORPHIC ? 1.5 : 0);
-    return pyramid->levels[0].grid.axes == 3 ? 2.5 * cost : cost;
+    const double cost = 1 + align->sigma / 8 +
+                        (align->update_sigma > 0 ? 1 + align->update_sigma / 8 : 0) +
+                        (align->variant == GPUBOX_VARIANT_DIFFEOMORPHIC ? 1.5 : 0);
+    return is_volume ? 3 * cost : cost;
 }
 
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
@@ -254,22 +260,16 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
     if (!check_stack(&stack, is_volume, error))
         return FALSE;
 
-    const int32_t depth = is_volume ? stack.size[GPUBOX_Z] / 2 : 1;
+    const int32_t depth = stack.size[GPUBOX_Z] / 2;
     const GpuboxVariant kind = (GpuboxVariant)gpubox_step_get(step, &variant);
-    GpuboxDemonsSurvey s = {
-        .pyramid = {.variant = kind,
-                    .match = (GpuboxMatch)gpubox_step_get(step, &match),
-                    .iterations = (int)gpubox_step_get_or(step, &iterations, -1),
-                    .level_limit = (int)gpubox_step_get_or(step, &levels, 0),
-                    .sigma = gpubox_step_get(step, &sigma),
-                    .update_sigma = gpubox_step_get(step, &update_sigma),
-                    .noise =
-                        gpubox_step_get_or(step, &noise, kind == GPUBOX_VARIANT_CLASSIC ? 0 : -1),
-                    .levels = {{.grid = {{stack.size[GPUBOX_X], stack.size[GPUBOX_Y], depth},
-                                         is_volume ? 3 : 2},
-                                .spacing_z = gpubox_step_get(step, &spacing_z)}}},
-        .count = stack.size[GPUBOX_Z] / depth - 1,
-        .gray = describe_gray(plan)};
+    GpuboxDemonsSurvey s = {.align = {.variant = kind,
+                                      .match = (GpuboxMatch)gpubox_step_get(step, &match),
+                                      .iterations = (int)gpubox_step_get_or(step, &iterations, -1),
+                                      .sigma = gpubox_step_get(step, &sigma),
+                                      .update_sigma = gpubox_step_get(step, &update_sigma),
+                                      .noise = gpubox_step_get_or(
+                                          step, &noise, kind == GPUBOX_VARIANT_CLASSIC ? 0 : -1)},
+                            .gray = describe_gray(plan)};
     describe_output(plan, step, &s);
 
     GpuboxPass pass = {.survey = {.run = gpubox_demons_survey,
@@ -277,16 +277,21 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
                                   .inputs = {plan->current},
                                   .input_count = 1,
                                   .joint = TRUE}};
-    gpubox_pyramid_claim(&s.pyramid, &pass.survey);
+    const GpuboxLevel full = {
+        .grid = {{stack.size[GPUBOX_X], stack.size[GPUBOX_Y], depth}, is_volume ? 3 : 2},
+        .spacing_z = gpubox_step_get(step, &spacing_z)};
+    s.align.pyramid =
+        gpubox_pyramid_claim(&pass.survey, full, (int)gpubox_step_get_or(step, &levels, 0));
+    gpubox_align_claim(&s.align, &pass.survey);
     /* For each sample of the whole stack. */
-    const double steps = gpubox_pyramid_estimate(&s.pyramid) * iteration_cost(&s.pyramid) *
-                         s.count / (s.count + 1) / stack.channels;
-    pass.cpu_cost = 3 * steps;
-    pass.gpu_cost = 0.02 * steps;
+    const double steps =
+        gpubox_align_estimate(&s.align) * iteration_cost(&s.align, is_volume) / 2 / stack.channels;
+    pass.cpu_cost = 6 * steps;
+    pass.gpu_cost = 0.015 * steps;
 
     plan->current = gpubox_plan_add_survey(plan, pass, sizeof s, 0);
     *gpubox_plan_plane(plan, plan->current) =
-        (GpuboxPlane){.size = {stack.size[GPUBOX_X], stack.size[GPUBOX_Y], s.count * depth},
+        (GpuboxPlane){.size = {stack.size[GPUBOX_X], stack.size[GPUBOX_Y], depth},
                       .type = s.output_type,
                       .channels = s.output_channels,
                       .whole = TRUE};

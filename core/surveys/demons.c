@@ -4,13 +4,12 @@
 static const double LEAST_FIELD_RANGE = 1;
 
 static gboolean show(const GpuboxDemonsSurvey *s, const GpuboxAlignment *alignment,
-                     GpuboxSlices moving, int32_t first_slice, GError **error)
+                     GpuboxSlices moving, GError **error)
 {
     const GpuboxFlow *flow = &alignment->flow;
     GpuboxSurvey *survey = flow->survey;
-    const GpuboxSlices to = {(uint8_t *)survey->target + first_slice * survey->target_slice_stride,
-                             survey->target_stride, survey->target_slice_stride, s->output_type,
-                             s->output_channels};
+    const GpuboxSlices to = {survey->target, survey->target_stride, survey->target_slice_stride,
+                             s->output_type, s->output_channels};
     if (s->draw.show == GPUBOX_DEMONS_SHOW_WARPED) {
         GpuboxDemonsResample resample = s->resample;
         resample.from = moving;
@@ -28,25 +27,37 @@ static gboolean show(const GpuboxDemonsSurvey *s, const GpuboxAlignment *alignme
     return gpubox_flow_run(survey, GPUBOX_DEMONS_DRAW, flow->grid, &draw.head, error);
 }
 
-static gboolean keep_field(const GpuboxFlow *flow, GpuboxFindings *findings, GError **error)
+/* The field leaves as a picture would, on several threads. */
+static gboolean keep_field(const GpuboxFlow *flow, GError **error)
 {
-    GpuboxDemonsResize args = {.from = flow->field, .to = flow->spare};
-    if (!gpubox_flow_run(flow->survey, GPUBOX_DEMONS_INTERLEAVE, flow->grid, &args.head, error))
+    GpuboxSurvey *survey = flow->survey;
+    const int32_t *size = flow->grid.size, axes = flow->grid.axes;
+    const int64_t stride = (int64_t)size[0] * axes * (int64_t)sizeof(float);
+    g_autofree GpuboxImage *images = gpubox_survey_allocate(size[2], sizeof *images, error);
+    if (!images)
         return FALSE;
-    const int32_t *size = flow->grid.size;
-    const size_t floats = (size_t)size[0] * size[1] * flow->grid.axes;
     for (int32_t z = 0; z < size[2]; z++) {
-        g_free((void *)findings[z].field.vectors);
-        findings[z].field = (GpuboxField){0};
-        float *vectors = gpubox_survey_allocate(floats, sizeof *vectors, error);
+        float *vectors = gpubox_survey_allocate(size[1], stride, error);
         if (!vectors)
             return FALSE;
-        findings[z].field = (GpuboxField){size[0], size[1], flow->grid.axes, vectors};
-        if (!gpubox_survey_fetch(flow->survey, vectors, args.to + z * floats,
-                                 floats * sizeof *vectors, error))
-            return FALSE;
+        g_free((void *)survey->findings[z].field.vectors);
+        survey->findings[z].field = (GpuboxField){size[0], size[1], axes, vectors};
+        images[z] =
+            (GpuboxImage){.format = {size[0], size[1], GPUBOX_SAMPLE_F32, GPUBOX_MODEL_BANDS, axes},
+                          .pixels = vectors,
+                          .stride = stride};
     }
-    return TRUE;
+    GpuboxDemonsResize args = {.from = flow->field, .to = flow->spare};
+    GpuboxTransfer transfer = {.images = images,
+                               .count = size[2],
+                               .direction = GPUBOX_WRITE,
+                               .span = {{0, size[0]}, {0, size[1]}, {0, size[2]}},
+                               .buffer = (uint8_t *)args.to,
+                               .stride = stride,
+                               .slice_stride = stride * size[1]};
+    GpuboxBackend *backend = survey->run->backend;
+    return gpubox_flow_run(survey, GPUBOX_DEMONS_INTERLEAVE, flow->grid, &args.head, error) &&
+           gpubox_survey_finish(survey, error) && backend->transfer(backend, &transfer, error);
 }
 
 static char *format_metric(double metric, GpuboxTextFormat format)
@@ -86,27 +97,19 @@ static void report(const GpuboxDemonsSurvey *s, const GpuboxAlignment *alignment
 gboolean gpubox_demons_survey(GpuboxSurvey *survey, const void *settings, GError **error)
 {
     const GpuboxDemonsSurvey *s = settings;
-    const int32_t depth = s->pyramid.levels[0].grid.size[2];
+    const int32_t depth = s->align.pyramid.levels[0].grid.size[2];
     GpuboxSource stack;
     if (!gpubox_survey_read(survey, 0, &stack, error))
         return FALSE;
-    GpuboxDemonsGray gray = s->gray;
-    gray.from = (GpuboxSlices){(uint8_t *)stack.pixels, stack.stride, stack.slice_stride,
-                               stack.type, stack.channels};
-    if (!gpubox_pyramid_load(survey, &s->pyramid, FALSE, gray, error))
+    GpuboxDemonsGray grays[] = {s->gray, s->gray};
+    grays[0].from = grays[1].from = (GpuboxSlices){(uint8_t *)stack.pixels, stack.stride,
+                                                   stack.slice_stride, stack.type, stack.channels};
+    grays[GPUBOX_MOVING].from.pixels += depth * stack.slice_stride;
+    GpuboxAlignment alignment;
+    if (!gpubox_align(survey, &s->align, grays, &alignment, error) ||
+        !show(s, &alignment, grays[GPUBOX_MOVING].from, error) ||
+        (survey->run->keep_fields && !keep_field(&alignment.flow, error)))
         return FALSE;
-
-    for (int32_t i = 0; i < s->count; i++) {
-        GpuboxAlignment alignment;
-        GpuboxFindings *findings = survey->findings + (ptrdiff_t)i * depth;
-        gray.from.pixels += depth * stack.slice_stride;
-        if (!gpubox_pyramid_load(survey, &s->pyramid, TRUE, gray, error) ||
-            !gpubox_pyramid_align(survey, &s->pyramid, (double)i / s->count, 1.0 / s->count,
-                                  &alignment, error) ||
-            !show(s, &alignment, gray.from, i * depth, error) ||
-            (survey->run->keep_fields && !keep_field(&alignment.flow, findings, error)))
-            return FALSE;
-        report(s, &alignment, findings);
-    }
+    report(s, &alignment, survey->findings);
     return TRUE;
 }

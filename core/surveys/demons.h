@@ -1,13 +1,12 @@
-/* Demons: aligns each moving picture or volume of a stack, draws the output, and reports. */
+/* Demons: aligns the second half of a stack to the first, draws the output, and reports. */
 #pragma once
 
-#include "surveys/pyramid.h"
+#include "surveys/align.h"
 #include "surveys/records.h"
 
 /* The tasks are complete but for their heads, and for what lies on the back end. */
 typedef struct {
-    GpuboxPyramid pyramid;
-    int32_t count; /* of moving pictures, or volumes */
+    GpuboxAlignPlan align;
     GpuboxDemonsGray gray;
     GpuboxDemonsResample resample;
     GpuboxDemonsDraw draw; /* an inverse range of 0 is automatic */

@@ -41,16 +41,38 @@ static void take_spare(GpuboxFlow *flow, float **field)
     *field = written;
 }
 
+gboolean gpubox_flow_smooth(GpuboxFlow *flow, float **planes, int count,
+                            const GpuboxDemonsTaps *taps, GError **error)
+{
+    for (int axis = flow->grid.axes - 1; axis >= 0 && taps->radius > 0; axis--) {
+        GpuboxDemonsBlur blur = {
+            .from = *planes, .to = flow->spare, .planes = count, .axis = axis, .taps = *taps};
+        if (!run(flow, GPUBOX_DEMONS_BLUR, &blur.head, error))
+            return FALSE;
+        take_spare(flow, planes);
+    }
+    return TRUE;
+}
+
 static gboolean smooth(GpuboxFlow *flow, float **field, const GpuboxDemonsTaps *taps,
                        GError **error)
 {
-    for (int axis = flow->grid.axes - 1; axis >= 0 && taps->radius > 0; axis--) {
-        GpuboxDemonsBlur blur = {.from = *field, .to = flow->spare, .axis = axis, .taps = *taps};
-        if (!run(flow, GPUBOX_DEMONS_BLUR, &blur.head, error))
-            return FALSE;
-        take_spare(flow, field);
-    }
-    return TRUE;
+    return gpubox_flow_smooth(flow, field, flow->grid.axes, taps, error);
+}
+
+gboolean gpubox_flow_probe(const GpuboxFlow *flow, const float *field, GpuboxDemonsSample *samples,
+                           int *count, GError **error)
+{
+    *count = (int)MIN(*count, gpubox_grid_points(&flow->grid));
+    GpuboxDemonsProbe args = {.source = flow->grid,
+                              .fixed = flow->fixed,
+                              .moving = flow->moving,
+                              .field = field,
+                              .samples = flow->samples};
+    const GpuboxGrid row = {{*count, 1, 1}, flow->grid.axes};
+    return gpubox_flow_run(flow->survey, GPUBOX_DEMONS_PROBE, row, &args.head, error) &&
+           gpubox_survey_fetch(flow->survey, samples, args.samples, *count * sizeof *samples,
+                               error);
 }
 
 /* Smooths the field and finds the force, which goes to the update if there is one, and otherwise

@@ -14,12 +14,13 @@ typedef struct {
     GpuboxSurvey *survey;
     GpuboxVariant variant;
     GpuboxGrid grid;
-    const float *fixed, *moving;
+    float *fixed, *moving;
     GpuboxDemonsLaw law;
     GpuboxDemonsTaps field_taps, update_taps;
     /* Three fields that trade places. Only `field` keeps its contents from call to call, and
      * `update` is NULL unless gpubox_flow_needs_update(). */
     float *field, *spare, *update;
+    GpuboxDemonsSample *samples; /* on the back end */
 } GpuboxFlow;
 
 static inline gboolean gpubox_flow_needs_update(GpuboxVariant variant, double update_sigma)
@@ -33,6 +34,14 @@ GpuboxDemonsTaps gpubox_flow_taps(double sigma);
 /* Runs a task over `grid`. `args` is the head of the task's own struct, and is filled in here. */
 gboolean gpubox_flow_run(GpuboxSurvey *survey, GpuboxDemonsTask task, GpuboxGrid grid,
                          GpuboxDemonsHead *args, GError **error);
+
+/* Smooths two planes, or a field, in *planes. That trades places with the spare. */
+gboolean gpubox_flow_smooth(GpuboxFlow *flow, float **planes, int count,
+                            const GpuboxDemonsTaps *taps, GError **error);
+
+/* Fetches *count samples, or lowers that to the number of pixels. `field` may be NULL. */
+gboolean gpubox_flow_probe(const GpuboxFlow *flow, const float *field, GpuboxDemonsSample *samples,
+                           int *count, GError **error);
 
 gboolean gpubox_flow_iterate(GpuboxFlow *flow, GError **error);
 /* Ends a series of iterations as the variant does. */

@@ -1,48 +1,31 @@
-/* Registration from coarse to fine: the levels, and what is decided on each. */
+/* The two pictures of a registration, in gray and at every scale. */
 #pragma once
 
 #include "surveys/flow.h"
-#include "surveys/tones.h"
 
-enum { GPUBOX_MAX_LEVELS = 16 };
+enum { GPUBOX_MAX_LEVELS = 16, GPUBOX_FIXED = 0, GPUBOX_MOVING = 1 };
 
 typedef struct {
     GpuboxGrid grid;
-    double spacing_z;     /* in its own pixels */
-    size_t fixed, moving; /* in the scratch */
+    double spacing_z;   /* in its own pixels */
+    size_t pictures[2]; /* in the scratch */
 } GpuboxLevel;
 
 typedef struct {
-    /* What the user wants: */
-    GpuboxVariant variant;
-    GpuboxMatch match;
-    int iterations;  /* on each level; negative: until the field settles */
-    int level_limit; /* 0: automatic */
-    double sigma, update_sigma;
-    double noise; /* negative: automatic */
-
-    /* The full size first. gpubox_pyramid_claim() needs that level's grid and spacing. */
-    GpuboxLevel levels[GPUBOX_MAX_LEVELS];
-    int level_count;
-    size_t fields[3], samples, totals; /* in the scratch */
+    GpuboxLevel levels[GPUBOX_MAX_LEVELS]; /* the full size first */
+    int count;
 } GpuboxPyramid;
 
-void gpubox_pyramid_claim(GpuboxPyramid *pyramid, GpuboxSurveyPass *pass);
-/* Iterations on the full grid that would take as long as a typical registration. */
-double gpubox_pyramid_estimate(const GpuboxPyramid *pyramid);
+/* Makes room for planes that may be interpolated. */
+size_t gpubox_planes_claim(GpuboxSurveyPass *pass, const GpuboxGrid *grid, int planes);
 
-/* Fills the fixed picture's levels, or the moving one's. `gray` is complete but for its target. */
-gboolean gpubox_pyramid_load(GpuboxSurvey *survey, const GpuboxPyramid *pyramid, gboolean moving,
-                             GpuboxDemonsGray gray, GError **error);
+/* Plans up to `limit` levels from `full` on; with 0, as many as suit its size. */
+GpuboxPyramid gpubox_pyramid_claim(GpuboxSurveyPass *pass, GpuboxLevel full, int limit);
 
-typedef struct {
-    GpuboxFlow flow; /* at the full size, where the moving picture's brightness is now matched */
-    int iterations;
-    double before, after; /* mean squared differences; NaN if the pictures share no pixel */
-    double longest;       /* about the longest shift */
-} GpuboxAlignment;
+/* Fills the first `count` levels of one picture. `gray` is complete but for its target. The flow
+ * lends its fields, and loses their contents, unless `count` is 1. */
+gboolean gpubox_pyramid_load(const GpuboxPyramid *pyramid, const GpuboxFlow *flow, int picture,
+                             GpuboxDemonsGray gray, int count, GError **error);
 
-/* Aligns the pictures that are loaded. That is the part of the survey's progress from `progress`
- * on that is `share` long. */
-gboolean gpubox_pyramid_align(GpuboxSurvey *survey, const GpuboxPyramid *pyramid, double progress,
-                              double share, GpuboxAlignment *alignment, GError **error);
+/* Turns both pictures of a level into their local contrast. The flow lends its fields likewise. */
+gboolean gpubox_pyramid_equalise(const GpuboxLevel *level, const GpuboxFlow *flow, GError **error);

@@ -85,9 +85,12 @@ static void fit_ramps(GpuboxToneCurve *curve, const float *fixed, const float *m
     }
 }
 
-GpuboxToneCurve gpubox_tones_fit(GpuboxMatch match, const GpuboxDemonsSample *samples, int count)
+gboolean gpubox_tones_fit(GpuboxMatch match, const GpuboxDemonsSample *samples, int count,
+                          GpuboxToneCurve *curve, GError **error)
 {
-    g_autofree float *memory = g_new(float, 3 * (size_t)count);
+    g_autofree float *memory = gpubox_survey_allocate(count, 3 * sizeof *memory, error);
+    if (!memory)
+        return FALSE;
     float *fixed = memory, *moving = fixed + count, *spare = moving + count;
     int pairs = 0;
     for (int i = 0; i < count; i++) {
@@ -95,14 +98,15 @@ GpuboxToneCurve gpubox_tones_fit(GpuboxMatch match, const GpuboxDemonsSample *sa
         moving[pairs] = samples[i].warped;
         pairs += !isnan(samples[i].fixed) && !isnan(samples[i].warped);
     }
-    if (match == GPUBOX_MATCH_NONE || pairs == 0)
-        return (GpuboxToneCurve){0};
+    *curve = (GpuboxToneCurve){0};
+    if (pairs == 0)
+        return TRUE;
 
     sort_levels(fixed, spare, pairs);
     sort_levels(moving, spare, pairs);
     const int skipped = pairs / TRIM, kept = pairs - 2 * skipped;
-    GpuboxToneCurve curve = fit_line(fixed + skipped, moving + skipped, kept);
-    if (match == GPUBOX_MATCH_HISTOGRAM)
-        fit_ramps(&curve, fixed + skipped, moving + skipped, kept);
-    return curve;
+    *curve = fit_line(fixed + skipped, moving + skipped, kept);
+    if (match != GPUBOX_MATCH_LINEAR)
+        fit_ramps(curve, fixed + skipped, moving + skipped, kept);
+    return TRUE;
 }

@@ -2,10 +2,16 @@
 #pragma once
 
 #include "demons_levels.h"
-#include "engine/internal.h"
+#include "engine/survey.h"
 
-typedef enum { GPUBOX_MATCH_NONE, GPUBOX_MATCH_LINEAR, GPUBOX_MATCH_HISTOGRAM } GpuboxMatch;
+typedef enum {
+    GPUBOX_MATCH_NONE,
+    GPUBOX_MATCH_LINEAR,
+    GPUBOX_MATCH_HISTOGRAM,
+    GPUBOX_MATCH_LOCAL,
+} GpuboxMatch;
 
-/* The curve that gives the warped samples the fixed ones' mean and spread, or their histogram.
- * Samples that either picture lacks do not count. */
-GpuboxToneCurve gpubox_tones_fit(GpuboxMatch match, const GpuboxDemonsSample *samples, int count);
+/* Finds the curve that gives the warped samples the fixed ones' mean and spread if the match is
+ * linear, or else their histogram. Samples that either picture lacks do not count. */
+gboolean gpubox_tones_fit(GpuboxMatch match, const GpuboxDemonsSample *samples, int count,
+                          GpuboxToneCurve *curve, GError **error);

@@ -1,0 +1,289 @@
+#include "surveys/align.h"
+
+enum {
+    /* Samples that brightness is matched by, and that tell whether the field has settled. */
+    TONE_SAMPLES = 8192,
+    WATCH_SAMPLES = 2048,
+    BATCH = 10, /* iterations between two looks at the field */
+    /* Each level may take twice the iterations of the next finer one, up to a limit. */
+    FINE_ITERATIONS = 50,
+    MOST_ITERATIONS = 200,
+    /* Pixels times iterations that a GPU is given before the host waits: some milliseconds, so that
+     * progress and cancellation stay live. */
+    QUEUED_WORK = 1 << 29,
+};
+
+/* A field has settled when an iteration moves it by less than this many pixels, on average. */
+static const double SETTLED = 0.003;
+/* Detail is smaller on a coarse level, so it is smoothed less. */
+static const double COARSE_SIGMA = 0.7;
+/* The automatic noise, from the mean gradient and from the mean difference that is left. */
+static const double NOISE_OF_SLOPE = 0.25;
+static const double NOISE_OF_DIFFERENCE = 0.5;
+
+/* ---- Planning ---- */
+
+static int32_t total_count(const GpuboxGrid *grid)
+{
+    return (int32_t)gpubox_ceil_div(gpubox_grid_points(grid), GPUBOX_SUM_BLOCK) * GPUBOX_SUM_LANES;
+}
+
+void gpubox_align_claim(GpuboxAlignPlan *plan, GpuboxSurveyPass *pass)
+{
+    const GpuboxGrid *full = &plan->pyramid.levels[0].grid;
+    const int fields = gpubox_flow_needs_update(plan->variant, plan->update_sigma) ? 3 : 2;
+    for (int i = 0; i < fields; i++)
+        plan->fields[i] = gpubox_planes_claim(pass, full, full->axes);
+    plan->samples = gpubox_survey_claim(pass, MIN(gpubox_grid_points(full), TONE_SAMPLES) *
+                                                  sizeof(GpuboxDemonsSample));
+    plan->totals = gpubox_survey_claim(pass, total_count(full) * sizeof(GpuboxDemonsTotal));
+}
+
+static int most_iterations(const GpuboxAlignPlan *plan, int level)
+{
+    if (plan->iterations >= 0)
+        return plan->iterations;
+    return level + 1 == plan->pyramid.count ? MOST_ITERATIONS
+                                            : MIN(FINE_ITERATIONS << level, MOST_ITERATIONS);
+}
+
+/* Local contrast would shorten the reach of the coarsest level, so that matches histograms. */
+static gboolean is_local(const GpuboxAlignPlan *plan, int level)
+{
+    return plan->match == GPUBOX_MATCH_LOCAL && (level == 0 || level + 1 < plan->pyramid.count);
+}
+
+static gboolean is_toned(const GpuboxAlignPlan *plan, int level)
+{
+    return plan->match != GPUBOX_MATCH_NONE && !is_local(plan, level);
+}
+
+/* In iterations on the full grid. */
+static double work_of(const GpuboxAlignPlan *plan, int level)
+{
+    enum { OVERHEAD = 10 };
+    const GpuboxLevel *levels = plan->pyramid.levels;
+    const double iterations = most_iterations(plan, level) * (plan->iterations < 0 ? 0.5 : 1);
+    return (iterations + OVERHEAD) * (double)gpubox_grid_points(&levels[level].grid) /
+           (double)gpubox_grid_points(&levels[0].grid);
+}
+
+double gpubox_align_estimate(const GpuboxAlignPlan *plan)
+{
+    double work = 0;
+    for (int level = 0; level < plan->pyramid.count; level++)
+        work += work_of(plan, level);
+    return work;
+}
+
+/* ---- The levels ---- */
+
+typedef struct {
+    const GpuboxAlignPlan *plan;
+    const GpuboxDemonsGray *grays;
+    GpuboxAlignment *result;
+    GpuboxFlow *flow;
+    GpuboxDemonsSample *samples, *earlier;
+    int sample_count;
+    double progress, share; /* of the level in hand */
+} Aligner;
+
+static gboolean load(const Aligner *a, int levels, GError **error)
+{
+    const GpuboxPyramid *pyramid = &a->plan->pyramid;
+    return gpubox_pyramid_load(pyramid, a->flow, GPUBOX_FIXED, a->grays[0], levels, error) &&
+           gpubox_pyramid_load(pyramid, a->flow, GPUBOX_MOVING, a->grays[1], levels, error);
+}
+
+static gboolean prepare(const Aligner *a, GError **error)
+{
+    const GpuboxPyramid *pyramid = &a->plan->pyramid;
+    const GpuboxFlow *flow = a->flow;
+    gboolean ok = load(a, pyramid->count, error);
+    for (int level = 0; ok && is_local(a->plan, level); level++)
+        ok = gpubox_pyramid_equalise(&pyramid->levels[level], flow, error);
+    return ok && gpubox_survey_clear(flow->survey, flow->field,
+                                     flow->grid.axes * gpubox_grid_points(&flow->grid), error);
+}
+
+static gboolean probe(Aligner *a, int count, GError **error)
+{
+    a->sample_count = count;
+    return gpubox_flow_probe(a->flow, a->flow->field, a->samples, &a->sample_count, error);
+}
+
+/* Gives the moving picture the fixed one's brightness, judged where they now overlap. */
+static gboolean match_tones(Aligner *a, GError **error)
+{
+    const GpuboxFlow *flow = a->flow;
+    GpuboxDemonsMatch match = {.picture = flow->moving};
+    return probe(a, TONE_SAMPLES, error) &&
+           gpubox_tones_fit(a->plan->match, a->samples, a->sample_count, &match.curve, error) &&
+           gpubox_flow_run(flow->survey, GPUBOX_DEMONS_MATCH, flow->grid, &match.head, error);
+}
+
+/* A flat area's gradient is noise, which the plain force follows as hard as an edge. */
+static double choose_noise(const Aligner *a)
+{
+    double slopes = 0, differences = 0, count = 0;
+    for (int i = 0; i < a->sample_count; i++) {
+        const float difference = a->samples[i].fixed - a->samples[i].warped;
+        if (!isnan(difference)) {
+            slopes += a->samples[i].slope;
+            differences += fabsf(difference);
+            count++;
+        }
+    }
+    const double slope = NOISE_OF_SLOPE * slopes, difference = NOISE_OF_DIFFERENCE * differences;
+    return sqrt(slope * slope + difference * difference) / MAX(count, 1);
+}
+
+/* Ends with a first look at the field. */
+static gboolean begin_level(Aligner *a, int index, GError **error)
+{
+    const GpuboxAlignPlan *plan = a->plan;
+    const GpuboxLevel *level = &plan->pyramid.levels[index];
+    GpuboxFlow *flow = a->flow;
+    flow->fixed = gpubox_survey_at(flow->survey, level->pictures[GPUBOX_FIXED]);
+    flow->moving = gpubox_survey_at(flow->survey, level->pictures[GPUBOX_MOVING]);
+    flow->field_taps = gpubox_flow_taps(plan->sigma * (index > 0 ? COARSE_SIGMA : 1));
+    if ((is_toned(plan, index) && !match_tones(a, error)) || !probe(a, WATCH_SAMPLES, error))
+        return FALSE;
+
+    const double noise = plan->noise < 0 ? choose_noise(a) : plan->noise;
+    const double depth2 = flow->grid.axes == 3 ? level->spacing_z * level->spacing_z : 1;
+    flow->law = (GpuboxDemonsLaw){.symmetric = plan->variant != GPUBOX_VARIANT_CLASSIC,
+                                  .inverse_k = (float)(3 / (2 + depth2)),
+                                  .noise = (float)(noise * noise),
+                                  .inverse_depth2 = (float)(1 / depth2)};
+    return TRUE;
+}
+
+/* Looks at the field, and says how far it has come since the last look, on average. */
+static gboolean watch(Aligner *a, double *distance, GError **error)
+{
+    memcpy(a->earlier, a->samples, WATCH_SAMPLES * sizeof *a->samples);
+    if (!probe(a, WATCH_SAMPLES, error))
+        return FALSE;
+    double sum = 0, count = 0;
+    for (int i = 0; i < a->sample_count; i++) {
+        if (isnan(a->samples[i].fixed - a->samples[i].warped))
+            continue;
+        double square = 0;
+        for (int c = 0; c < 3; c++) {
+            const double step = a->samples[i].shift[c] - a->earlier[i].shift[c];
+            square += step * step;
+        }
+        sum += sqrt(square);
+        count++;
+    }
+    *distance = sum / MAX(count, 1);
+    return TRUE;
+}
+
+static gboolean iterate(Aligner *a, int level, GError **error)
+{
+    GpuboxFlow *flow = a->flow;
+    const int most = most_iterations(a->plan, level);
+    const gboolean automatic = a->plan->iterations < 0;
+    const int64_t queued = CLAMP(QUEUED_WORK / gpubox_grid_points(&flow->grid), 1, 1000);
+    for (int done = 1; done <= most; done++) {
+        a->result->iterations++;
+        if (!gpubox_flow_iterate(flow, error) ||
+            (done % queued == 0 && !gpubox_survey_finish(flow->survey, error)) ||
+            !gpubox_survey_advance(flow->survey, a->progress + a->share * done / most, error))
+            return FALSE;
+        if (!automatic || done % BATCH != 0)
+            continue;
+        double distance = 0;
+        if (!watch(a, &distance, error))
+            return FALSE;
+        if (distance < SETTLED * BATCH)
+            break;
+    }
+    return most == 0 || gpubox_flow_settle(flow, error);
+}
+
+/* ---- The outcome ---- */
+
+/* The mean squared difference from the fixed picture. */
+static gboolean measure(const Aligner *a, const float *warped, double *metric, GError **error)
+{
+    const GpuboxFlow *flow = a->flow;
+    const int32_t count = total_count(&flow->grid);
+    GpuboxDemonsSum sum = {.fixed = flow->fixed,
+                           .warped = warped,
+                           .pixels = gpubox_grid_points(&flow->grid),
+                           .totals = gpubox_survey_at(flow->survey, a->plan->totals)};
+    g_autofree GpuboxDemonsTotal *totals = gpubox_survey_allocate(count, sizeof *totals, error);
+    if (!totals ||
+        !gpubox_flow_run(flow->survey, GPUBOX_DEMONS_SUM, (GpuboxGrid){{count, 1, 1}, 2}, &sum.head,
+                         error) ||
+        !gpubox_survey_fetch(flow->survey, totals, sum.totals, count * sizeof *totals, error))
+        return FALSE;
+    GpuboxDemonsTotal all = {0};
+    for (int32_t i = 0; i < count; i++) {
+        all.squares += totals[i].squares;
+        all.count += totals[i].count;
+    }
+    *metric = all.count > 0 ? all.squares / all.count : NAN;
+    return TRUE;
+}
+
+/* The metric is in the fixed picture's own levels, which local contrast has replaced. */
+static gboolean conclude(Aligner *a, GError **error)
+{
+    const GpuboxFlow *flow = a->flow;
+    if (is_local(a->plan, 0) && (!load(a, 1, error) || !match_tones(a, error)))
+        return FALSE;
+    GpuboxDemonsWarp warp = {.moving = flow->moving, .field = flow->field, .warped = flow->spare};
+    if (!measure(a, flow->moving, &a->result->before, error) ||
+        !gpubox_flow_run(flow->survey, GPUBOX_DEMONS_WARP, flow->grid, &warp.head, error) ||
+        !measure(a, warp.warped, &a->result->after, error) || !probe(a, WATCH_SAMPLES, error))
+        return FALSE;
+    for (int i = 0; i < a->sample_count; i++) {
+        const float *s = a->samples[i].shift;
+        const double length = sqrtf(s[0] * s[0] + s[1] * s[1] + s[2] * s[2]);
+        a->result->longest = MAX(a->result->longest, length);
+    }
+    return TRUE;
+}
+
+gboolean gpubox_align(GpuboxSurvey *survey, const GpuboxAlignPlan *plan,
+                      const GpuboxDemonsGray *grays, GpuboxAlignment *alignment, GError **error)
+{
+    const GpuboxLevel *levels = plan->pyramid.levels;
+    const int coarsest = plan->pyramid.count - 1;
+    *alignment = (GpuboxAlignment){.flow = {.survey = survey,
+                                            .variant = plan->variant,
+                                            .grid = levels[coarsest].grid,
+                                            .update_taps = gpubox_flow_taps(plan->update_sigma),
+                                            .field = gpubox_survey_at(survey, plan->fields[0]),
+                                            .spare = gpubox_survey_at(survey, plan->fields[1]),
+                                            .samples = gpubox_survey_at(survey, plan->samples)}};
+    GpuboxFlow *flow = &alignment->flow;
+    if (gpubox_flow_needs_update(plan->variant, plan->update_sigma))
+        flow->update = gpubox_survey_at(survey, plan->fields[2]);
+    g_autofree GpuboxDemonsSample *samples =
+        gpubox_survey_allocate(TONE_SAMPLES + WATCH_SAMPLES, sizeof *samples, error);
+    if (!samples)
+        return FALSE;
+
+    Aligner a = {plan, grays, alignment, flow, samples, .earlier = samples + TONE_SAMPLES};
+    if (!prepare(&a, error))
+        return FALSE;
+    for (int level = coarsest; level >= 0; level--) {
+        /* The first match of brightness is of pictures that are not aligned yet, and is rough. */
+        const int rounds =
+            level == coarsest && plan->iterations < 0 && is_toned(plan, level) ? 2 : 1;
+        a.share = work_of(plan, level) / gpubox_align_estimate(plan) / rounds;
+        if (level < coarsest && !gpubox_flow_enlarge(flow, levels[level].grid, error))
+            return FALSE;
+        for (int round = 0; round < rounds; round++) {
+            if (!begin_level(&a, level, error) || !iterate(&a, level, error))
+                return FALSE;
+            a.progress += a.share;
+        }
+    }
+    return conclude(&a, error);
+}
