@@ -16,7 +16,9 @@ gimp_packages=(gettext gimp gegl libgegl-dev libgimp-3.0-dev\|libgimp2.0-dev)
 
 gimp_test_packages=(locales xdotool xvfb)
 
-test_packages=(parallel python3-numpy python3-opencv python3-pytest)
+test_packages=(parallel python3-numpy python3-opencv python3-pip python3-pytest)
+# From pip, since Debian lacks it: the reference for registration.
+test_python_packages=(SimpleITK==2.6.0)
 
 # All that scripts/test needs.
 suite_packages=(

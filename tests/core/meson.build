@@ -3,6 +3,7 @@ harness_include = include_directories('../standin')
 
 harness = static_library(
   'harness',
+  'harness/alignment.c',
   'harness/averaging.c',
   'harness/check.c',
   'harness/machine.c',
@@ -11,6 +12,7 @@ harness = static_library(
   'harness/reference.c',
   'harness/run.c',
   'harness/steps.c',
+  'harness/thirion.c',
   'harness/strip.c',
   include_directories: harness_include,
   dependencies: harness_deps,
@@ -31,6 +33,7 @@ foreach name : [
   'bilateral',
   'box',
   'chains',
+  'demons',
   'driver',
   'edges',
   'gaussian',

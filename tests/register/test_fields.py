@@ -1,0 +1,121 @@
+"""The defaults find known fields. It is the field that is judged, since a picture can look aligned
+under a wrong one."""
+
+import cv2
+import numpy as np
+import pytest
+from warps import blobs, distance, least_jacobian, warp, waves
+
+PHOTOGRAPHS = [
+    "skimage/camera.png",
+    "skimage/coins.png",
+    "opencv/building.jpg",
+    "opencv/rubberwhale1.png",
+    "opencv/sudoku.png",
+    "tiff/poppies.tif",
+]
+MARGIN = 24
+
+
+def make_pair(picture, field, tone=lambda levels: levels):
+    """Each picture gets its own noise."""
+    random = np.random.default_rng(3)
+    levels = picture.astype(np.float32)
+    return [
+        np.clip(np.rint(each + random.normal(0, 1, each.shape)), 0, 255).astype(np.uint8)
+        for each in (warp(levels, field), tone(levels))
+    ]
+
+
+@pytest.mark.parametrize("name", PHOTOGRAPHS)
+@pytest.mark.parametrize(("gain", "wavelength"), [(1, 300), (0.8, 400)])
+def test_beats_dis(align, read, name, gain, wavelength):
+    picture = read(name)[:512, :640]
+    field = waves(picture.shape, 12, wavelength, wavelength + len(name))
+    fixed, moving = make_pair(picture, field, lambda levels: gain * levels)
+    aligned = align("", fixed, moving)
+    dis = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM).calc(fixed, moving, None)
+    ours, theirs = (distance(each, field, MARGIN) for each in (aligned.field, dis))
+    print(f"{name}: {ours:.2f} px; DIS {theirs:.2f} px")
+    assert ours < min(0.5, theirs)
+    assert not aligned.warning
+
+
+TONES = {
+    "darker": lambda levels: 0.8 * levels + 10,
+    "gamma": lambda levels: 255 * (levels / 255) ** 1.6,
+    "uneven": lambda levels: levels * np.linspace(0.6, 1, levels.shape[1]),
+}
+
+
+@pytest.mark.parametrize(
+    ("tone", "match", "too_simple"),
+    [
+        ("darker", "linear", "none"),
+        ("gamma", "histogram", "linear"),
+        ("uneven", "local", "histogram"),
+    ],
+)
+def test_brightness(align, read, tone, match, too_simple):
+    picture = read("skimage/coins.png")
+    field = waves(picture.shape, 8, 300, 1)
+    pair = make_pair(picture, field, TONES[tone])
+    errors = [
+        distance(align(f"match={each}", *pair).field, field, MARGIN) for each in (match, too_simple)
+    ]
+    assert errors[0] < 0.5 < errors[1]
+
+
+@pytest.mark.parametrize("variant", ["classic", "diffeomorphic"])
+def test_other_variants(align, read, variant):
+    picture = read("skimage/coins.png")
+    field = waves(picture.shape, 12, 300, 2)
+    aligned = align(f"variant={variant}", *make_pair(picture, field, TONES["darker"]))
+    assert distance(aligned.field, field, MARGIN) < 0.5
+
+
+def test_reach(align, read):
+    """A shift of a twelfth of the picture."""
+    picture = read("opencv/rubberwhale1.png")
+    field = waves(picture.shape, 4, 400, 3) + np.float32([42, -25])
+    assert distance(align("", *make_pair(picture, field)).field, field, 2 * MARGIN) < 0.5
+
+
+def test_volume(align):
+    shape = 40, 56, 64
+    z, y, x = np.indices(shape) / 14
+    field = 3 * np.stack([np.sin(y), np.cos(z), np.sin(x + 1)], axis=-1)
+    aligned = align("volume=true", blobs(shape, field), 0.8 * blobs(shape, 0))
+    assert distance(aligned.field, field, 6) < 0.5
+
+
+@pytest.mark.parametrize("smoothing", ["sigma=0.6", "sigma=0 update-sigma=1", "sigma=0"])
+def test_never_folds(align, read, smoothing):
+    """Unrelated pictures pull every way at once."""
+    pictures = [read(name)[100:220, 100:260] for name in PHOTOGRAPHS[:2]]
+    volumes = [blobs((18, 20, 24), shift) for shift in (0, 100)]
+    for pair, volume in (pictures, ""), (volumes, "volume=true"):
+        free, kept = (
+            align(f"30 variant={variant} {smoothing} {volume}", *pair)
+            for variant in ("symmetric", "diffeomorphic")
+        )
+        assert least_jacobian(free.field) < 0 < least_jacobian(kept.field)
+        assert kept.result["metric-after"] < kept.result["metric-before"]
+
+
+def test_real_motion(align, read):
+    fixed, moving = (read(f"opencv/rubberwhale{i}.png", cv2.IMREAD_COLOR) for i in (1, 2))
+    aligned = align("", fixed, moving)
+    before, after = (np.square(each - 1.0 * fixed).mean() for each in (moving, aligned.pixels))
+    assert after < before / 8
+    assert aligned.result["metric-after"] < aligned.result["metric-before"] / 8
+
+
+def test_interpolation(align, read):
+    """Linear is OpenCV's, which rounds places to 1/32 pixel. Cubic comes closer to the truth."""
+    moving = read("opencv/rubberwhale1.png", cv2.IMREAD_COLOR)[:200, :240].astype(np.float32) / 255
+    fixed = warp(moving, waves(moving.shape, 5, 300, 4), cv2.INTER_LANCZOS4)
+    linear, cubic = (align(f"interpolation={each}", fixed, moving) for each in ("linear", "cubic"))
+    assert np.abs(linear.pixels - warp(moving, linear.field, cv2.INTER_LINEAR)).max() < 1 / 64
+    errors = [np.abs(each.pixels - fixed)[8:-8, 8:-8].mean() for each in (cubic, linear)]
+    assert errors[0] < 0.75 * errors[1]
