@@ -19,8 +19,7 @@ FEW_THREADS = (("threads", "2"),)
 PNG_SETTINGS = (
     "",
     "-define png:compression-level=1",
-    "-define png:compression-level=1 -define png:compression-filter=1",
-    "-define png:compression-strategy=3 -define png:compression-filter=1",
+    "-define png:compression-strategy=2",
     "-define png:compression-strategy=2 -define png:compression-filter=1",
     "-define png:compression-level=0",
 )
