@@ -1,9 +1,12 @@
 /* The float mean along one axis. A sweep advances many lanes at once: all the samples of a block's
  * row when it goes down, and the channels of a pixel when it goes across. */
-#include "cpu/rows.h"
+#include "cpu/upcoming.h"
 
 /* Going down, blocks are tall, so they must be narrow for threads to have one each. */
 enum { VERTICAL_SAMPLES = 512 };
+
+/* Rows between asking for one and using it. */
+enum { AHEAD = 2 };
 
 static GpuboxBlockShape shape(const GpuboxWork *work)
 {
@@ -28,6 +31,16 @@ GPUBOX_INLINE const float *samples_at(const GpuboxWork *work, gboolean vertical,
     return row;
 }
 
+/* Both are rows of the plane. */
+static void fetch_rows(const GpuboxWork *work, int32_t source_y, int32_t target_y)
+{
+    const GpuboxTarget *target = &work->target;
+    const Upcoming upcoming[] = {upcoming_in_source(&work->source, target->x, source_y, 1),
+                                 upcoming_in_target(target, target_y - target->y, 1)};
+    for (size_t i = 0; i < G_N_ELEMENTS(upcoming); i++)
+        upcoming_fetch(&upcoming[i], 0, target->width * target->channels);
+}
+
 /* `pivot` and `sums` have room for the lanes. */
 GPUBOX_INLINE void sweep(const GpuboxWork *work, gboolean vertical, float *row, int lanes,
                          uint8_t *line, double *restrict pivot, double *restrict sums)
@@ -48,6 +61,8 @@ GPUBOX_INLINE void sweep(const GpuboxWork *work, gboolean vertical, float *row, 
         }
         for (int32_t j = group + n - 1; j >= begin; j--) {
             in = samples_at(work, vertical, row, lanes, j - radius);
+            if (vertical)
+                fetch_rows(work, j - AHEAD - radius, j - AHEAD);
             for (int i = 0; i < lanes; i++)
                 sums[i] += in[i] - pivot[i];
             for (int i = 0; j < end && i < lanes; i++)
@@ -58,14 +73,19 @@ GPUBOX_INLINE void sweep(const GpuboxWork *work, gboolean vertical, float *row, 
         for (int32_t j = group; j < end; j++) {
             if (j > group) {
                 in = samples_at(work, vertical, row, lanes, j + radius);
+                if (vertical)
+                    fetch_rows(work, j + AHEAD + radius, -1);
                 for (int i = 0; i < lanes; i++)
                     sums[i] += in[i] - pivot[i];
             }
             if (j < begin)
                 continue;
             float *restrict out = (float *)(line + (j - origin) * step);
-            for (int i = 0; i < lanes; i++)
-                out[i] = gpubox_canonical((float)((pivot[i] + out[i]) + sums[i] * inverse));
+            /* Going across, storing the row makes its NaNs alike. */
+            for (int i = 0; i < lanes; i++) {
+                const float mean = (float)((pivot[i] + out[i]) + sums[i] * inverse);
+                out[i] = vertical ? gpubox_canonical(mean) : mean;
+            }
         }
     }
 }
