@@ -91,7 +91,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
                           .format = (GpuboxTextFormat)gpubox_step_get(step, &format),
                           .search = gpubox_ridges_search(SIGMA, STRONG_SHARE)};
     const GpuboxPlane picture = *gpubox_plan_plane(plan, plan->current);
-    GpuboxPass pass = {.cpu_cost = 50.0 / picture.channels,
+    GpuboxPass pass = {.cpu_cost = 25.0 / picture.channels,
                        .gpu_cost = 0.04 / picture.channels,
                        .survey = {.run = gpubox_skew_survey, .settings = &s, .input_count = 1}};
     if (!gpubox_ridges_begin(plan, step, error) ||

@@ -56,9 +56,9 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 
     const int32_t type = gpubox_plan_plane(plan, plan->current)->type;
     const double bytes = 1 << type;
-    /* Deep samples cost half of this if they come from 8 bits, and otherwise half as much again. */
+    /* Deep samples cost a third less than this if they come from 8 bits, or else a third more. */
     const double ranking =
-        type == GPUBOX_U8 ? 7 + 0.03 * rank.radius_x : 10 + 2.5 * bytes + 0.2 * rank.radius_x;
+        type == GPUBOX_U8 ? 11 + 0.03 * rank.radius_x : 16 + 2 * bytes + 0.2 * rank.radius_x;
     pass.cpu_cost = network ? bytes * (0.2 + count / 35.0) : ranking;
     const double grading = type == GPUBOX_U8 ? 0.04 + 0.0008 * rank.radius_x
                                              : 0.05 * bytes + 0.005 * rank.radius_x + 1e-5 * count;

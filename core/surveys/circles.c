@@ -246,7 +246,7 @@ gboolean gpubox_circles_survey(GpuboxSurvey *survey, const void *settings, GErro
     List list = {0};
     for (int level = s->levels - 1; ok && level >= 0; level--) {
         ok = survey_level(survey, s, level, &list, error) &&
-             gpubox_survey_advance(survey, ldexp(1, -2 * level - 1), error);
+             gpubox_survey_advance(survey, 0.95 * ldexp(1, -2 * level), error);
     }
     ok = ok && report(survey, s, &list, error);
     g_free(list.circles);

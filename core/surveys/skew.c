@@ -87,8 +87,8 @@ static double *score_angles(GpuboxSurvey *survey, const GpuboxSkewSurvey *s,
     if (!cells)
         return NULL;
 
-    double *scores = g_new0(double, votes.height);
-    for (int32_t angle = 0; angle < votes.height; angle++) {
+    double *scores = gpubox_survey_allocate(votes.height, sizeof *scores, error);
+    for (int32_t angle = 0; scores && angle < votes.height; angle++) {
         const uint32_t *row = cells + (size_t)angle * votes.width;
         /* Summing cells in pairs keeps the score from depending on where a line falls in one. */
         double before = 1, last = 1;
