@@ -39,6 +39,7 @@ static void convolve(const GpuboxDemonsTaps *taps, const float *const *lines, in
     for (; i < count && count >= LANES; i += LANES)
         convolve_vectors(taps, lines, MIN(i, count - LANES), 1, to);
     for (; i < count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.*): it imagines a negative radius, and no lines */
         to[i] = taps->half[0] * lines[0][i];
         for (int k = 1; k <= taps->radius; k++)
             to[i] += taps->half[k] * (lines[-k][i] + lines[k][i]);
@@ -78,8 +79,10 @@ static GpuboxGridPoint left_of(GpuboxGridPoint p, int pixels)
 static void smooth_along(const GpuboxDemonsTaps *taps, float *run, Margins margins, int count,
                          float *to)
 {
-    for (int k = margins.before; k < taps->radius; k++)
+    for (int k = margins.before; k < taps->radius; k++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it imagines an empty run */
         run[-k - 1] = run[-k];
+    }
     for (int k = margins.after; k < taps->radius; k++)
         run[count + k] = run[count + k - 1];
     const float *lines[MAX_TAPS], **centre = lines + GPUBOX_DEMONS_MAX_RADIUS;

@@ -21,6 +21,12 @@ static const double COARSE_SIGMA = 0.7;
 static const double NOISE_OF_SLOPE = 0.25;
 static const double NOISE_OF_DIFFERENCE = 0.5;
 
+/* A mean difference above this many times the mean slope is a bad fit. */
+static const double MISFIT = 0.5;
+/* Pictures that end up less alike, by a field this short on average and at most, were aligned. */
+static const double IDLE_MEAN = 0.2;
+static const double IDLE_LONGEST = 2;
+
 /* ---- Planning ---- */
 
 static int32_t total_count(const GpuboxGrid *grid)
@@ -43,8 +49,9 @@ static int most_iterations(const GpuboxAlignPlan *plan, int level)
 {
     if (plan->iterations >= 0)
         return plan->iterations;
-    return level + 1 == plan->pyramid.count ? MOST_ITERATIONS
-                                            : MIN(FINE_ITERATIONS << level, MOST_ITERATIONS);
+    return level + 1 == plan->pyramid.count
+               ? MOST_ITERATIONS
+               : (int)MIN(ldexp(FINE_ITERATIONS, level), MOST_ITERATIONS);
 }
 
 /* Local contrast would shorten the reach of the coarsest level, so that matches histograms. */
@@ -95,6 +102,12 @@ static gboolean load(const Aligner *a, int levels, GError **error)
            gpubox_pyramid_load(pyramid, a->flow, GPUBOX_MOVING, a->grays[1], levels, error);
 }
 
+static gboolean clear_field(const GpuboxFlow *flow, GError **error)
+{
+    return gpubox_survey_clear(flow->survey, flow->field,
+                               flow->grid.axes * gpubox_grid_points(&flow->grid), error);
+}
+
 static gboolean prepare(const Aligner *a, GError **error)
 {
     const GpuboxPyramid *pyramid = &a->plan->pyramid;
@@ -102,8 +115,7 @@ static gboolean prepare(const Aligner *a, GError **error)
     gboolean ok = load(a, pyramid->count, error);
     for (int level = 0; ok && is_local(a->plan, level); level++)
         ok = gpubox_pyramid_equalise(&pyramid->levels[level], flow, error);
-    return ok && gpubox_survey_clear(flow->survey, flow->field,
-                                     flow->grid.axes * gpubox_grid_points(&flow->grid), error);
+    return ok && clear_field(flow, error);
 }
 
 static gboolean probe(Aligner *a, int count, GError **error)
@@ -122,20 +134,47 @@ static gboolean match_tones(Aligner *a, GError **error)
            gpubox_flow_run(flow->survey, GPUBOX_DEMONS_MATCH, flow->grid, &match.head, error);
 }
 
+/* Over the samples that both pictures have; 0 if there is none. */
+typedef struct {
+    double slope, difference;
+} Means;
+
+static Means find_means(const GpuboxDemonsSample *samples, int count)
+{
+    double slopes = 0, differences = 0, present = 0;
+    for (int i = 0; i < count; i++) {
+        const float difference = samples[i].fixed - samples[i].warped;
+        if (!isnan(difference)) {
+            slopes += samples[i].slope;
+            differences += fabsf(difference);
+            present++;
+        }
+    }
+    return (Means){slopes / MAX(present, 1), differences / MAX(present, 1)};
+}
+
+/* A coarse level can be misled, as when a page is blank but for its shadows. So a field that fits
+ * this level badly, and worse than none, is dropped. */
+static gboolean check_field(Aligner *a, GError **error)
+{
+    const Means moved = find_means(a->samples, a->sample_count);
+    if (moved.difference <= MISFIT * moved.slope)
+        return TRUE;
+    if (!gpubox_flow_probe(a->flow, NULL, a->earlier, &a->sample_count, error))
+        return FALSE;
+    if (find_means(a->earlier, a->sample_count).difference >= moved.difference)
+        return TRUE;
+    memcpy(a->samples, a->earlier, a->sample_count * sizeof *a->samples);
+    return clear_field(a->flow, error);
+}
+
 /* A flat area's gradient is noise, which the plain force follows as hard as an edge. */
 static double choose_noise(const Aligner *a)
 {
-    double slopes = 0, differences = 0, count = 0;
-    for (int i = 0; i < a->sample_count; i++) {
-        const float difference = a->samples[i].fixed - a->samples[i].warped;
-        if (!isnan(difference)) {
-            slopes += a->samples[i].slope;
-            differences += fabsf(difference);
-            count++;
-        }
-    }
-    const double slope = NOISE_OF_SLOPE * slopes, difference = NOISE_OF_DIFFERENCE * differences;
-    return sqrt(slope * slope + difference * difference) / MAX(count, 1);
+    const Means means = find_means(a->samples, a->sample_count);
+    const double slope = NOISE_OF_SLOPE * means.slope;
+    const double difference = NOISE_OF_DIFFERENCE * means.difference;
+    return sqrt(slope * slope + difference * difference);
 }
 
 /* Ends with a first look at the field. */
@@ -147,7 +186,8 @@ static gboolean begin_level(Aligner *a, int index, GError **error)
     flow->fixed = gpubox_survey_at(flow->survey, level->pictures[GPUBOX_FIXED]);
     flow->moving = gpubox_survey_at(flow->survey, level->pictures[GPUBOX_MOVING]);
     flow->field_taps = gpubox_flow_taps(plan->sigma * (index > 0 ? COARSE_SIGMA : 1));
-    if ((is_toned(plan, index) && !match_tones(a, error)) || !probe(a, WATCH_SAMPLES, error))
+    if ((is_toned(plan, index) && !match_tones(a, error)) || !probe(a, WATCH_SAMPLES, error) ||
+        (index + 1 < plan->pyramid.count && !check_field(a, error)))
         return FALSE;
 
     const double noise = plan->noise < 0 ? choose_noise(a) : plan->noise;
@@ -241,12 +281,20 @@ static gboolean conclude(Aligner *a, GError **error)
         !gpubox_flow_run(flow->survey, GPUBOX_DEMONS_WARP, flow->grid, &warp.head, error) ||
         !measure(a, warp.warped, &a->result->after, error) || !probe(a, WATCH_SAMPLES, error))
         return FALSE;
+    GpuboxAlignment *result = a->result;
+    double mean = 0;
     for (int i = 0; i < a->sample_count; i++) {
         const float *s = a->samples[i].shift;
         const double length = sqrtf(s[0] * s[0] + s[1] * s[1] + s[2] * s[2]);
-        a->result->longest = MAX(a->result->longest, length);
+        result->longest = MAX(result->longest, length);
+        mean += length / a->sample_count;
     }
-    return TRUE;
+    const gboolean idle =
+        result->after > result->before && mean < IDLE_MEAN && result->longest < IDLE_LONGEST;
+    if (!idle || a->plan->iterations >= 0)
+        return TRUE;
+    result->after = result->before;
+    return clear_field(flow, error);
 }
 
 gboolean gpubox_align(GpuboxSurvey *survey, const GpuboxAlignPlan *plan,

@@ -1,10 +1,7 @@
 """Aligns pictures in this process, on the CPU: the core's tests show that a GPU gives the same."""
 
-import importlib
 import json
 import os
-import sys
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,14 +51,3 @@ def read(public_files):
         return cv2.imread(str(public_files / name), flags)
 
     return read
-
-
-@pytest.fixture(scope="session")
-def sitk():
-    """SimpleITK, which may be missing only if scripts/test did not install it."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
-        if not (folder := os.environ.get("GPUBOX_TEST_PYTHON_PACKAGES")):
-            return pytest.importorskip("SimpleITK")
-        sys.path.append(folder)
-        return importlib.import_module("SimpleITK")

@@ -119,3 +119,32 @@ def test_interpolation(align, read):
     assert np.abs(linear.pixels - warp(moving, linear.field, cv2.INTER_LINEAR)).max() < 1 / 64
     errors = [np.abs(each.pixels - fixed)[8:-8, 8:-8].mean() for each in (cubic, linear)]
     assert errors[0] < 0.75 * errors[1]
+
+
+def test_page_in_uneven_light(align, read):
+    """At a small scale only the shadow is left, and that must not be what is aligned."""
+    page = read("opencv/imageTextN.png")
+    field = waves(page.shape, 3, 400, 5)
+    aligned = align("", *make_pair(page, field, TONES["uneven"]))
+    assert distance(aligned.field, field, MARGIN) < 0.5
+
+
+@pytest.mark.parametrize("name", ["skimage/camera.png", "opencv/imageTextN.png"])
+def test_aligned_already(align, read, name):
+    fixed = read(name)[:300, :400]
+    moving = np.rint(0.8 * fixed).astype(np.uint8)
+    aligned = align("", fixed, moving)
+    assert np.array_equal(aligned.pixels, moving)
+    assert not aligned.warning
+
+
+def test_small_thing_on_a_still_ground(align, read):
+    ground, thing = (
+        read("opencv/building.jpg")[:400, :500],
+        read("skimage/camera.png")[90:150, 200:260],
+    )
+    fixed, moving = ground.copy(), ground.copy()
+    fixed[200:260, 200:260] = moving[204:264, 207:267] = thing
+    field = align("", fixed, moving).field
+    assert distance(field[200:260, 200:260], (7, 4), 15) < 0.5
+    assert distance(field[:150], 0) < 0.1
