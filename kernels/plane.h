@@ -68,6 +68,43 @@ GPUBOX_INLINE int32_t gpubox_edge_map(int32_t i, int32_t size, int32_t edge)
     return phase < size ? phase : period - 1 - phase;
 }
 
+/* After how many pixels the axis repeats; 0 if it does not. */
+GPUBOX_INLINE int32_t gpubox_axis_period(const GpuboxAxis *axis)
+{
+    return axis->edge == GPUBOX_EDGE_WRAP     ? axis->size
+           : axis->edge == GPUBOX_EDGE_MIRROR ? 2 * axis->size
+                                              : 0;
+}
+
+/* Goes through a range of coordinates so that each pixel, or the fill, comes up at most twice. A
+ * sum over a window far longer than the plane then costs no more than the plane. */
+typedef struct {
+    int32_t at, times; /* coordinate `at` counts this often; the range is done when that is 0 */
+    int32_t end, stop, period;
+} GpuboxRepeats;
+
+GPUBOX_INLINE GpuboxRepeats gpubox_repeats_next(GpuboxRepeats r, const GpuboxAxis *axis)
+{
+    r.at += r.period && r.times ? 1 : r.times;
+    if (r.at >= r.stop)
+        r.times = 0;
+    else if (r.period)
+        r.times = (r.end - r.at - 1) / r.period + 1;
+    else if (r.at < 0 || r.at >= axis->size)
+        r.times = (r.at < 0 && r.end > 0 ? 0 : r.end) - r.at;
+    else
+        r.times = 1;
+    return r;
+}
+
+GPUBOX_INLINE GpuboxRepeats gpubox_repeats_first(const GpuboxAxis *axis, int32_t begin, int32_t end)
+{
+    const int32_t period = gpubox_axis_period(axis);
+    const GpuboxRepeats r = {begin, 0, end, period && begin + period < end ? begin + period : end,
+                             period};
+    return gpubox_repeats_next(r, axis);
+}
+
 /* Where the buffer holds coordinate i, or -1 for the fill. Blocks and vectors overshoot their
  * tile, so a pixel that the buffer lacks maps to 0: safe to read, and in no output's window. */
 GPUBOX_INLINE int32_t gpubox_axis_index(const GpuboxAxis *axis, int32_t i)

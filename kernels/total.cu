@@ -41,6 +41,34 @@ struct Column {
         }
     }
 
+    /* Adds `count` rows from y on. */
+    __device__ __forceinline__ void add(int y, int count, uint64_t *sums) const
+    {
+        const GpuboxAxis &axis = a.source.y;
+        if (count > 2 * axis.size) {
+            for (auto repeats = gpubox_repeats_first(&axis, y, y + count); repeats.times;
+                 repeats = gpubox_repeats_next(repeats, &axis)) {
+                Word row[1][CHANNELS];
+                read(repeats.at, row);
+#pragma unroll
+                for (int c = 0; c < CHANNELS; c++)
+                    sums[c] += (uint64_t)row[0][c] * repeats.times;
+            }
+            return;
+        }
+#pragma unroll 1
+        for (int done = 0; done < count; done += AHEAD) {
+            Word rows[AHEAD][CHANNELS];
+            read(y + done, rows);
+#pragma unroll
+            for (int i = 0; i < AHEAD; i++) {
+#pragma unroll
+                for (int c = 0; c < CHANNELS; c++)
+                    sums[c] += done + i < count ? rows[i][c] : 0;
+            }
+        }
+    }
+
     __device__ __forceinline__ void store(uint8_t *to, int type, const uint64_t *sums) const
     {
         uint64_t count = a.total.count;
@@ -92,19 +120,8 @@ GPUBOX_DEVICE void total(const GpuboxTotalArgs &a)
     const Sums column = {a, pixels_of(a.source) +
                                 gpubox_axis_index(&a.source.x, a.target.x + x) * pixel};
 
-    /* The first window, less its last row. */
     uint64_t sums[CHANNELS] = {};
-#pragma unroll 1
-    for (int done = 0; done < 2 * a.total.radius; done += Sums::AHEAD) {
-        Word rows[Sums::AHEAD][CHANNELS];
-        column.read(a.target.y + begin - a.total.radius + done, rows);
-#pragma unroll
-        for (int i = 0; i < Sums::AHEAD; i++) {
-#pragma unroll
-            for (int c = 0; c < CHANNELS; c++)
-                sums[c] += done + i < 2 * a.total.radius ? rows[i][c] : 0;
-        }
-    }
+    column.add(a.target.y + begin - a.total.radius, 2 * a.total.radius, sums);
     if (a.target.type == GPUBOX_U8)
         column.template slide<GPUBOX_U8>(x, begin, end, sums);
     else if (a.target.type == GPUBOX_U16)

@@ -7,9 +7,9 @@ static GpuboxBlockShape shape(const GpuboxWork *work)
                               1 + 4 * work->pass->total.radius, BLOCK_SAMPLES * sizeof(uint64_t)};
 }
 
-/* Adds row y to the sums, or with a `sign` of -1 takes it off. The block does not wrap round the
+/* Adds row y to the sums so many times; -1 takes it off. The block does not wrap round the
  * plane, so its columns lie side by side in the source too. */
-GPUBOX_INLINE void add_row(const GpuboxWork *work, int32_t y, uint64_t sign,
+GPUBOX_INLINE void add_row(const GpuboxWork *work, int32_t y, uint64_t times,
                            uint64_t *restrict sums)
 {
     const GpuboxSource *source = &work->source;
@@ -19,13 +19,13 @@ GPUBOX_INLINE void add_row(const GpuboxWork *work, int32_t y, uint64_t sign,
     const uint8_t *from = source->pixels + MAX(row, 0) * source->stride + (first << source->type);
     if (row < 0) {
         for (int i = 0; i < samples; i++)
-            sums[i] += sign * work->pass->total.fill[i % channels];
+            sums[i] += times * work->pass->total.fill[i % channels];
     } else if (source->type == GPUBOX_SUM32) {
         for (int i = 0; i < samples; i++)
-            sums[i] += sign * ((const uint32_t *)from)[i];
+            sums[i] += times * ((const uint32_t *)from)[i];
     } else {
         for (int i = 0; i < samples; i++)
-            sums[i] += sign * ((const uint64_t *)from)[i];
+            sums[i] += times * ((const uint64_t *)from)[i];
     }
 }
 
@@ -64,10 +64,12 @@ static void run(const GpuboxWork *work, void *scratch)
     const GpuboxTarget *target = &work->target;
     const int32_t radius = work->pass->total.radius;
     uint64_t *sums = memset(scratch, 0, sizeof *sums * target->width * target->channels);
-    for (int32_t y = -2 * radius; y < target->height; y++) {
+    const GpuboxAxis *axis = &work->source.y;
+    for (GpuboxRepeats rows = gpubox_repeats_first(axis, target->y - radius, target->y + radius);
+         rows.times; rows = gpubox_repeats_next(rows, axis))
+        add_row(work, rows.at, rows.times, sums);
+    for (int32_t y = 0; y < target->height; y++) {
         add_row(work, target->y + y + radius, 1, sums);
-        if (y < 0)
-            continue;
         if (target->type == GPUBOX_U8)
             store_as(work, sums, target_row(target, y), GPUBOX_U8);
         else if (target->type == GPUBOX_U16)

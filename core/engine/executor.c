@@ -25,6 +25,7 @@ struct GpuboxExecution {
     double work, work_done;
     /* For the tile in hand: */
     const Stretch *stretch;
+    double kept; /* the fraction of the stretch that another back end would not repeat */
     GpuboxSpan *spans[GPUBOX_STACK_AXES]; /* of each plane */
     double pass_start, pass_share;        /* of the stretch, for the pass in hand */
 };
@@ -60,8 +61,9 @@ static gboolean advance_in_pass(void *execution, double fraction, GError **error
 static gboolean review(Execution *e, const Stretch *stretch, double fraction, GError **error)
 {
     const double done = progress_of(e, stretch, fraction);
-    return gpubox_run_review(e->run, done, e->task->plan->has_surveys ? e->task->progress : done,
-                             error);
+    return gpubox_run_review(
+        e->run, done,
+        e->task->plan->has_surveys ? e->task->progress : progress_of(e, stretch, e->kept), error);
 }
 
 static int32_t slices_of(const GpuboxPlan *plan, int plane)
@@ -287,6 +289,7 @@ static gboolean run_stretch(Execution *e, int last, int32_t *complete, GError **
     double done = 0;
     for (int axis = 0; axis < GPUBOX_STACK_AXES;) {
         double share = 1;
+        e->kept = (double)at[outer] / region[outer].length;
         for (int a = 0; a < GPUBOX_STACK_AXES; a++) {
             const GpuboxSpan span = {region[a].start + at[a],
                                      MIN(tile[a], region[a].length - at[a])};

@@ -112,8 +112,11 @@ static void add_means(GpuboxPlan *plan, const GpuboxStep *step, const int32_t ra
         pass.mean = (GpuboxMean){axis == GPUBOX_Y, radii[axis]};
         pass.reach[axis] = gpubox_reach_window(radii[axis], gpubox_window_edge(step));
         pass.fixed_type = TRUE;
-        pass.cpu_cost = 2.5;
-        pass.gpu_cost = 0.01;
+        /* However short a line is, it sweeps a whole window. */
+        const double sweeps =
+            1 + (double)radii[axis] / gpubox_plan_plane(plan, plan->current)->size[axis];
+        pass.cpu_cost = 2.5 * sweeps;
+        pass.gpu_cost = 0.007 * sweeps;
         gpubox_plan_add(plan, pass);
     }
 }
