@@ -68,7 +68,7 @@ static gboolean find_roles(GpuboxList *list, const GpuboxChain *chain,
 /* References give no result, so nothing is lost when they take the others' colourspace. */
 static gboolean convert_references(GpuboxList *list, GError **error)
 {
-    ColorspaceType family = gpubox_formats_get_family(list->images[list->references]);
+    ColorspaceType family = gpubox_formats_get_family(list->images[list->count - 1]);
     for (size_t i = 0; i < list->references; i++) {
         if (gpubox_formats_get_family(list->images[i]) == family)
             continue;

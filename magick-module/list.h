@@ -1,5 +1,4 @@
-/* ImageMagick's list of images on its way through a job: open, prepare, run the job, finish,
- * commit.
+/* A list of images on its way through a job: open, prepare, run the job, finish, commit.
  *
  * The list is as it was until the commit, which cannot fail. */
 #ifndef GPUBOX_MAGICK_LIST_H

@@ -30,10 +30,21 @@ foreach variant, folder : magick_modules
     env += {'GPUBOX_TEST_OTHER_MODULE': magick_modules[twin].full_path()}
   endif
 
+  # Text and paths do not depend on the type of samples, and sanitizers make each process slow.
+  left_out = []
+  if twin in magick_programs
+    left_out += ['chains', 'fields']
+    left_out += get_option('b_sanitize') != 'none' ? ['embedded', 'sweep'] : []
+  endif
+  ignored = []
+  foreach name : left_out
+    ignored += ['--ignore', meson.current_source_dir() / 'test_@0@.py'.format(name)]
+  endforeach
+
   test(
     'magick-' + variant,
     pytest_python,
-    args: pytest_args + meson.current_source_dir(),
+    args: pytest_args + ignored + meson.current_source_dir(),
     env: env,
     depends: embedder,
     protocol: 'tap',

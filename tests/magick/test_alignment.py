@@ -110,6 +110,15 @@ def test_little_memory_changes_nothing(host, limits, chain):
     assert_near(host.picture(*limits.split(), *command), host.picture(*command))
 
 
+def test_region_limits_what_moves(host):
+    write_pair(host, 4, 1)
+    expected = scene(host, 1, *SHIFT).astype(np.int64)
+    expected[5:25, 10:40] = host.picture(*PAIR, *process("demons"))[5:25, 10:40]
+    assert_near(
+        host.picture(*PAIR, "-region", "30x20+10+5", *process("demons"), "+region"), expected
+    )
+
+
 def test_channel_chooses_what_moves(host):
     write_pair(host, 4, 3)
     expected = scene(host, 3, *SHIFT).astype(np.int64)
