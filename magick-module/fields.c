@@ -153,12 +153,6 @@ static gboolean check_file(File *file, GError **error)
     return TRUE;
 }
 
-/* A chain may also blur a volume, and then align each slice to the first. */
-static gboolean aligns_volumes(const GpuboxList *list, const GpuboxChain *chain)
-{
-    return gpubox_chain_is_volume(chain) && list->count == 2 * list->references;
-}
-
 /* Why `path` does not suit the list, or NULL. */
 static const char *find_objection(const char *path, const GpuboxList *list, gboolean volume)
 {
@@ -179,7 +173,7 @@ static const char *find_objection(const char *path, const GpuboxList *list, gboo
 GpuboxFields *gpubox_fields_plan(const char *path, const GpuboxList *list, const GpuboxChain *chain,
                                  GpuboxJob *job, GError **error)
 {
-    gboolean volume = aligns_volumes(list, chain);
+    gboolean volume = gpubox_chain_is_volume(chain);
     const char *objection = find_objection(path, list, volume);
     if (objection) {
         refuse(path, objection, error);

@@ -21,8 +21,8 @@ static GpuboxList *make_list(Image *first, GError **error)
     size_t count = GetImageListLength(first);
     g_autoptr(GpuboxList) list = g_new(GpuboxList, 1);
     *list = (GpuboxList){
-        .images = g_try_new(Image *, count),
-        .sources = g_try_new(Image *, count),
+        .images = g_try_new0(Image *, count),
+        .sources = g_try_new0(Image *, count),
         .pictures = g_try_new0(GpuboxPicture *, count),
         .inputs = g_try_new(GpuboxImage, count),
         .outputs = g_try_new0(GpuboxImage, count),

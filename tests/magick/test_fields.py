@@ -118,7 +118,6 @@ MISTAKES = {
     "folder for a file": (align("folder.flo"), ["not a regular file"]),
     "no demons": (align("old.flo", "box"), ["demons"]),
     "no number": (align("old.flo", images=[*PAIR, "fixed.pam"]), ["%d"]),
-    "slices": (align("a.mha", "box radius-z=1 demons", [*PAIR, *PAIR]), ["%d"]),
     "volume": (align("old.flo", "demons volume=true"), [".mha"]),
 }
 
