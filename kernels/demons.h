@@ -220,8 +220,7 @@ GPUBOX_DEMONS_POINT(warp, GpuboxDemonsWarp)
     a->warped[p.index] = gpubox_warped(a->moving, &a->head.grid, axes, p.at, shift);
 }
 
-/* ---- The force: u = s g / (|g|^2 + s^2 / K + noise^2), for a difference s and a gradient g ----
- */
+/* ---- The force: u = s g / (|g|^2 + s^2 / K + noise^2); s is the difference, g the slope ---- */
 
 typedef struct {
     int32_t symmetric;    /* g is the mean of both pictures' gradients, or else the fixed one's */

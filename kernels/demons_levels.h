@@ -252,8 +252,8 @@ typedef struct {
 } GpuboxDemonsUnfold;
 
 /* Marks the pixels that are a folded corner of some cell, and sets the first counter if there is
- * one. The Jacobian by central
- * differences is the mean of the corners', so it is positive when they all are. */
+ * one. The Jacobian by central differences is the mean of the corners', so it is positive when they
+ * all are. */
 GPUBOX_DEMONS_POINT(folds, GpuboxDemonsUnfold)
 {
     const GpuboxGrid *grid = &a->head.grid;
