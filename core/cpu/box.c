@@ -19,22 +19,15 @@ typedef struct {
     Upcoming sources, targets;
 } Block;
 
-/* 0 if the edge does not repeat the plane. */
-static int32_t period_of(const GpuboxAxis *axis)
-{
-    return axis->edge == GPUBOX_EDGE_WRAP     ? axis->size
-           : axis->edge == GPUBOX_EDGE_MIRROR ? 2 * axis->size
-                                              : 0;
-}
-
 /* The columns to load on each side. Further than the picture is wide, a window only gains the
  * edge's column or whole periods, so one that is far wider than the picture costs no more. */
 static int32_t halo_for(const GpuboxWork *work)
 {
     const GpuboxAxis *axis = &work->source.x;
     const int32_t radius = work->pass->box.radius_x;
-    return radius <= axis->size ? radius
-                                : axis->size + (radius - axis->size) % MAX(period_of(axis), 1);
+    return radius <= axis->size
+               ? radius
+               : axis->size + (radius - axis->size) % MAX(gpubox_axis_period(axis), 1);
 }
 
 static size_t pitch_for(const GpuboxWork *work, int32_t width)
@@ -130,7 +123,7 @@ static gboolean enter_row(const Block *block, int32_t y)
     {                                                                                              \
         const uint##bits##_t *columns = (const uint##bits##_t *)block->columns + channel;          \
         const uint32_t beyond = block->work->pass->box.radius_x - block->halo;                     \
-        const int32_t period = period_of(&block->work->source.x);                                  \
+        const int32_t period = gpubox_axis_period(&block->work->source.x);                         \
         if (period == 0)                                                                           \
             return beyond * (columns[0] + columns[block->samples - block->channels]);              \
         uint##bits##_t sum = 0;                                                                    \
@@ -175,22 +168,15 @@ static gboolean enter_row(const Block *block, int32_t y)
 DEFINE_SLIDES(32)
 DEFINE_SLIDES(64)
 
-/* Adds the rows from `y` up to `end` to the columns. The edge repeats rows, and each is loaded once
- * for all its repeats, so a window far taller than the picture costs no more. */
+/* Adds the rows from `y` up to `end` to the columns. */
 static gboolean add_rows(const Block *block, gboolean wide, int32_t y, int32_t end)
 {
     const GpuboxAxis *axis = &block->work->source.y;
-    const int32_t period = period_of(axis);
-    for (const int32_t stop = period ? MIN(end, y + period) : end; y < stop;) {
-        int32_t times = 1;
-        if (period)
-            times = (int32_t)gpubox_ceil_div(end - y, period);
-        else if (y < 0 || y >= axis->size)
-            times = (y < 0 ? MIN(end, 0) : end) - y;
-        if (!enter_row(block, y))
+    for (GpuboxRepeats rows = gpubox_repeats_first(axis, y, end); rows.times;
+         rows = gpubox_repeats_next(rows, axis)) {
+        if (!enter_row(block, rows.at))
             return FALSE;
-        (wide ? add_rows_64 : add_rows_32)(block, times);
-        y += period ? 1 : times;
+        (wide ? add_rows_64 : add_rows_32)(block, rows.times);
     }
     return TRUE;
 }

@@ -121,6 +121,8 @@ def host_to_host(scale: float) -> list[Row]:
 def on_the_cpu(scale: float) -> list[Row]:
     return [
         row(Box(2), RGBA8, Faster(2), peers=CPU),
+        # The CPU skips the weighting where rows are opaque.
+        per_pixel(Box(2), VARYING8, None),
         row(Box(32), RGBA8, Faster(3), peers=CPU),
         row(Gaussian(2), RGBA8, Faster(1), peers=CPU),
         row(Gaussian(10), RGBA8, Faster(5), peers=CPU),
