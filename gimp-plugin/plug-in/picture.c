@@ -128,12 +128,12 @@ static gboolean scale_image(const GpuboxPicture *pictures, size_t count, GpuboxD
     int width = scale_side(old_width, scale.x);
     int height = scale_side(old_height, scale.y);
 
-    /* GIMP would delete a layer that came out narrower than a pixel. */
+    /* GIMP would delete a layer that came out narrower than a pixel, so each gets two. */
     for (size_t i = 0; i < count; i++) {
         const GpuboxFormat *own = &pictures[i].input.format;
 
-        if (!scale_layer(pictures[i].drawable, (int)MAX(own->width, old_width / width + 1),
-                         (int)MAX(own->height, old_height / height + 1)))
+        if (!scale_layer(pictures[i].drawable, (int)MAX(own->width, 2 * (old_width / width + 1)),
+                         (int)MAX(own->height, 2 * (old_height / height + 1))))
             return FALSE;
     }
     return gimp_image_scale(image, width, height);
