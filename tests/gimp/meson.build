@@ -39,4 +39,8 @@ foreach major, plugin : gimp_plugins
     priority: 2, # the longest starts first
     timeout: 900,
   )
+  if major == '3' and gegl.found()
+    run_target('gimp-release-xcf', command: [pytest_python, '-B', files('make_release_xcf.py')],
+               env: gimp_env, depends: [plugin, gegl_module])
+  endif
 endforeach

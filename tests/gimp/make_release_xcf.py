@@ -1,0 +1,66 @@
+"""Adds frozen/filters-N.xcf, which every later version must open and render the same.
+
+Run `ninja -C build gimp-release-xcf` for a release that adds an operation or a property, after
+adding it below. The older files are never changed.
+"""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import host
+import listing
+import numpy as np
+from pictures import noise, waves
+from xcf import Image, Layer
+
+SIZE = (48, 32)
+SETTINGS = {
+    "add": dict(value=-20.5),
+    "bilateral": dict(sigma=1.7, range=40, edge="wrap", light="encoded"),
+    "box": dict(radius=3, radius_y=1, edge="mirror", light="encoded"),
+    "canny": dict(sigma=0.9, low=150, high=400, edge="black"),
+    "chain": dict(chain="median 1 gaussian sigma=0.8 edge=white add 10%"),
+    "deskew": dict(max_angle=20, min_confidence=0.1, format="csv", min_angle=1, background="black"),
+    "gaussian": dict(
+        sigma=2.6,
+        sigma_y=0.7,
+        kernel="discrete",
+        max_error=0.15,
+        max_radius=3,
+        edge="transparent",
+        light="encoded",
+    ),
+    "median": dict(radius=2, radius_y=3, percentile=30, edge="white"),
+    "sobel": dict(output="y", gain=0.6, edge="wrap"),
+    "threshold": dict(radius=4, offset=3.5, channels="apart", edge="black"),
+    "unsharp": dict(sigma=1.2, amount=0.7, threshold=6, edge="wrap", light="encoded"),
+}
+
+
+def draw():
+    """Tilted lines of print over a noisy, partly translucent ground."""
+    y, x = np.indices(SIZE[::-1])
+    pixels = np.dstack([waves(SIZE) // 4 + noise(size=SIZE) // 16 + 170, 255 - x]).astype("u1")
+    pixels[(y - x * 0.12) % 10 < 2.5, :3] //= 6
+    return pixels
+
+
+def main():
+    pictures = [Layer(draw(), name=f"gpubox:{n}{end}") for n in SETTINGS for end in ("", " result")]
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        with host.Gimp(folder, host.make_profile(folder / "home")) as gimp:
+            image = gimp.open(Image(pictures))
+            layers = iter(gimp.layers(image))
+            for name, settings in SETTINGS.items():
+                for how in ("append", "merge"):
+                    gimp.operation(name, image, [next(layers)], how, **settings)
+            for layer in gimp.save(image).layers[1::2]:
+                assert (layer.pixels != draw()).any(), f"{layer.name} shows nothing"
+        number = len(list(listing.FROZEN.glob("*.xcf"))) + 1
+        shutil.copy(folder / "out.xcf", listing.FROZEN / f"filters-{number}.xcf")
+
+
+if __name__ == "__main__":
+    main()
