@@ -40,7 +40,8 @@ static int find_word(const char *const *words, const char *word, char **hint)
             return i;
         g_ptr_array_add(names, (void *)words[i]);
     }
-    *hint = gpubox_text_suggest(word, names);
+    /* By its letters, the nearest would be the opposite. */
+    *hint = gpubox_text_suggest(gpubox_name_equal(word, "gpu") ? "cuda" : word, names);
     return -1;
 }
 

@@ -6,6 +6,8 @@ enum {
     MAX_SIDE = 1 << 22,
     /* On the CPU, buffers this small are reused from the cache and cost few page faults. */
     CACHED_BYTES = 32 << 20,
+    /* On a GPU, smaller tiles would save less than its context takes, and cost time. */
+    DEVICE_BYTES = 256 << 20,
 };
 
 /* Repeated work on halos that is worth accepting for tiles that are quick and fit the cache,
@@ -164,13 +166,17 @@ static double affordable(const GpuboxTilingRequest *request, const GpuboxTiling 
 {
     if (budget && tiling->bytes > budget)
         return INFINITY;
-    if (!request->backend->host_memory)
-        return tiling->largest_slice > G_MAXUINT32 ? INFINITY : 0;
+    if (!request->backend->host_memory && tiling->largest_slice > G_MAXUINT32)
+        return INFINITY;
 
     const GpuboxPlane *input = gpubox_plan_plane(request->plan, 0);
     double picture = input->channels << input->type;
     for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
         picture *= input->size[axis];
+    /* A GPU's scratch hardly shrinks with the tile, and its padded rows are no reason to split. */
+    if (!request->backend->host_memory)
+        return (double)tiling->scratch_offset > MAX(2.1 * picture, DEVICE_BYTES) ? COMFORT_OVERHEAD
+                                                                                 : 0;
     if ((double)tiling->bytes > MAX(2 * picture, CACHED_BYTES))
         return MEMORY_OVERHEAD;
     double seconds = tiling->work / request->backend->threads;

@@ -227,10 +227,11 @@ def _builders(step: Step, form: Format) -> Builders:
                 ),
             }
         case Median():
-            return {
-                "Median": partial(_median, radius=radius, border=False),
-                "MedianBorder": partial(_median, radius=radius, border=True),
-            }
+            medians: Builders = {"Median": partial(_median, radius=radius, border=False)}
+            # In NPP 13.0 it ends in an illegal memory access from radius 7 on.
+            if radius < 7:
+                medians["MedianBorder"] = partial(_median, radius=radius, border=True)
+            return medians
         case Bilateral(sigma, levels):
             variances = c.c_float((levels * form.white / 255) ** 2), c.c_float(sigma**2)
             return {

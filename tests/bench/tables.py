@@ -75,6 +75,8 @@ class Tables:
         else:
             module = self.args.module
             environment = dict.fromkeys(MODULE_VARIABLES, str(module.resolve())) if module else {}
+            # Perl, and so GNU parallel, prints a warning where the user's locale is not installed.
+            environment["LC_ALL"] = "C"
             with closing(Shell(self.args.prefix, environment)) as shell:
                 yield self._in_gimp(shell) if table == "G" else self._in_magick(table, shell)
 

@@ -30,6 +30,7 @@ static void test_refused(void)
     static const char *const refused[][3] = {
         {"bakend", "cpu", "backend"},
         {"backend", "opencl", "cuda"},
+        {"backend", "GPU", "mean 'cuda'"},
         {"backend", "", "backend"},
         {"device", "-1", "device"},
         {"device", "first", "device"},

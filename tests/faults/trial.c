@@ -56,6 +56,16 @@ GPtrArray *trial_get_all(void)
         {.chain = "gaussian 1 add 3 box 1", .count = 1, .channels = 3, .memory = 24 << 10},
         {.chain = "box 1", .count = 2, .channels = 7},
         {.chain = "gaussian 1 sigma-z=0.3", .count = 4, .channels = 1, .memory = 16 << 10},
+        {.chain = "median 16 gaussian 3.4 kernel=discrete",
+         .count = 1,
+         .channels = 1,
+         .sample = GPUBOX_SAMPLE_F32},
+        {.chain = "box 1 radius-z=1",
+         .count = 2,
+         .channels = 2,
+         .sample = GPUBOX_SAMPLE_U16,
+         .alpha = TRUE},
+        {.chain = "demons 1 levels=1 volume=true", .count = 4, .channels = 1},
     };
     static GPtrArray *all;
     if (all)
@@ -102,7 +112,9 @@ void trial_prepare(Trial *trial, int width, int height)
                                  .height = height,
                                  .model =
                                      trial->channels == 3 ? GPUBOX_MODEL_RGB : GPUBOX_MODEL_BANDS,
-                                 .channels = trial->channels};
+                                 .sample = trial->sample,
+                                 .channels = trial->channels,
+                                 .alpha = trial->alpha};
     random_start();
     for (int i = 0; i < trial->count; i++) {
         trial->inputs[i] = draw(format, i);

@@ -19,7 +19,9 @@ typedef struct {
 typedef struct {
     const char *chain;
     int count, channels; /* of the pictures */
-    size_t memory;       /* the setting */
+    GpuboxSample sample;
+    gboolean alpha;
+    size_t memory; /* the setting */
     /* Set by trial_prepare(): */
     Picture *inputs[TRIAL_PICTURES], *originals[TRIAL_PICTURES];
     Outcome *expected;
