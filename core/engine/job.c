@@ -198,6 +198,7 @@ static gboolean run_stacks(GpuboxJob *job, const GpuboxImage *outputs, GError **
         task.outputs = outputs + stack->first_output;
         task.progress = done;
         task.progress_span = area_of(stack) / area;
+        job->run.picture = stack->first_output;
         if (!gpubox_groups_run(&job->run, &task, error))
             return FALSE;
         done += task.progress_span;

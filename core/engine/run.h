@@ -14,6 +14,7 @@ typedef struct {
     GpuboxProgressFunc progress;
     void *progress_data;
     gboolean keep_fields;
+    size_t picture;  /* the job's first one, from 0, that gets an output from the stack in hand */
     double reported; /* the last fraction given to `progress` */
     GpuboxReport report;
     GStringChunk *texts; /* owns the report's strings */

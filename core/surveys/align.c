@@ -26,6 +26,10 @@ static const double MISFIT = 0.5;
 /* Pictures that end up less alike, by a field this short on average and at most, were aligned. */
 static const double IDLE_MEAN = 0.2;
 static const double IDLE_LONGEST = 2;
+/* Pictures are unlike if their mean squared difference is above this share of the reference's
+ * variance: in their levels, and also in their local contrast, where that is compared. */
+static const double UNLIKE_LEVELS = 0.5;
+static const double UNLIKE_CONTRAST = 0.8;
 
 /* ---- Planning ---- */
 
@@ -93,6 +97,7 @@ typedef struct {
     GpuboxDemonsSample *samples, *earlier;
     int sample_count;
     double progress, share; /* of the level in hand */
+    double variance;        /* of the fixed picture's own levels */
 } Aligner;
 
 static gboolean load(const Aligner *a, int levels, GError **error)
@@ -108,11 +113,85 @@ static gboolean clear_field(const GpuboxFlow *flow, GError **error)
                                flow->grid.axes * gpubox_grid_points(&flow->grid), error);
 }
 
+static void use_level(GpuboxFlow *flow, const GpuboxLevel *level)
+{
+    flow->grid = level->grid;
+    flow->fixed = gpubox_survey_at(flow->survey, level->pictures[GPUBOX_FIXED]);
+    flow->moving = gpubox_survey_at(flow->survey, level->pictures[GPUBOX_MOVING]);
+}
+
+/* The mean squared difference of two pictures at the full size; NaN if they share no pixel. */
+static gboolean measure(const Aligner *a, const float *fixed, const float *warped, double *metric,
+                        GError **error)
+{
+    const GpuboxFlow *flow = a->flow;
+    const GpuboxGrid *full = &a->plan->pyramid.levels[0].grid;
+    const int32_t count = total_count(full);
+    GpuboxDemonsSum sum = {.fixed = fixed,
+                           .warped = warped,
+                           .pixels = gpubox_grid_points(full),
+                           .totals = gpubox_survey_at(flow->survey, a->plan->totals)};
+    g_autofree GpuboxDemonsTotal *totals = gpubox_survey_allocate(count, sizeof *totals, error);
+    if (!totals ||
+        !gpubox_flow_run(flow->survey, GPUBOX_DEMONS_SUM, (GpuboxGrid){{count, 1, 1}, 2}, &sum.head,
+                         error) ||
+        !gpubox_survey_fetch(flow->survey, totals, sum.totals, count * sizeof *totals, error))
+        return FALSE;
+    GpuboxDemonsTotal all = {0};
+    for (int32_t i = 0; i < count; i++) {
+        all.squares += totals[i].squares;
+        all.count += totals[i].count;
+    }
+    *metric = all.count > 0 ? all.squares / all.count : NAN;
+    return TRUE;
+}
+
+/* Of a picture at the full size. Samples will do for the mean, but could miss a small detail, so
+ * every pixel is compared with that. Overwrites the spare. */
+static gboolean measure_variance(const Aligner *a, float *picture, double *variance, GError **error)
+{
+    GpuboxFlow lent = *a->flow;
+    lent.fixed = lent.moving = picture;
+    int count = TONE_SAMPLES;
+    if (!gpubox_flow_probe(&lent, NULL, a->samples, &count, error))
+        return FALSE;
+    double sum = 0, present = 0;
+    for (int i = 0; i < count; i++) {
+        if (!isnan(a->samples[i].fixed)) {
+            sum += a->samples[i].fixed;
+            present++;
+        }
+    }
+    GpuboxDemonsMatch fill = {.picture = lent.spare,
+                              .curve = {.offset = (float)(sum / MAX(present, 1))}};
+    return gpubox_survey_clear(lent.survey, lent.spare, gpubox_grid_points(&lent.grid), error) &&
+           gpubox_flow_run(lent.survey, GPUBOX_DEMONS_MATCH, lent.grid, &fill.head, error) &&
+           measure(a, picture, lent.spare, variance, error);
+}
+
+/* Against a blank picture, the force would follow the other one's own gradient. */
+static gboolean find_blanks(Aligner *a, GError **error)
+{
+    const GpuboxLevel *full = &a->plan->pyramid.levels[0];
+    use_level(a->flow, full);
+    for (int picture = GPUBOX_FIXED; picture <= GPUBOX_MOVING; picture++) {
+        double variance = 0;
+        if (!measure_variance(a, gpubox_survey_at(a->flow->survey, full->pictures[picture]),
+                              &variance, error))
+            return FALSE;
+        a->result->blank[picture] = sqrt(variance) < GPUBOX_DEMONS_MIN_DIFFERENCE;
+        if (picture == GPUBOX_FIXED)
+            a->variance = variance;
+    }
+    return TRUE;
+}
+
 static gboolean prepare(const Aligner *a, GError **error)
 {
     const GpuboxPyramid *pyramid = &a->plan->pyramid;
-    const GpuboxFlow *flow = a->flow;
-    gboolean ok = load(a, pyramid->count, error);
+    GpuboxFlow *flow = a->flow;
+    use_level(flow, &pyramid->levels[pyramid->count - 1]);
+    gboolean ok = TRUE;
     for (int level = 0; ok && is_local(a->plan, level); level++)
         ok = gpubox_pyramid_equalise(&pyramid->levels[level], flow, error);
     return ok && clear_field(flow, error);
@@ -183,8 +262,7 @@ static gboolean begin_level(Aligner *a, int index, GError **error)
     const GpuboxAlignPlan *plan = a->plan;
     const GpuboxLevel *level = &plan->pyramid.levels[index];
     GpuboxFlow *flow = a->flow;
-    flow->fixed = gpubox_survey_at(flow->survey, level->pictures[GPUBOX_FIXED]);
-    flow->moving = gpubox_survey_at(flow->survey, level->pictures[GPUBOX_MOVING]);
+    use_level(flow, level);
     flow->field_taps = gpubox_flow_taps(plan->sigma * (index > 0 ? COARSE_SIGMA : 1));
     if ((is_toned(plan, index) && !match_tones(a, error)) || !probe(a, WATCH_SAMPLES, error) ||
         (index + 1 < plan->pyramid.count && !check_field(a, error)))
@@ -246,27 +324,31 @@ static gboolean iterate(Aligner *a, int level, GError **error)
 
 /* ---- The outcome ---- */
 
-/* The mean squared difference from the fixed picture. */
-static gboolean measure(const Aligner *a, const float *warped, double *metric, GError **error)
+/* Brightness is not matched, since that would make any picture equal to a blank one. */
+static gboolean leave_alone(const Aligner *a, GError **error)
 {
-    const GpuboxFlow *flow = a->flow;
-    const int32_t count = total_count(&flow->grid);
-    GpuboxDemonsSum sum = {.fixed = flow->fixed,
-                           .warped = warped,
-                           .pixels = gpubox_grid_points(&flow->grid),
-                           .totals = gpubox_survey_at(flow->survey, a->plan->totals)};
-    g_autofree GpuboxDemonsTotal *totals = gpubox_survey_allocate(count, sizeof *totals, error);
-    if (!totals ||
-        !gpubox_flow_run(flow->survey, GPUBOX_DEMONS_SUM, (GpuboxGrid){{count, 1, 1}, 2}, &sum.head,
-                         error) ||
-        !gpubox_survey_fetch(flow->survey, totals, sum.totals, count * sizeof *totals, error))
+    if (!measure(a, a->flow->fixed, a->flow->moving, &a->result->before, error))
         return FALSE;
-    GpuboxDemonsTotal all = {0};
-    for (int32_t i = 0; i < count; i++) {
-        all.squares += totals[i].squares;
-        all.count += totals[i].count;
+    a->result->after = a->result->before;
+    return clear_field(a->flow, error);
+}
+
+/* Uneven light leaves the levels of well aligned pictures far apart, but not their contrast. */
+static gboolean compare_contrast(Aligner *a, gboolean *alike, GError **error)
+{
+    if (!probe(a, TONE_SAMPLES, error))
+        return FALSE;
+    double sum = 0, squares = 0, differences = 0, present = 0;
+    for (int i = 0; i < a->sample_count; i++) {
+        const double fixed = a->samples[i].fixed, difference = fixed - a->samples[i].warped;
+        if (!isnan(difference)) {
+            sum += fixed;
+            squares += fixed * fixed;
+            differences += difference * difference;
+            present++;
+        }
     }
-    *metric = all.count > 0 ? all.squares / all.count : NAN;
+    *alike = differences < UNLIKE_CONTRAST * (squares - sum * sum / MAX(present, 1));
     return TRUE;
 }
 
@@ -274,14 +356,18 @@ static gboolean measure(const Aligner *a, const float *warped, double *metric, G
 static gboolean conclude(Aligner *a, GError **error)
 {
     const GpuboxFlow *flow = a->flow;
-    if (is_local(a->plan, 0) && (!load(a, 1, error) || !match_tones(a, error)))
+    GpuboxAlignment *result = a->result;
+    gboolean alike = FALSE;
+    if (is_local(a->plan, 0) &&
+        (!compare_contrast(a, &alike, error) || !load(a, 1, error) || !match_tones(a, error)))
         return FALSE;
     GpuboxDemonsWarp warp = {.moving = flow->moving, .field = flow->field, .warped = flow->spare};
-    if (!measure(a, flow->moving, &a->result->before, error) ||
+    if (!measure(a, flow->fixed, flow->moving, &result->before, error) ||
         !gpubox_flow_run(flow->survey, GPUBOX_DEMONS_WARP, flow->grid, &warp.head, error) ||
-        !measure(a, warp.warped, &a->result->after, error) || !probe(a, WATCH_SAMPLES, error))
+        !measure(a, flow->fixed, warp.warped, &result->after, error) ||
+        !probe(a, WATCH_SAMPLES, error))
         return FALSE;
-    GpuboxAlignment *result = a->result;
+    result->unlike = !alike && result->after > UNLIKE_LEVELS * a->variance;
     double mean = 0;
     for (int i = 0; i < a->sample_count; i++) {
         const float *s = a->samples[i].shift;
@@ -304,7 +390,6 @@ gboolean gpubox_align(GpuboxSurvey *survey, const GpuboxAlignPlan *plan,
     const int coarsest = plan->pyramid.count - 1;
     *alignment = (GpuboxAlignment){.flow = {.survey = survey,
                                             .variant = plan->variant,
-                                            .grid = levels[coarsest].grid,
                                             .update_taps = gpubox_flow_taps(plan->update_sigma),
                                             .field = gpubox_survey_at(survey, plan->fields[0]),
                                             .spare = gpubox_survey_at(survey, plan->fields[1]),
@@ -318,6 +403,10 @@ gboolean gpubox_align(GpuboxSurvey *survey, const GpuboxAlignPlan *plan,
         return FALSE;
 
     Aligner a = {plan, grays, alignment, flow, samples, .earlier = samples + TONE_SAMPLES};
+    if (!load(&a, plan->pyramid.count, error) || !find_blanks(&a, error))
+        return FALSE;
+    if (alignment->blank[GPUBOX_FIXED] || alignment->blank[GPUBOX_MOVING])
+        return leave_alone(&a, error);
     if (!prepare(&a, error))
         return FALSE;
     for (int level = coarsest; level >= 0; level--) {

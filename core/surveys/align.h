@@ -26,6 +26,8 @@ typedef struct {
     int iterations;
     double before, after; /* mean squared differences; NaN if the pictures share no pixel */
     double longest;       /* about the longest shift */
+    gboolean blank[2];    /* for each picture; the field is zero if either is */
+    gboolean unlike;      /* the pictures do not resemble each other, even now */
 } GpuboxAlignment;
 
 /* `grays` load the fixed and the moving picture. */

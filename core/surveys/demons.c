@@ -81,17 +81,48 @@ static void report(const GpuboxDemonsSurvey *s, const GpuboxAlignment *alignment
                 : "iterations,metric-before,metric-after\n%d,%s,%s\n",
             alignment->iterations, before, after);
     }
+}
 
-    g_autofree char *warning = NULL;
-    if (isnan(alignment->after))
-        warning = g_strdup(_("demons: nothing was aligned, since the pictures have no opaque, "
-                             "finite pixels in common"));
-    else if (alignment->after > alignment->before && strcmp(before, after) != 0)
-        warning = g_strdup_printf(_("demons: the alignment made the pictures less alike: their "
-                                    "mean squared difference rose from %s to %s"),
-                                  before, after);
-    if (warning)
-        gpubox_run_warn(alignment->flow.survey->run, warning);
+/* Names the picture, or the volume's slices, from the job's number `first` on. */
+static void warn_of(const GpuboxFlow *flow, size_t first, const char *text)
+{
+    const size_t depth = flow->grid.size[2];
+    g_autofree char *warning =
+        depth > 1
+            ? g_strdup_printf(_("demons: pictures %zu to %zu: %s"), first + 1, first + depth, text)
+            : g_strdup_printf(_("demons: picture %zu: %s"), first + 1, text);
+    gpubox_run_warn(flow->survey->run, warning);
+}
+
+static void warn(const GpuboxAlignment *alignment)
+{
+    const GpuboxFlow *flow = &alignment->flow;
+    const size_t moving = flow->survey->run->picture;
+    g_autofree char *before = format_metric(alignment->before, GPUBOX_FORMAT_JSON);
+    g_autofree char *after = format_metric(alignment->after, GPUBOX_FORMAT_JSON);
+    if (isnan(alignment->after)) {
+        warn_of(
+            flow, moving,
+            _("nothing was aligned, since the pictures have no opaque, finite pixels in common"));
+    } else if (alignment->blank[GPUBOX_FIXED]) {
+        warn_of(flow, 0,
+                _("nothing was aligned, since the reference is blank: its opaque pixels all have "
+                  "one brightness"));
+    } else if (alignment->blank[GPUBOX_MOVING]) {
+        warn_of(flow, moving,
+                _("nothing was aligned, since the picture is blank: its opaque pixels all have one "
+                  "brightness"));
+    } else if (alignment->after > alignment->before && strcmp(before, after) != 0) {
+        g_autofree char *text =
+            g_strdup_printf(_("the alignment made the pictures less alike: "
+                              "their mean squared difference rose from %s to %s"),
+                            before, after);
+        warn_of(flow, moving, text);
+    } else if (alignment->unlike) {
+        warn_of(
+            flow, moving,
+            _("the result does not resemble the reference, so the alignment is probably wrong"));
+    }
 }
 
 gboolean gpubox_demons_survey(GpuboxSurvey *survey, const void *settings, GError **error)
@@ -111,5 +142,6 @@ gboolean gpubox_demons_survey(GpuboxSurvey *survey, const void *settings, GError
         (survey->run->keep_fields && !keep_field(&alignment.flow, error)))
         return FALSE;
     report(s, &alignment, survey->findings);
+    warn(&alignment);
     return TRUE;
 }

@@ -104,8 +104,9 @@ static gboolean push(GpuboxFlow *flow, GError **error)
            run(flow, GPUBOX_DEMONS_FORCE, &force.head, error);
 }
 
-/* Composes the field with the update's exponential. An update is at most half a pixel long, so one
- * squaring makes that. */
+/* Composes the field with the update's exponential. One squaring makes that, as in ITK, and is
+ * enough for an update of half a pixel. Where slices are not a pixel apart, an update can be
+ * longer, and unfold() clears any fold that comes of it. */
 static gboolean compose(GpuboxFlow *flow, GError **error)
 {
     GpuboxDemonsCompose square = {

@@ -209,6 +209,8 @@ static void test_shift(void)
     g_assert_cmpfloat(alignment_get(alignment, "metric-after"), <,
                       alignment_get(alignment, "metric-before") / 100);
     g_assert_null(alignment->warning);
+    /* Its four levels would take 750 iterations if none stopped when the field had settled. */
+    g_assert_cmpfloat(alignment_get(alignment, "iterations"), <=, 250);
 
     g_autoptr(Pictures) volumes = make_pair(format_gray8(50, 44), 36, 3, -2, 2.5);
     g_autoptr(Alignment) deep = alignment_run("demons volume=true", volumes, (RunOptions){0});
@@ -341,6 +343,45 @@ static void test_texts(void)
     g_assert_nonnull(strstr(none->warning, "nothing was aligned"));
 }
 
+static void test_blank(void)
+{
+    random_start();
+    const GpuboxFormat format = format_make(50, 40, GPUBOX_SAMPLE_U8, GPUBOX_MODEL_GRAY, TRUE);
+    static const char *const clues[] = {
+        "picture 1: nothing was aligned, since the reference is blank",
+        "picture 2: nothing was aligned, since the picture is blank"};
+    for (int i = 0; i < 4; i++) {
+        const int blank = i % 2, has_shapes_in_alpha = i / 2;
+        g_autoptr(Pictures) inputs = make_pair(format, 1, 2, 1, 0);
+        FOR_EACH_SAMPLE (format, x, y, c)
+            picture_set(pictures_at(inputs, blank), x, y, c,
+                        c == 1 && has_shapes_in_alpha && (x / 9 + y / 9) % 2 ? 100 : 255);
+        g_autoptr(Alignment) alignment = alignment_check_parity("demons", inputs);
+        g_assert_cmpfloat(interior_error(alignment, 0, (double[]){0, 0, 0}), ==, 0);
+        assert_same_picture(pictures_at(alignment->outputs, 0), pictures_at(inputs, 1));
+        g_assert_cmpfloat(alignment_get(alignment, "metric-before"), >, 1000);
+        g_assert_cmpfloat(alignment_get(alignment, "metric-after"), ==,
+                          alignment_get(alignment, "metric-before"));
+        g_assert_nonnull(strstr(alignment->warning, clues[blank]));
+    }
+}
+
+static void test_warnings_name_pictures(void)
+{
+    random_start();
+    g_autoptr(Pictures) inputs = make_rows((double[]){1, 2}, (double[]){1, 2}, 2);
+    static const double rows[][2] = {{NAN, NAN}, {1, 2}, {NAN, NAN}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        g_ptr_array_add(inputs, picture_new_from(format_levels(2, 1), rows[i]));
+    g_autoptr(Alignment) five = alignment_run("demons", inputs, (RunOptions){0});
+    g_assert_true(g_regex_match_simple("^demons: picture 3: .*\ndemons: picture 5: .*$",
+                                       five->warning, 0, 0));
+
+    g_ptr_array_remove_index(inputs, 3);
+    g_autoptr(Alignment) volume = alignment_run("demons volume=true", inputs, (RunOptions){0});
+    g_assert_true(g_str_has_prefix(volume->warning, "demons: pictures 3 to 4: nothing"));
+}
+
 static void assert_refused(const char *chain, const Pictures *inputs, size_t memory,
                            GpuboxError code, const char *clue)
 {
@@ -458,6 +499,8 @@ int main(int argc, char **argv)
     g_test_add_func("/demons/holes", test_holes);
     g_test_add_func("/demons/drawings", test_drawings);
     g_test_add_func("/demons/texts", test_texts);
+    g_test_add_func("/demons/blank", test_blank);
+    g_test_add_func("/demons/warnings-name-pictures", test_warnings_name_pictures);
     g_test_add_func("/demons/errors", test_errors);
     g_test_add_func("/demons/in-a-chain", test_in_a_chain);
     g_test_add_func("/demons/progress", test_progress);

@@ -103,12 +103,47 @@ def test_never_folds(align, read, smoothing):
         assert kept.result["metric-after"] < kept.result["metric-before"]
 
 
+@pytest.mark.parametrize("spacing_z", [0.2, 5])
+def test_long_steps_never_fold(align, spacing_z):
+    """Such spacings allow steps of more than half a slice, or half a pixel."""
+    volumes = [blobs((18, 20, 24), shift) for shift in (0, 100)]
+    free, kept = (
+        align(f"30 variant={variant} sigma=0.6 volume=true spacing-z={spacing_z}", *volumes)
+        for variant in ("symmetric", "diffeomorphic")
+    )
+    assert least_jacobian(free.field) < 0 < least_jacobian(kept.field)
+    assert kept.result["metric-after"] < kept.result["metric-before"]
+
+
+def test_warns_of_unlike_pictures(align, read):
+    camera, coins = (read(name)[60:260, 100:340] for name in PHOTOGRAPHS[:2])
+    dark = np.random.default_rng(1).integers(4, 12, camera.shape, np.uint8)
+    for pair in (camera, coins), (dark, camera), (camera, dark):
+        assert "picture 2: the result does not resemble" in align("", *pair).warning
+
+
+def test_noise_and_shadow_are_no_cause_for_warning(align, read):
+    random = np.random.default_rng(2)
+    page = read("opencv/imageTextN.png")[:200, :240].astype(np.float32)
+    fixed = warp(page, waves(page.shape, 3, 300, 6))
+    for noise, light in (10, 1), (1, np.linspace(0.3, 1, 240)):
+        pair = [each + random.normal(0, noise, page.shape) for each in (fixed, light * page)]
+        assert not align("", *(np.float32(each / 255) for each in pair)).warning
+
+
+def test_a_speck_is_not_blank(align):
+    fixed, moving = np.full((2, 500, 600), 255, np.uint8)
+    fixed[300:302, 200:202] = moving[300:302, 201:203] = 0
+    assert "blank" not in (align("", fixed, moving).warning or "")
+
+
 def test_real_motion(align, read):
     fixed, moving = (read(f"opencv/rubberwhale{i}.png", cv2.IMREAD_COLOR) for i in (1, 2))
     aligned = align("", fixed, moving)
     before, after = (np.square(each - 1.0 * fixed).mean() for each in (moving, aligned.pixels))
     assert after < before / 8
     assert aligned.result["metric-after"] < aligned.result["metric-before"] / 8
+    assert not aligned.warning
 
 
 def test_interpolation(align, read):
