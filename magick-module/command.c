@@ -4,10 +4,11 @@
 
 /* One `-process gpubox` on the command line. */
 typedef struct {
+    const char *typed; /* the argument, before ImageMagick expands and splits it */
     char *key;
     GpuboxCommand command;
     const char *lost_mask; /* the option that removes a mask before mogrify calls us, or NULL */
-    const char *stray;     /* the next argument, if it seems to be the rest of the chain */
+    const char *after;     /* the next argument, unless that is the last */
 } Call;
 
 /* What is left of a text whichever way ImageMagick splits and unquotes it. */
@@ -57,8 +58,8 @@ static gboolean ends_region(const char *word)
 /* Whether `word` looks like a filter, a parameter or a number, and is no file. */
 static gboolean is_stray(const char *word)
 {
-    return g_regex_match_simple("^[[:alnum:]]([[:alnum:]_=%, -]|\\.\\d)*+$", word, G_REGEX_RAW,
-                                0) &&
+    static const char pattern[] = "^([[:alnum:]]|[-+]?\\.?\\d)([[:alnum:]_=%, -]|\\.(\\d|$))*+$";
+    return g_regex_match_simple(pattern, word, G_REGEX_RAW, 0) &&
            !g_file_test(word, G_FILE_TEST_EXISTS);
 }
 
@@ -78,11 +79,14 @@ static GArray *list_calls(gboolean mogrify)
         const char *value = count > 0 && i + 1 < arguments->len ? arguments->pdata[i + 1] : NULL;
         i += (guint)MAX(count, 0);
 
+        /* What follows belongs to the script. */
+        if (is_option(word, "script"))
+            break;
         if (is_option(word, "process") && value) {
-            Call call = {.key = make_key(value), .command = now};
+            Call call = {.typed = value, .key = make_key(value), .command = now};
             /* The last argument is convert's output, which need not exist. */
-            if (i + 2 < arguments->len && is_stray(arguments->pdata[i + 1]))
-                call.stray = arguments->pdata[i + 1];
+            if (i + 2 < arguments->len)
+                call.after = arguments->pdata[i + 1];
             g_array_append_val(calls, call);
         } else if (is_option(word, "channel")) {
             now.channels = value ? (ChannelType)ParseChannelOption(value) : DefaultChannels;
@@ -108,21 +112,94 @@ static GArray *list_calls(gboolean mogrify)
     return calls;
 }
 
-gboolean gpubox_command_read(const char *text, GpuboxCommand *command, GError **error)
+static gboolean check_typing(const Call *call, GError **error)
+{
+    if (call->after && is_stray(call->after)) {
+        g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN,
+                    _("'%s' is not a file; put the whole chain in quotes, as in "
+                      "-process 'gpubox gaussian 3'"),
+                    call->after);
+        return FALSE;
+    }
+    /* ImageMagick drops these marks, and so reads 1'5 as 15. */
+    if (g_regex_match_simple("[\\d.]['\"\\\\]+[\\d.]", call->typed, G_REGEX_RAW, 0)) {
+        g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN,
+                    _("a number has a quotation mark or a backslash inside it; "
+                      "write it as in 1.5 or 1500"));
+        return FALSE;
+    }
+    return TRUE;
+}
+
+/* The key of a call once its escapes are expanded, as plain `magick` has done. */
+static char *expand_key(const Call *call, Image *first, ExceptionInfo *exception)
+{
+#if GPUBOX_MAGICK == 7
+    ImageInfo *info = CloneImageInfo(first->image_info);
+    char *expanded = InterpretImageProperties(info, first, call->typed, exception);
+    DestroyImageInfo(info);
+    if (expanded) {
+        char *key = make_key(expanded);
+        DestroyString(expanded);
+        return key;
+    }
+#else
+    (void)first;
+    (void)exception;
+#endif
+    return g_strdup(call->key);
+}
+
+/* Plain `magick` runs each option once and in order, and then any script, whose calls we cannot
+ * see. It drops an escape that it cannot expand, and -process erases the complaint, so we expand
+ * the argument again to hear it. */
+static gboolean check_plain_call(const char *key, Image *first, GError **error)
+{
+    static GArray *calls;
+    static guint next;
+    if (!calls)
+        calls = list_calls(FALSE);
+
+    const Call *call = NULL;
+    while (!call && next < calls->len) {
+        call = &g_array_index(calls, Call, next++);
+        if (!g_str_has_prefix(call->key, "gpubox") || g_str_has_prefix(call->key, "gpuboxhelp"))
+            call = NULL;
+    }
+    if (!call)
+        return TRUE;
+
+    g_autoptr(ExceptionInfo) exception = AcquireExceptionInfo();
+    g_autofree char *expanded = expand_key(call, first, exception);
+    if (!g_str_equal(expanded, key))
+        return TRUE;
+    if (exception->severity == UndefinedException)
+        return check_typing(call, error);
+    g_autofree char *reason =
+        g_strjoin(" ", exception->reason ? exception->reason : "", exception->description, NULL);
+    g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN,
+                _("ImageMagick cannot expand a %% in the chain (%s); correct the escape, "
+                  "or write a percentage as in 10%%"),
+                g_strstrip(reason));
+    return FALSE;
+}
+
+gboolean gpubox_command_read(const char *text, Image *first, GpuboxCommand *command, GError **error)
 {
     static GMutex lock;
     static GArray *calls;
     static guint next;
 
     *command = (GpuboxCommand){0};
+    g_autofree char *option = g_strconcat("gpubox", text, NULL);
+    g_autofree char *key = make_key(option);
+    if (gpubox_host_is_tool("magick") && gpubox_host_owns_process())
+        return check_plain_call(key, first, error);
     gboolean mogrify = gpubox_host_is_tool("mogrify");
     if (!mogrify && !gpubox_host_is_tool("convert"))
         return TRUE;
 
-    g_autofree char *option = g_strconcat("gpubox", text, NULL);
-    g_autofree char *key = make_key(option);
     const Call *found = NULL;
-
     /* Calls come in the order of the command line, which mogrify repeats for each file. */
     g_mutex_lock(&lock);
     if (!calls)
@@ -135,13 +212,8 @@ gboolean gpubox_command_read(const char *text, GpuboxCommand *command, GError **
     }
     g_mutex_unlock(&lock);
 
-    if (found && found->stray) {
-        g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN,
-                    _("'%s' is not a file; put the whole chain in quotes, as in "
-                      "-process 'gpubox gaussian 3'"),
-                    found->stray);
+    if (found && !check_typing(found, error))
         return FALSE;
-    }
     if (found && found->lost_mask) {
         g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_SETTING,
                     _("mogrify applies %s before -process, so the mask would not protect anything; "

@@ -4,7 +4,8 @@
  * other option before `-process`, so that in `-channel R -process gpubox +channel` the choice is
  * gone before we are called. Ignoring these options would filter pixels that the user meant to
  * protect, so we find them on the process's own command line. There we also see a chain that was
- * left unquoted, with which these commands would run the default filter and overwrite files. */
+ * left unquoted, with which these commands would run the default filter and overwrite files, and
+ * what any command has dropped from a chain before we got it. */
 #ifndef GPUBOX_MAGICK_COMMAND_H
 #define GPUBOX_MAGICK_COMMAND_H
 
@@ -16,8 +17,11 @@ typedef struct {
     const char *region; /* a geometry that lives as long as the process, or NULL */
 } GpuboxCommand;
 
-/* Finds the options in force at the `-process` that is now running with the chain `text`. */
-gboolean gpubox_command_read(const char *text, GpuboxCommand *command, GError **error);
+/* Finds the options in force at the `-process` that is now running with the chain `text`, on
+ * the list that starts at `first`. Fails if the command line shows that the user meant otherwise.
+ */
+gboolean gpubox_command_read(const char *text, Image *first, GpuboxCommand *command,
+                             GError **error);
 
 /* Counts a call of the module, and says whether the command line shows that it is the last. */
 gboolean gpubox_command_count_call(void);

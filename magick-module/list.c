@@ -3,6 +3,8 @@
 #include "formats.h"
 #include "pixels.h"
 
+#include <sys/stat.h>
+
 static MagickSizeType get_spare_memory(void)
 {
     MagickSizeType limit = GetMagickResourceLimit(MemoryResource);
@@ -65,6 +67,29 @@ static gboolean find_roles(GpuboxList *list, const GpuboxChain *chain,
     return TRUE;
 }
 
+/* `name` may have a format before it and frames after it, as in tif:stack.tif[0-3]. */
+static gboolean find_file(const char *name, struct stat *file)
+{
+    g_autoptr(GRegex) extras = g_regex_new("^[[:alnum:]]+:|\\[[^][]*\\]$", G_REGEX_RAW, 0, NULL);
+    g_autofree char *bare = g_regex_replace_literal(extras, name, -1, 0, "", 0, NULL);
+    return stat(name, file) == 0 || (bare && stat(bare, file) == 0);
+}
+
+/* Mogrify writes to the first image's name, which -path and -format have changed by now. */
+static gboolean check_references_survive(const Image *first, GError **error)
+{
+    struct stat input, output;
+    if (!gpubox_host_is_tool("mogrify") || !find_file(first->magick_filename, &input) ||
+        !find_file(first->filename, &output) || input.st_dev != output.st_dev ||
+        input.st_ino != output.st_ino)
+        return TRUE;
+    g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
+                _("mogrify would overwrite '%s' without its reference pages; "
+                  "give -path another folder"),
+                first->filename);
+    return FALSE;
+}
+
 /* References give no result, so nothing is lost when they take the others' colourspace. */
 static gboolean convert_references(GpuboxList *list, GError **error)
 {
@@ -89,6 +114,8 @@ GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const Gpubo
 
     GpuboxFilterFlags flags = gpubox_chain_get_flags(chain);
     if ((flags & GPUBOX_FILTER_COMBINES) && !find_roles(list, chain, settings, error))
+        return NULL;
+    if (list->references > 0 && !check_references_survive(first, error))
         return NULL;
     gboolean joined = list->references > 0 || gpubox_chain_is_volume(chain);
     GpuboxFormat common;
@@ -139,6 +166,10 @@ static void drop_copy(GpuboxList *list, size_t index)
 
 void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain)
 {
+    /* Only the first image has the name from -path or -format. The others have the input's. */
+    char destination[sizeof list->images[0]->filename];
+    g_strlcpy(destination, list->images[0]->filename, sizeof destination);
+
     size_t depth = 0;
     for (size_t i = 0; i < list->count; i++) {
         drop_copy(list, i);
@@ -151,6 +182,9 @@ void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain)
         }
         list->images[i] = list->sources[i] = result;
     }
+
+    if (gpubox_host_is_tool("mogrify"))
+        g_strlcpy(list->images[list->references]->filename, destination, sizeof destination);
 
     /* Slices take on each other's values, so each needs the depth of the deepest. */
     if (gpubox_chain_is_volume(chain)) {

@@ -71,13 +71,18 @@ static void throw_error(const GError *error, gboolean fatal, ExceptionInfo *exce
         CatchException(exception);
 }
 
-/* Mogrify overwrites its files even after an error, so we send its output nowhere. */
-static void spare_originals(Image *images)
+/* Mogrify overwrites its files even after an error, so we send its output nowhere. Given
+ * png:NAME, it puts the format before our name too, and the slash then keeps a file called `null:`
+ * from appearing. Returns whether that is so, in which case the write would fail with a message. */
+static gboolean spare_originals(Image *images)
 {
     if (!gpubox_host_is_tool("mogrify"))
-        return;
+        return FALSE;
     for (Image *image = GetFirstImageInList(images); image; image = GetNextImageInList(image))
-        CopyMagickString(image->filename, "null:", sizeof image->filename);
+        CopyMagickString(image->filename, "null:/", sizeof image->filename);
+    char format[sizeof images->magick_filename];
+    GetPathComponent(images->magick_filename, MagickPath, format);
+    return *format != '\0';
 }
 
 static char *join_arguments(int argc, const char **argv)
@@ -134,14 +139,13 @@ size_t gpuboxImage(Image **images, int argc, const char **argv, ExceptionInfo *e
         else
             filtered = gpubox_run_chain(text, images, &warning, &error);
     }
-    if (!filtered)
-        spare_originals(*images);
+    gboolean write_would_fail = !filtered && spare_originals(*images);
     /* The GPU then closes while ImageMagick writes its files, and not when the process exits. */
     if (gpubox_command_count_call() && filtered)
         gpubox_release_gpu();
     throw_warnings(warning, error, exception);
     /* After any lesser error, convert would go on and write the unfiltered picture. */
     if (error)
-        throw_error(error, gpubox_host_is_tool("convert"), exception);
+        throw_error(error, write_would_fail || gpubox_host_is_tool("convert"), exception);
     return MagickImageFilterSignature;
 }

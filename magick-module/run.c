@@ -70,7 +70,7 @@ gboolean gpubox_run_chain(const char *text, Image **images, char **warning, GErr
 {
     Image *first = GetFirstImageInList(*images);
     GpuboxCommand command;
-    if (!gpubox_command_read(text, &command, error))
+    if (!gpubox_command_read(text, first, &command, error))
         return FALSE;
     g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, error);
     if (!chain || !gpubox_settings_apply_defaults(first, chain, error))

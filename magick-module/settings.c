@@ -27,6 +27,15 @@ static gboolean backend_is_outcome(const Image *image)
     return ran && g_strcmp0(ran, GetImageArtifact(image, BACKEND)) == 0;
 }
 
+/* The core's list of keys, which ends its message for an unknown one, lacks the module's own. */
+static void offer_field(GError *error)
+{
+    if (!g_str_has_suffix(error->message, "threads, memory"))
+        return;
+    g_autofree char *message = error->message;
+    error->message = g_strconcat(message, ", field", NULL);
+}
+
 static gboolean apply_define(GpuboxSettings *settings, const char *key, const char *value,
                              GError **error)
 {
@@ -35,7 +44,11 @@ static gboolean apply_define(GpuboxSettings *settings, const char *key, const ch
     if (is_key(key, RESULT) || is_key(key, RAN) || is_key(key, ASKED) || is_key(key, FIELD) ||
         is_key(key, SAVED))
         return TRUE;
-    return gpubox_settings_set(settings, key + strlen(PREFIX), value, error);
+    if (gpubox_settings_set(settings, key + strlen(PREFIX), value, error))
+        return TRUE;
+    if (error)
+        offer_field(*error);
+    return FALSE;
 }
 
 GpuboxSettings *gpubox_settings_read(const Image *image, GError **error)

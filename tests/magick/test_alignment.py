@@ -2,10 +2,11 @@
 
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import assert_near, assert_refused, process, write_pam, write_pams
+from harness import assert_near, assert_refused, process, snapshot, write_pam, write_pams
 from textures import HEIGHT, INSIDE, WIDTH, scene
 
 PAIR = ["fixed.pam", "moving.pam"]
@@ -95,11 +96,35 @@ def test_only_the_parenthesised_images_take_part(host):
     assert_aligned(host, aligned, 3)
 
 
-def test_mogrify_aligns_the_pages_of_a_file(host):
+@pytest.mark.parametrize(
+    ("option", "result"), [("-path out", "out/pages.tif"), ("-format pam", "pages.pam")]
+)
+def test_mogrify_aligns_the_pages_into_another_file(host, option, result):
     write_pair(host)
     host.run(*PAIR, "pages.tif")
-    host.run(*process("demons"), "pages.tif", command=host.mogrify)
-    assert_aligned(host, host.picture("pages.tif"), 3)
+    Path("out").mkdir()
+    before = snapshot()
+    host.run(*option.split(), *process("demons"), "pages.tif", command=host.mogrify)
+    assert before.items() < snapshot().items()
+    assert_aligned(host, host.picture(result), 3)
+
+
+@pytest.mark.parametrize(
+    ("chain", "words"),
+    [
+        ("demons", "pages.tif"),
+        ("demons volume=true", "pages.tif"),
+        ("demons", "tif:pages.tif[0-1]"),
+        ("demons", "-path . pages.tif"),
+        ("demons", "-format tif pages.tif"),
+    ],
+)
+def test_mogrify_never_deletes_the_reference_pages(host, chain, words):
+    write_pair(host)
+    host.run(*PAIR, *PAIR, "pages.tif")
+    before = snapshot()
+    assert_refused(host.attempt(*process(chain), *words.split(), command=host.mogrify), "-path")
+    assert snapshot() == before
 
 
 @pytest.mark.parametrize("limits", ["-limit memory 0 -limit map 0", "-limit memory 60K"])

@@ -49,14 +49,54 @@ def test_other_habits_get_advice(host, chain, advice):
     assert_refused(host.attempt("xc:", *process(chain), "null:"), advice)
 
 
-@pytest.mark.parametrize("rest", ["gaussian 3", "gausian", "sigma=1.5", "3"])
+@pytest.mark.parametrize("rest", ["gaussian 3", "gausian", "sigma=1.5", "3", ".5", "-10"])
 def test_forgotten_quotes_harm_no_file(host, rest):
     host.run("rose:", "a.png")
     before = snapshot()
     words = [*process(), *rest.split()]
     assert_refused(host.attempt(*words, "a.png", command=host.mogrify), "quotes")
     assert_refused(host.attempt("a.png", *words, "out.png", command=host.convert), "quotes")
+    assert_refused(host.attempt("a.png", *words, "out.png"), "quotes")
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("number", ["1'5", '1"5', "1\\5"])
+def test_marks_do_not_join_digits(host, number):
+    host.run("rose:", "a.png")
+    words = process(f"gaussian {number}")
+    assert_refused(host.attempt("a.png", *words, "null:"), "quotation mark")
+    assert_refused(host.attempt(*words, "a.png", command=host.mogrify), "quotation mark")
+
+
+@pytest.fixture
+def magick(host):
+    if host.version == 6:
+        pytest.skip("only plain `magick` expands escapes")
+    return host
+
+
+@pytest.mark.parametrize(
+    ("chain", "cause"),
+    [
+        ("gaussian %[fx:wdith/100]", "wdith"),
+        ("gaussian %[nothing]", "nothing"),
+        ("add 10 % box 1", '"% "'),
+        ("threshold offset=5 % edge=mirror", '"% "'),
+    ],
+)
+def test_a_dropped_escape_is_refused(magick, chain, cause):
+    earlier = [*process("help box"), *process("gaussian")]
+    assert_refused(magick.attempt("rose:", *earlier, *process(chain), "null:"), "expand", cause)
+
+
+def test_good_escapes_pass_beside_other_calls_and_scripts(magick):
+    Path("rest").write_text("-process 'gpubox gaussian' -process 'gpubox gaussian 15' -write null:")
+    words = ["rose:", "-verbose", *process("gaussian"), "-set", "option:late", "3"]
+    for sigma in "%[late]", "%[fx:w/100]", "%[fx:4+rand()/1000]":
+        words += process(f"gaussian {sigma}")
+    done = magick.attempt(*words, "-script", "rest", *process("gaussian 1'5"))
+    sigmas = re.findall(r"^gpubox: gaussian sigma=(\S+)", done.stderr, re.MULTILINE)
+    assert [round(float(sigma), 1) for sigma in sigmas] == [2, 3, 0.7, 4, 2, 15], done.stderr
 
 
 def test_a_file_may_be_named_like_a_filter(host):

@@ -18,6 +18,7 @@ MISTAKES = {
     "help": (process("help gausian"), ["did you mean", "gaussian"]),
     "no GPU": ([*CUDA, *process()], ["cuda"]),
     "setting": (["-define", "gpubox:backnd=cuda", *process()], ["backnd"]),
+    "list of settings": (["-define", "gpubox:zzz=1", *process()], ["memory, field"]),
     "setting's value": (["-define", "gpubox:backend=opencl", *process()], ["opencl"]),
     "virtual pixel": (["-virtual-pixel", "dither", *process()], ["-virtual-pixel dither"]),
     "background": (
@@ -55,6 +56,16 @@ def test_mogrify_spares_the_originals(host, mistake):
     before = snapshot()
     options, words = MISTAKES[mistake]
     assert_refused(host.attempt(*options, "a.jpg", "b.gif", command=host.mogrify), *words)
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize("words", ["png:a.png", "-format jpg png:a.png", "a.png png:a.png"])
+def test_mogrify_leaves_nothing_behind_a_name_with_a_format(host, words):
+    host.run("rose:", "a.png")
+    before = snapshot()
+    done = host.attempt(*process("gausian"), *words.split(), command=host.mogrify)
+    assert_refused(done, "gausian")
+    host.attempt(*process("help"), *words.split(), command=host.mogrify)
     assert snapshot() == before
 
 

@@ -163,7 +163,8 @@ def test_full_disk_keeps_the_old_field(host, before):
 def test_mogrify_is_refused(host):
     host.run(*PAIR, "pages.tif")
     files = snapshot()
-    done = host.attempt(*align("field.flo", images=[]), "pages.tif", command=host.mogrify)
+    words = ["-format", "pam", *align("field.flo", images=[]), "pages.tif"]
+    done = host.attempt(*words, command=host.mogrify)
     assert_refused(done, "each file")
     assert snapshot() == files
 

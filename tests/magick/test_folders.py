@@ -1,4 +1,4 @@
-"""Runs the GNU parallel command that docs/folders.md gives."""
+"""Runs the commands that docs/folders.md gives."""
 
 import os
 import re
@@ -47,3 +47,16 @@ def test_slots_use_the_second_gpu(recipe):
     done = recipe(gpus=1)
     assert done.returncode != 0
     assert "GPU 1" in done.stderr
+
+
+def test_the_check_for_damaged_files_names_them(host):
+    options = re.search(r"magick identify (.*) photos/", PAGE.read_text())[1].split()
+    identify = [str(word).replace("mogrify", "identify") for word in host.mogrify]
+    host.run("rose:", "whole.jpg")
+    Path("cut.jpg").write_bytes(Path("whole.jpg").read_bytes()[:-500])
+    Path("empty.jpg").touch()
+    host.run(*options, "whole.jpg", command=identify)
+    for name in "cut.jpg", "empty.jpg":
+        done = host.attempt(*options, name, "whole.jpg", command=identify)
+        assert done.returncode == 1
+        assert name in done.stderr
