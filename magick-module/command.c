@@ -177,6 +177,10 @@ static gboolean check_plain_call(const char *key, Image *first, GError **error)
         return check_typing(call, error);
     g_autofree char *reason =
         g_strjoin(" ", exception->reason ? exception->reason : "", exception->description, NULL);
+    /* ImageMagick ends each message with its place in the source. */
+    char *place = g_strrstr(reason, " @ ");
+    if (place)
+        *place = '\0';
     g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN,
                 _("ImageMagick cannot expand a %% in the chain (%s); correct the escape, "
                   "or write a percentage as in 10%%"),
