@@ -14,7 +14,7 @@ static const GpuboxParam iterations = {
 
 static const GpuboxParam levels = {
     .name = "levels",
-    .label = N_("Levels"),
+    .label = N_("Resolution levels"),
     .help = N_("How many sizes to work at, each half of the next. Every level doubles the shift "
                "that can be found."),
     .type = GPUBOX_PARAM_INT,
@@ -68,8 +68,8 @@ static const GpuboxParam match = {
 static const GpuboxParam variant = {
     .name = "variant",
     .label = N_("Variant"),
-    .help = N_("Classic follows the reference's gradient, and symmetric both pictures'. "
-               "Diffeomorphic is symmetric, and never folds the picture."),
+    .help = N_("Classic follows the gradient of the reference, and symmetric that of both "
+               "pictures. Diffeomorphic is symmetric, and never folds the picture."),
     .type = GPUBOX_PARAM_CHOICE,
     .initial = GPUBOX_VARIANT_SYMMETRIC,
     .choices = (const GpuboxChoice[]){[GPUBOX_VARIANT_CLASSIC] = {"classic", N_("Classic")},
@@ -116,8 +116,8 @@ static const GpuboxParam format = {
 static const GpuboxParam interpolation = {
     .name = "interpolation",
     .label = N_("Interpolation"),
-    .help = N_("How the aligned picture is resampled. Cubic is sharper; nearest makes no new "
-               "values."),
+    .help =
+        N_("How the aligned picture is resampled. Cubic is sharper; nearest makes no new values."),
     .type = GPUBOX_PARAM_CHOICE,
     .choices = (const GpuboxChoice[]){[GPUBOX_RESAMPLE_LINEAR] = {"linear", N_("Linear")},
                                       [GPUBOX_RESAMPLE_CUBIC] = {"cubic", N_("Cubic")},
@@ -128,8 +128,8 @@ static const GpuboxParam interpolation = {
 static const GpuboxParam noise = {
     .name = "noise",
     .label = N_("Noise"),
-    .help = N_("Slopes below this many levels a pixel pull less. When left out, it is measured, "
-               "or 0 for the classic variant."),
+    .help = N_("Gradients weaker than this, in brightness per pixel, move the picture less. When "
+               "left out, it is measured, or 0 for the classic variant."),
     .type = GPUBOX_PARAM_REAL,
     .unit = GPUBOX_UNIT_LEVELS,
     .max = 255,
@@ -154,7 +154,8 @@ static const GpuboxParam spacing_z = {
 static const GpuboxParam field_range = {
     .name = "field-range",
     .label = N_("Field range"),
-    .help = N_("The shift that the field shows in full colour. When left out, about the longest."),
+    .help = N_("The shift that the field shows in full colour. When left out, it is about the "
+               "longest one found."),
     .type = GPUBOX_PARAM_REAL,
     .unit = GPUBOX_UNIT_PIXELS,
     .min = 0.01,
@@ -182,9 +183,9 @@ static gboolean check_stack(const GpuboxPlane *stack, gboolean is_volume, GError
 {
     const int32_t *size = stack->size, count = size[GPUBOX_Z];
     if (count < 2)
-        return gpubox_fail(error, GPUBOX_ERROR_IMAGE,
-                           _("demons needs two pictures or more: a reference, and then those to "
-                             "align to it"));
+        return gpubox_fail(
+            error, GPUBOX_ERROR_IMAGE,
+            _("demons needs two pictures or more: a reference, and then those to align to it"));
     if (is_volume && count % 2 != 0)
         return gpubox_fail(error, GPUBOX_ERROR_IMAGE,
                            _("demons: volume=true needs an even number of pictures, the "
