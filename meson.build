@@ -19,6 +19,11 @@ add_project_arguments(
   language: 'c',
 )
 
+only_avx2 = get_option('only_avx2') and host_machine.cpu_family() == 'x86_64'
+if only_avx2
+  add_project_arguments('-DGPUBOX_ONLY_AVX2', language: 'c')
+endif
+
 glib = dependency('glib-2.0', version: '>= 2.68')
 libm = cc.find_library('m', required: false)
 

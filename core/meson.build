@@ -2,9 +2,10 @@ public_include = include_directories('include')
 core_include = [include_directories('.'), public_include, kernel_include]
 
 # The CPU's passes, once for each instruction set. They are always optimised, since vectors that
-# are not inlined make a debug build too slow to test; but only lightly under sanitizers, where
-# unrolled loops take minutes to compile.
-pass_optimization = get_option('b_sanitize') == 'none' ? '3' : '1'
+# are not inlined make a debug build too slow to test; but only lightly there and under
+# sanitizers, since unrolled loops take minutes to compile.
+is_quick = get_option('b_sanitize') != 'none' or get_option('optimization') == '0'
+pass_optimization = is_quick ? '1' : '3'
 cpu_pass_sources = files(
   'cpu/bilateral.c',
   'cpu/box.c',
@@ -35,6 +36,9 @@ if host_machine.cpu_family() == 'x86_64'
     'avx2': ['-mavx2', '-mfma'],
     'avx512': ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mfma', '-mbmi2'],
   }
+  if only_avx2
+    isas = {'avx2': isas['avx2']}
+  endif
 endif
 cpu_passes = []
 foreach isa, flags : isas

@@ -7,10 +7,14 @@
     extern const GpuboxCpuOp gpubox_ops_##isa[];
 #define SET(isa) {GPUBOX_CPU_PASSES(ENTRY, isa)}, gpubox_ops_##isa
 
+#if defined(GPUBOX_ONLY_AVX2)
+DECLARE_SET(avx2)
+#elif defined(__x86_64__)
 DECLARE_SET(baseline)
-#ifdef __x86_64__
 DECLARE_SET(avx2)
 DECLARE_SET(avx512)
+#else
+DECLARE_SET(baseline)
 #endif
 
 const char *const gpubox_isa_keys[] = {"baseline", "avx2", "avx512", NULL};
@@ -21,7 +25,9 @@ static const struct {
     const GpuboxCpuPass *passes[GPUBOX_PASS_KINDS];
     const GpuboxCpuOp *ops;
 } sets[] = {
-#if defined(__x86_64__)
+#if defined(GPUBOX_ONLY_AVX2)
+    {"AVX2", 1, SET(avx2)},
+#elif defined(__x86_64__)
     {"SSE2", 25, SET(baseline)},
     {"AVX2", 1, SET(avx2)},
     {"AVX-512", 1, SET(avx512)},
@@ -34,7 +40,7 @@ static const struct {
 
 int gpubox_isa_best(void)
 {
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(GPUBOX_ONLY_AVX2)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
         const gboolean avx512 =
             __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&

@@ -37,7 +37,9 @@ static void test_every_size(void)
     const Step step = step_box(2, 2, EDGE_CLAMP, FALSE);
     random_start();
     for (int height = 1; height <= 70; height++) {
-        for (int width = 1; width <= 70; width++) {
+        /* A run with fewer random cases takes every eighth size. */
+        const int stride = random_is_scaled_down() ? 8 : 1;
+        for (int width = 1 + (height - 1) % stride; width <= 70; width += stride) {
             g_autoptr(Picture) input = picture_new_noise(format_gray8(width, height));
             g_autoptr(Reference) reference = reference_new(input);
             reference->only_filter = TRUE;

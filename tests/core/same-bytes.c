@@ -36,6 +36,10 @@ static gboolean cpu_supports(const char *isa)
 
 static void test_instruction_set(const void *isa)
 {
+#ifdef GPUBOX_ONLY_AVX2
+    g_test_skip("this build has one instruction set");
+    return;
+#endif
     if (!cpu_supports(isa)) {
         g_test_skip("this CPU lacks the instruction set");
         return;

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import host
 import pytest
@@ -22,6 +23,8 @@ def home(tmp_path_factory):
     environment = {"HOME": str(folder), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
     # Only so that it builds quickly.
     options = ["-Dcuda=disabled", "-Doptimization=0"]
+    if " avx2 " in Path("/proc/cpuinfo").read_text():
+        options.append("-Donly_avx2=true")
     subprocess.run(
         [host.SOURCE / "scripts/install-gimp-user", *options],
         env=environment | {"BUILD_DIR": str(folder / "build")},

@@ -26,6 +26,11 @@ gboolean random_start_case(int index, int count)
     return index < count * get_setting("GPUBOX_TEST_SCALE");
 }
 
+gboolean random_is_scaled_down(void)
+{
+    return get_setting("GPUBOX_TEST_SCALE") < 1;
+}
+
 void random_start(void)
 {
     random_start_case(0, 1);

@@ -7,6 +7,7 @@
 /* Loops over `count` cases, scaled by GPUBOX_TEST_SCALE, and seeds the generator for each. */
 #define FOR_RANDOM_CASES(count) for (int case_ = 0; random_start_case(case_, count); case_++)
 gboolean random_start_case(int index, int count);
+gboolean random_is_scaled_down(void);
 
 /* For a test that has no such loop. */
 void random_start(void);
