@@ -3,6 +3,7 @@
 #include <math.h>
 
 static GRand *generator;
+static guint seeded_for; /* the hash of a test's path */
 
 static double get_setting(const char *name)
 {
@@ -18,8 +19,8 @@ static double get_setting(const char *name)
 
 gboolean random_start_case(int index, int count)
 {
-    const guint32 seed[] = {(guint32)get_setting("GPUBOX_TEST_SEED"), g_str_hash(g_test_get_path()),
-                            index};
+    seeded_for = g_str_hash(g_test_get_path());
+    const guint32 seed[] = {(guint32)get_setting("GPUBOX_TEST_SEED"), seeded_for, index};
     if (!generator)
         generator = g_rand_new();
     g_rand_set_seed_array(generator, seed, G_N_ELEMENTS(seed));
@@ -36,14 +37,22 @@ void random_start(void)
     random_start_case(0, 1);
 }
 
+/* A test that did not start the generator must still give the same cases when it runs alone. */
+static GRand *get_generator(void)
+{
+    if (!generator || seeded_for != g_str_hash(g_test_get_path()))
+        random_start();
+    return generator;
+}
+
 int random_int(int low, int high)
 {
-    return g_rand_int_range(generator, low, high + 1);
+    return g_rand_int_range(get_generator(), low, high + 1);
 }
 
 double random_real(double low, double high)
 {
-    return g_rand_double_range(generator, low, high);
+    return g_rand_double_range(get_generator(), low, high);
 }
 
 double random_scale(double low, double high)
