@@ -1,11 +1,10 @@
 """Tables D and E: whole ImageMagick commands, each a new process, with PPM in and out."""
 
 import filecmp
-import math
 import shlex
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +16,6 @@ from results import PeerResult, Result
 from row import Row
 from shell import CommandError
 from timing import wants_more
-from trials import STRIP_SHARE
 from work import WholeStep
 
 
@@ -41,12 +39,8 @@ class CommandBench:
                 result.peers = [PeerResult(row.built_in, fault=str(error))]
 
     def _built_in(self, row: Row, result: Result, checker: Checker, ours: Excerpt) -> PeerResult:
+        # Never estimated from a strip, on which ImageMagick uses far fewer threads.
         options = shlex.split(row.built_in)
-        if math.isfinite(self.magick.built_in_limit):
-            size = self.mosaic.width, math.ceil(self.mosaic.height * STRIP_SHARE)
-            estimate = self._command(replace(row.scene, size=size))(BUILT_IN, options)[0]
-            if (estimate := estimate / STRIP_SHARE) > self.magick.built_in_limit:
-                return PeerResult(row.built_in, estimate=estimate)
         command, times = self._command(row.scene), list[float]()
         while wants_more(times, None):
             times.append(command(BUILT_IN, options)[0])

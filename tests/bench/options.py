@@ -104,7 +104,7 @@ def parse() -> argparse.Namespace:
         type=float,
         default=3,
         metavar="SECONDS",
-        help="only estimate a slower built-in, from a part of the work; no target depends on one"
+        help="in table F, estimate a slower built-in from a few files; no target depends on one"
         " (default: %(default)s; `inf` runs them all)",
     )
 
