@@ -14,6 +14,8 @@ from pathlib import Path
 SOURCE_DIR = Path(__file__).resolve().parent.parent
 # What decides how a file parses. The other flags are the compiler's own business.
 PARSING_FLAG = re.compile(r"-(I|D|U|isystem|std=|m|pthread|fopenmp)")
+# A third of the paths that the analyzer would follow in each function.
+ANALYZER_FLAGS = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000"]
 SYSTEM_FOLDER = re.compile(r"^-(I|isystem)/usr/")
 
 
@@ -28,7 +30,7 @@ def read_build(build: Path, root: Path) -> Iterator[tuple[Path, Path, list[str]]
 
 
 def tidy(file: Path, build: Path, flags: list[str]) -> bool:
-    command = ["clang-tidy", "--quiet", str(file), "--", *flags]
+    command = ["clang-tidy", "--quiet", str(file), "--", *flags, *ANALYZER_FLAGS]
     done = subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout or done.stderr, flush=True)

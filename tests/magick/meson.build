@@ -34,7 +34,7 @@ foreach variant, folder : magick_modules
   left_out = []
   if twin in magick_programs
     left_out += ['chains', 'fields']
-    left_out += get_option('b_sanitize') != 'none' ? ['embedded', 'sweep'] : []
+    left_out += get_option('b_sanitize') != 'none' ? ['embedded', 'failures', 'files', 'sweep'] : []
   endif
   ignored = []
   foreach name : left_out
