@@ -1,6 +1,7 @@
 /* Chains with surveys in them keep the engine's promises. What they find is judged in tests/detect.
  */
 #include "harness/check.h"
+#include "harness/progress.h"
 
 #include <math.h>
 #include <string.h>
@@ -123,28 +124,15 @@ static void test_memory(void)
     }
 }
 
-typedef struct {
-    int calls, cancel_at;
-    double last;
-} Progress;
-
-static gboolean note_progress(void *data, double fraction)
-{
-    Progress *progress = data;
-    g_assert_true(fraction >= progress->last && fraction <= 1);
-    progress->last = fraction;
-    return ++progress->calls != progress->cancel_at;
-}
-
 static void test_progress_and_cancelling(void)
 {
     g_autoptr(Picture) input = make_input(64, 48);
     FOR_EACH_BACKEND (backend) {
         Progress whole = {0};
         RunOptions options = {
-            .backend = backend, .progress = note_progress, .progress_data = &whole};
+            .backend = backend, .progress = progress_count, .progress_data = &whole};
         run_free(run_chain(CHAIN, input, options));
-        g_assert_cmpfloat(whole.last, ==, 1);
+        g_assert_cmpfloat(whole.fraction, ==, 1);
         for (int call = 1; call <= whole.calls; call++) {
             Progress progress = {.cancel_at = call};
             options.progress_data = &progress;

@@ -1,24 +1,12 @@
 /* Each trial is cancelled at each of its progress calls in turn, on each back end. */
+#include "harness/progress.h"
 #include "trial.h"
-
-typedef struct {
-    int calls, cancel_at; /* from 1; 0 is never */
-    double fraction;
-} Progress;
-
-static gboolean count_call(void *data, double fraction)
-{
-    Progress *progress = data;
-    g_assert_true(fraction >= progress->fraction && fraction <= 1);
-    progress->fraction = fraction;
-    return ++progress->calls != progress->cancel_at;
-}
 
 static void check_cancelling(const Trial *trial, const char *backend)
 {
     Progress progress = {0};
     const TrialOptions options = {
-        .backend = backend, .threads = 3, .progress = count_call, .progress_data = &progress};
+        .backend = backend, .threads = 3, .progress = progress_count, .progress_data = &progress};
     g_autoptr(Outcome) whole = trial_run(trial, options);
     trial_assert_right(trial, whole, g_str_equal(backend, "cpu") ? "cpu" : "cuda");
     const int calls = progress.calls;
