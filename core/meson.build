@@ -78,6 +78,7 @@ core_sources = files(
   'engine/help.c',
   'engine/image.c',
   'engine/job.c',
+  'engine/layout.c',
   'engine/library.c',
   'engine/mistakes.c',
   'engine/load.c',

@@ -40,12 +40,7 @@ static gboolean run_block(void *data, int64_t index, int worker G_GNUC_UNUSED, v
     index %= blocks->per_slice;
     const int32_t left = (int32_t)(index % blocks->columns) * blocks->width;
     const int32_t top = (int32_t)(index / blocks->columns) * blocks->height;
-    GpuboxTarget *target = &work.target;
-    target->pixels += top * target->stride + ((int64_t)left * target->channels << target->type);
-    target->x += left;
-    target->y += top;
-    target->width = MIN(blocks->width, target->width - left);
-    target->height = MIN(blocks->height, target->height - top);
+    work = gpubox_work_rectangle(work, left, top, blocks->width, blocks->height);
     blocks->pass->run(&work, scratch);
     return TRUE;
 }

@@ -47,7 +47,11 @@ size_t gpubox_cuda_scratch(const GpuboxWork *largest)
         return gpubox_rank_scratch(largest);
     if (largest->pass->kind == GPUBOX_PASS_CONVOLVE)
         return gpubox_convolve_scratch(largest);
-    return largest->pass->kind == GPUBOX_PASS_BOX ? gpubox_box_scratch(largest) : 0;
+    if (largest->pass->kind != GPUBOX_PASS_BOX)
+        return 0;
+    GpuboxWork piece = *largest;
+    piece.target.height = gpubox_pieces_most_rows(largest);
+    return gpubox_box_scratch(&piece);
 }
 
 static uint8_t *reserve(GpuboxBackend *base, size_t bytes, GError **error)

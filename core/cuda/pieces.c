@@ -1,5 +1,7 @@
 #include "cuda/pieces.h"
 
+#include "cuda/launch.h"
+
 /* Costs are rough, so this leaves a wide margin. */
 static const double PIECE_SECONDS = 0.1;
 
@@ -21,12 +23,24 @@ static int32_t side_within(double most, int32_t grain, int32_t size)
     return (int32_t)MIN(gpubox_round_up(gpubox_ceil_div(size, count), grain), size);
 }
 
+/* A very wide box keeps 8 bytes for each sample of its target, so it goes in bands. Each band
+ * starts by summing a window's rows, and is no shorter than that. */
+int32_t gpubox_pieces_most_rows(const GpuboxWork *work)
+{
+    enum { BANDS = 4, LEAST_ROWS = 1024 };
+    const int32_t height = work->target.height;
+    if (work->pass->kind != GPUBOX_PASS_BOX || gpubox_box_takes_slices(work))
+        return height;
+    const int32_t rows = MAX(MAX(height / BANDS, LEAST_ROWS), 2 * work->pass->box.radius_y);
+    return (int32_t)MIN(gpubox_round_up(rows, MAX_GRAIN), height);
+}
+
 GpuboxPieces gpubox_pieces_cut(const GpuboxWork *work, const GpuboxDeviceFacts *device)
 {
     const GpuboxPass *pass = work->pass;
     const GpuboxTarget *target = &work->target;
     const GpuboxReach *across = &pass->reach[GPUBOX_X];
-    const GpuboxReach *down = &pass->reach[pass->upright ? GPUBOX_Z : GPUBOX_Y];
+    const GpuboxReach *down = &pass->reach[gpubox_pass_down(pass)];
     const int32_t grain = (int32_t)CLAMP(
         gpubox_round_up(MAX(across->count, down->count), MIN_GRAIN), MIN_GRAIN, MAX_GRAIN);
     const double squares = MIN(SQUARES_PER_MULTIPROCESSOR * device->multiprocessors, MAX_SQUARES);
@@ -36,7 +50,8 @@ GpuboxPieces gpubox_pieces_cut(const GpuboxWork *work, const GpuboxDeviceFacts *
 
     GpuboxPieces pieces = {.whole = *work};
     pieces.width = side_within(pixels / MIN(grain, target->height), grain, target->width);
-    pieces.height = side_within(pixels / pieces.width, grain, target->height);
+    pieces.height = side_within(MIN(pixels / pieces.width, gpubox_pieces_most_rows(work)), grain,
+                                target->height);
     pieces.slices = side_within(pixels / target->width / target->height, 1, work->slices);
     pieces.columns = gpubox_ceil_div(target->width, pieces.width);
     pieces.rows = gpubox_ceil_div(target->height, pieces.height);
@@ -49,13 +64,7 @@ GpuboxWork gpubox_pieces_get(const GpuboxPieces *pieces, int64_t index)
     const int32_t left = (int32_t)(index % pieces->columns) * pieces->width;
     const int32_t top = (int32_t)(index / pieces->columns % pieces->rows) * pieces->height;
     const int32_t first = (int32_t)(index / pieces->columns / pieces->rows) * pieces->slices;
-    GpuboxWork work =
+    const GpuboxWork work =
         gpubox_work_slices(pieces->whole, first, MIN(pieces->slices, pieces->whole.slices - first));
-    GpuboxTarget *target = &work.target;
-    target->pixels += top * target->stride + ((int64_t)left * target->channels << target->type);
-    target->x += left;
-    target->y += top;
-    target->width = MIN(pieces->width, target->width - left);
-    target->height = MIN(pieces->height, target->height - top);
-    return work;
+    return gpubox_work_rectangle(work, left, top, pieces->width, pieces->height);
 }

@@ -11,5 +11,8 @@ typedef struct {
     int64_t columns, rows, count;
 } GpuboxPieces;
 
+/* No piece of this work, or of a smaller one, is taller on any device. */
+int32_t gpubox_pieces_most_rows(const GpuboxWork *work);
+
 GpuboxPieces gpubox_pieces_cut(const GpuboxWork *work, const GpuboxDeviceFacts *device);
 GpuboxWork gpubox_pieces_get(const GpuboxPieces *pieces, int64_t index);

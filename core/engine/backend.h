@@ -31,6 +31,19 @@ static inline GpuboxWork gpubox_work_slices(GpuboxWork work, int32_t first, int3
     return work;
 }
 
+/* The same work on a rectangle of its target, as far as that lies within it. */
+static inline GpuboxWork gpubox_work_rectangle(GpuboxWork work, int32_t left, int32_t top,
+                                               int32_t width, int32_t height)
+{
+    GpuboxTarget *target = &work.target;
+    target->pixels += top * target->stride + ((int64_t)left * target->channels << target->type);
+    target->x += left;
+    target->y += top;
+    target->width = MIN(width, target->width - left);
+    target->height = MIN(height, target->height - top);
+    return work;
+}
+
 typedef struct GpuboxBackend GpuboxBackend;
 
 struct GpuboxBackend {

@@ -2,27 +2,19 @@
 
 #include <string.h>
 
+#include "engine/layout.h"
 #include "engine/survey.h"
-#include "engine/tiling.h"
 
-/* How a whole plane, or the output, is made. */
-typedef struct {
-    GpuboxTilingRequest request;
-    GpuboxTiling tiling; /* unless a survey makes it */
-    GpuboxBuffer home;   /* of a whole plane */
-    double work;         /* its weight in the progress */
-    gboolean done;
-} Stretch;
+typedef GpuboxStretch Stretch;
 
-/* A task on one back end. Its memory holds the whole planes, then the surveys' scratch, and then
- * the buffers of the tile in hand. */
+/* A task on one back end. */
 struct GpuboxExecution {
     GpuboxRun *run;
     const GpuboxTask *task;
-    Stretch *stretches; /* by the plane that ends them */
+    GpuboxLayout layout;
     uint8_t *memory;
-    size_t scratch_offset, tile_offset;
-    double work, work_done;
+    gboolean *made; /* for each whole plane */
+    double work_done;
     /* For the tile in hand: */
     const Stretch *stretch;
     double kept; /* the fraction of the stretch that another back end would not repeat */
@@ -42,7 +34,7 @@ typedef struct {
 /* The fraction of the run that is done, when this fraction of a stretch is. */
 static double progress_of(const Execution *e, const Stretch *stretch, double fraction)
 {
-    const double done = (e->work_done + stretch->work * fraction) / e->work;
+    const double done = (e->work_done + stretch->work * fraction) / e->layout.work;
     return e->task->progress + e->task->progress_span * done;
 }
 
@@ -66,26 +58,15 @@ static gboolean review(Execution *e, const Stretch *stretch, double fraction, GE
         e->task->plan->has_surveys ? e->task->progress : progress_of(e, stretch, e->kept), error);
 }
 
-static int32_t slices_of(const GpuboxPlan *plan, int plane)
+/* Where the surveys have their scratch, and the tiles their buffers. */
+static uint8_t *shared_room(const Execution *e)
 {
-    return gpubox_plan_plane(plan, plane)->size[GPUBOX_Z];
-}
-
-/* The caller's own picture, if passes can use it for this plane. */
-static const GpuboxImage *direct_image(const Execution *e, int plane)
-{
-    const GpuboxTask *task = e->task;
-    const GpuboxImage *image = plane == 0 ? task->inputs : task->outputs;
-    const gboolean is_end = plane == 0 || plane == gpubox_plan_length(task->plan);
-    return is_end && e->run->backend->host_memory && slices_of(task->plan, plane) == 1 &&
-                   image->pixels
-               ? image
-               : NULL;
+    return e->memory + e->layout.whole_bytes;
 }
 
 static View view_of(const Execution *e, int plane)
 {
-    const GpuboxImage *image = direct_image(e, plane);
+    const GpuboxImage *image = gpubox_layout_direct_image(&e->layout, plane);
     const GpuboxPlane *about = gpubox_plan_plane(e->task->plan, plane);
     View view = {0};
     for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
@@ -97,22 +78,11 @@ static View view_of(const Execution *e, int plane)
         return view;
     }
     const GpuboxBuffer *buffer =
-        about->whole ? &e->stretches[plane].home : &e->stretch->tiling.buffers[plane];
-    view.pixels = e->memory + (about->whole ? 0 : e->tile_offset) + buffer->offset;
+        about->whole ? &e->layout.stretches[plane].home : &e->stretch->tiling.buffers[plane];
+    view.pixels = (about->whole ? e->memory : shared_room(e)) + buffer->offset;
     view.stride = buffer->stride;
     view.slice_stride = buffer->slice_stride;
     return view;
-}
-
-/* The axes that a pass takes for its rows, and for its slices. */
-static int down_of(const GpuboxPass *pass)
-{
-    return pass->upright ? GPUBOX_Z : GPUBOX_Y;
-}
-
-static int through_of(const GpuboxPass *pass)
-{
-    return pass->upright ? GPUBOX_Y : GPUBOX_Z;
 }
 
 static int64_t stride_along(const View *view, int axis)
@@ -130,12 +100,12 @@ static gboolean transfer_plane(Execution *e, GpuboxDirection direction, GError *
 {
     const gboolean reading = direction == GPUBOX_READ;
     const int plane = reading ? 0 : gpubox_plan_length(e->task->plan);
-    if (direct_image(e, plane))
+    if (gpubox_layout_direct_image(&e->layout, plane))
         return TRUE;
     const View view = view_of(e, plane);
     GpuboxTransfer transfer = {
         .images = reading ? e->task->inputs : e->task->outputs,
-        .count = slices_of(e->task->plan, plane),
+        .count = gpubox_plan_slices(e->task->plan, plane),
         .direction = direction,
         .span = {view.span[GPUBOX_X], view.span[GPUBOX_Y], view.span[GPUBOX_Z]},
         .buffer = view.pixels,
@@ -160,15 +130,15 @@ static GpuboxSource source_of(const Execution *e, const GpuboxPass *pass, int in
 {
     const GpuboxPlane *plane = gpubox_plan_plane(e->task->plan, index);
     const View view = view_of(e, index);
-    GpuboxSource source = {.stride = stride_along(&view, down_of(pass)),
-                           .slice_stride = stride_along(&view, through_of(pass)),
+    GpuboxSource source = {.stride = stride_along(&view, gpubox_pass_down(pass)),
+                           .slice_stride = stride_along(&view, gpubox_pass_through(pass)),
                            .x = axis_of(&view, plane, pass, GPUBOX_X),
-                           .y = axis_of(&view, plane, pass, down_of(pass)),
+                           .y = axis_of(&view, plane, pass, gpubox_pass_down(pass)),
                            .type = plane->type,
                            .channels = plane->channels,
                            .weighting = pass->weigh};
-    source.pixels =
-        view.pixels + index_along(&view, plane, through_of(pass), first) * source.slice_stride;
+    source.pixels = view.pixels + index_along(&view, plane, gpubox_pass_through(pass), first) *
+                                      source.slice_stride;
     memcpy(source.fill, pass->fill, sizeof source.fill);
     return source;
 }
@@ -179,12 +149,13 @@ static gboolean run_piece(Execution *e, int index, const GpuboxSpan *piece, GErr
     const GpuboxPass *pass = gpubox_plan_pass(e->task->plan, index);
     const GpuboxPlane *plane = gpubox_plan_plane(e->task->plan, index + 1);
     const View view = view_of(e, index + 1);
-    const GpuboxSpan down = piece[down_of(pass)], through = piece[through_of(pass)];
+    const GpuboxSpan down = piece[gpubox_pass_down(pass)],
+                     through = piece[gpubox_pass_through(pass)];
     GpuboxWork work = {.pass = pass,
                        .source = source_of(e, pass, pass->source, through.start),
                        .target = {.pixels = view.pixels,
-                                  .stride = stride_along(&view, down_of(pass)),
-                                  .slice_stride = stride_along(&view, through_of(pass)),
+                                  .stride = stride_along(&view, gpubox_pass_down(pass)),
+                                  .slice_stride = stride_along(&view, gpubox_pass_through(pass)),
                                   .x = piece[GPUBOX_X].start,
                                   .y = down.start,
                                   .width = piece[GPUBOX_X].length,
@@ -195,7 +166,7 @@ static gboolean run_piece(Execution *e, int index, const GpuboxSpan *piece, GErr
                        .slices = through.length,
                        .advance = advance_in_pass,
                        .advance_data = e,
-                       .scratch = e->memory + e->tile_offset + e->stretch->tiling.scratch_offset,
+                       .scratch = shared_room(e) + e->stretch->tiling.scratch_offset,
                        .scratch_bytes = e->stretch->tiling.scratch_bytes};
     const int64_t steps[] = {plane->channels << plane->type, view.stride, view.slice_stride};
     for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
@@ -260,19 +231,12 @@ static gboolean run_tile(Execution *e, double done, double share, GError **error
 
 static gboolean make_whole(Execution *e, int plane, GError **error);
 
-/* A plane is completed, and can be resumed, along this axis: by rows, or if it has several, by
- * slices. */
-static int outer_axis(const GpuboxPlan *plan, int plane)
-{
-    return slices_of(plan, plane) > 1 ? GPUBOX_Z : GPUBOX_Y;
-}
-
 /* Runs a stretch, and adds the rows or slices that it completes to *complete. */
 /* NOLINTNEXTLINE(misc-no-recursion): only ever towards earlier planes */
 static gboolean run_stretch(Execution *e, int last, int32_t *complete, GError **error)
 {
     const GpuboxPlan *plan = e->task->plan;
-    const Stretch *stretch = &e->stretches[last];
+    const Stretch *stretch = &e->layout.stretches[last];
     const GpuboxSpan *region = stretch->request.region;
 
     g_autofree GpuboxSpan *reads = g_new(GpuboxSpan, last + 1);
@@ -284,7 +248,7 @@ static gboolean run_stretch(Execution *e, int last, int32_t *complete, GError **
 
     e->stretch = stretch;
     const int32_t *tile = stretch->tiling.tile;
-    const int outer = outer_axis(plan, last);
+    const int outer = gpubox_plan_outer_axis(plan, last);
     int32_t at[GPUBOX_STACK_AXES] = {0};
     double done = 0;
     for (int axis = 0; axis < GPUBOX_STACK_AXES;) {
@@ -316,11 +280,11 @@ static gboolean run_stretch(Execution *e, int last, int32_t *complete, GError **
 static gboolean make_whole(Execution *e, int plane, GError **error)
 {
     int32_t complete = 0;
-    if (plane == 0 && !e->stretches[0].done)
-        e->stretches[0].done = transfer_plane(e, GPUBOX_READ, error);
-    else if (!e->stretches[plane].done)
-        e->stretches[plane].done = run_stretch(e, plane, &complete, error);
-    return e->stretches[plane].done;
+    if (plane == 0 && !e->made[0])
+        e->made[0] = transfer_plane(e, GPUBOX_READ, error);
+    else if (!e->made[plane])
+        e->made[plane] = run_stretch(e, plane, &complete, error);
+    return e->made[plane];
 }
 
 gboolean gpubox_survey_read(GpuboxSurvey *survey, int input, GpuboxSource *source, GError **error)
@@ -337,20 +301,15 @@ gboolean gpubox_survey_read(GpuboxSurvey *survey, int input, GpuboxSource *sourc
 
 static int32_t turns_of(const GpuboxPlan *plan, int plane)
 {
-    return gpubox_plan_pass(plan, plane - 1)->survey.joint ? 1 : slices_of(plan, plane);
+    return gpubox_plan_pass(plan, plane - 1)->survey.joint ? 1 : gpubox_plan_slices(plan, plane);
 }
 
 gboolean gpubox_survey_advance(GpuboxSurvey *survey, double fraction, GError **error)
 {
     Execution *e = survey->execution;
-    const Stretch *stretch = &e->stretches[survey->plane];
+    const Stretch *stretch = &e->layout.stretches[survey->plane];
     const double done = (survey->slice + fraction) / turns_of(e->task->plan, survey->plane);
     return review(e, stretch, done, error) && advance(e, stretch, done, error);
-}
-
-static gboolean is_surveyed(const GpuboxPlan *plan, int plane)
-{
-    return plane > 0 && gpubox_plan_pass(plan, plane - 1)->kind == GPUBOX_PASS_SURVEY;
 }
 
 /* Surveys share their scratch and may report, so all of them run, in order. */
@@ -358,199 +317,59 @@ static gboolean run_surveys(Execution *e, GError **error)
 {
     const GpuboxPlan *plan = e->task->plan;
     for (int i = 1; i < gpubox_plan_length(plan); i++) {
-        if (!is_surveyed(plan, i))
+        if (!gpubox_plan_is_surveyed(plan, i))
             continue;
         const GpuboxSurveyPass *pass = &gpubox_plan_pass(plan, i - 1)->survey;
         const View view = view_of(e, i);
-        GpuboxFindings *findings = e->task->findings + slices_of(plan, 0) - slices_of(plan, i);
+        GpuboxFindings *findings =
+            e->task->findings + gpubox_plan_slices(plan, 0) - gpubox_plan_slices(plan, i);
         for (int32_t z = 0; z < turns_of(plan, i); z++) {
             GpuboxSurvey survey = {.run = e->run,
                                    .findings = findings + z,
                                    .target = view.pixels + z * view.slice_stride,
                                    .target_stride = view.stride,
                                    .target_slice_stride = view.slice_stride,
-                                   .scratch = e->memory + e->scratch_offset,
+                                   .scratch = shared_room(e),
                                    .execution = e,
                                    .plane = i,
                                    .slice = z};
             if (!pass->run(&survey, pass->settings, error) || !gpubox_survey_finish(&survey, error))
                 return FALSE;
         }
-        e->stretches[i].done = TRUE;
-        e->work_done += e->stretches[i].work;
+        e->made[i] = TRUE;
+        e->work_done += e->layout.stretches[i].work;
     }
     return TRUE;
 }
 
-static gboolean fail_too_small(GError **error, gboolean device, size_t needed, size_t budget)
+static gboolean execute(GpuboxRun *run, const GpuboxTask *task, int32_t *complete, GError **error)
 {
-    g_autofree char *need = g_format_size_full(needed, G_FORMAT_SIZE_IEC_UNITS);
-    g_autofree char *have = g_format_size_full(budget, G_FORMAT_SIZE_IEC_UNITS);
-    if (device)
-        return gpubox_fail(error, GPUBOX_ERROR_DEVICE,
-                           _("the GPU is out of memory: this chain needs %s, and %s is free"), need,
-                           have);
-    return gpubox_fail(error, GPUBOX_ERROR_MEMORY,
-                       _("the memory setting is too low: this chain needs %s, and may use %s"),
-                       need, have);
-}
-
-/* Says what each stretch covers, and places the whole planes and the surveys' scratch. */
-static void lay_out(Execution *e, int32_t complete)
-{
-    const GpuboxTask *task = e->task;
-    const GpuboxBackend *backend = e->run->backend;
     const int length = gpubox_plan_length(task->plan);
-    size_t scratch_bytes = 0;
-    for (int i = 0; i <= length; i++) {
-        const GpuboxPlane *plane = gpubox_plan_plane(task->plan, i);
-        Stretch *stretch = &e->stretches[i];
-        stretch->request = (GpuboxTilingRequest){.plan = task->plan,
-                                                 .backend = backend,
-                                                 .last = i,
-                                                 .region = {{0, plane->size[GPUBOX_X]},
-                                                            {0, plane->size[GPUBOX_Y]},
-                                                            {0, plane->size[GPUBOX_Z]}},
-                                                 .direct_input = direct_image(e, 0) != NULL,
-                                                 .direct_output = direct_image(e, i) != NULL};
-        if (plane->whole && !direct_image(e, i)) {
-            stretch->home.offset = e->scratch_offset;
-            e->scratch_offset += gpubox_buffer_shape(&stretch->home, plane, plane->size);
-        }
-        if (is_surveyed(task->plan, i)) {
-            const GpuboxPass *pass = gpubox_plan_pass(task->plan, i - 1);
-            const GpuboxPlane *source = gpubox_plan_plane(task->plan, pass->source);
-            scratch_bytes = MAX(scratch_bytes, pass->survey.scratch_bytes);
-            stretch->work = 1e-9 * pass->cpu_cost * source->size[GPUBOX_X] *
-                            source->size[GPUBOX_Y] * source->size[GPUBOX_Z] * source->channels;
-        }
-    }
-    e->tile_offset =
-        e->scratch_offset + gpubox_round_up((int64_t)scratch_bytes, GPUBOX_BUFFER_ALIGN);
-
-    GpuboxSpan *region = e->stretches[length].request.region;
-    region[GPUBOX_X] = (GpuboxSpan){(int32_t)task->region.x, (int32_t)task->region.width};
-    region[GPUBOX_Y] = (GpuboxSpan){(int32_t)task->region.y, (int32_t)task->region.height};
-    region[outer_axis(task->plan, length)].start += complete;
-    region[outer_axis(task->plan, length)].length -= complete;
-}
-
-/* Tiles every stretch to fit `budget` if it can, and returns the bytes that the task then needs. */
-static size_t choose_tiles(Execution *e, size_t budget)
-{
-    const GpuboxPlan *plan = e->task->plan;
-    const int length = gpubox_plan_length(plan);
-    const size_t for_tiles = budget > e->tile_offset ? budget - e->tile_offset : MIN(budget, 1);
-    size_t bytes = 0;
-    e->work = 0;
-    for (int i = 0; i <= length; i++) {
-        Stretch *stretch = &e->stretches[i];
-        if (i == length || (i > 0 && gpubox_plan_plane(plan, i)->whole && !is_surveyed(plan, i))) {
-            gpubox_tiling_clear(&stretch->tiling);
-            stretch->tiling = gpubox_tiling_choose(&stretch->request, for_tiles);
-            stretch->work = stretch->tiling.work;
-            bytes = MAX(bytes, stretch->tiling.bytes);
-        }
-        e->work += stretch->work;
-    }
-    return e->tile_offset + bytes;
-}
-
-/* A task may have only a share of the memory setting, but the user can change only the whole. */
-static gboolean fail_over_budget(const Execution *e, size_t needed, GError **error)
-{
-    const size_t setting = e->run->config.memory;
-    const double scale = (double)setting / (double)e->task->budget;
-    return fail_too_small(error, FALSE, (size_t)ceil((double)needed * scale), setting);
-}
-
-/* Another process may take a device's memory after we asked how much is free, so this makes do
- * with less for as long as there are smaller tiles. */
-static gboolean reserve(Execution *e, size_t bytes, GError **error)
-{
-    GpuboxBackend *backend = e->run->backend;
-    for (;;) {
-        g_autoptr(GError) cause = NULL;
-        if ((e->memory = backend->reserve(backend, bytes, &cause)))
-            return TRUE;
-        const size_t refused = bytes;
-        if (!backend->is_sound || !backend->is_sound(backend) ||
-            (bytes = choose_tiles(e, e->tile_offset + (refused - e->tile_offset) / 2 + 1)) >=
-                refused) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return FALSE;
-        }
-    }
-}
-
-static gboolean prepare(Execution *e, GError **error)
-{
-    GpuboxBackend *backend = e->run->backend;
-    const size_t budget = e->task->budget;
-    size_t bytes = choose_tiles(e, budget);
-    if (budget && bytes > budget)
-        return fail_over_budget(e, bytes, error);
-
-    size_t capacity = bytes;
-    if (backend->capacity && !backend->capacity(backend, &capacity, error))
-        return FALSE;
-    if (capacity < bytes) {
-        bytes = choose_tiles(e, MAX(capacity, 1));
-        if (bytes > capacity)
-            return fail_too_small(error, TRUE, bytes, capacity);
-    }
-    return reserve(e, bytes, error);
-}
-
-static void begin(Execution *e, GpuboxRun *run, const GpuboxTask *task, int32_t complete)
-{
-    const size_t planes = gpubox_plan_length(task->plan) + 1;
-    *e = (Execution){.run = run, .task = task, .stretches = g_new0(Stretch, planes)};
-    e->stretch = &e->stretches[planes - 1];
+    Execution e = {.run = run,
+                   .task = task,
+                   .layout = gpubox_layout_new(task, run->backend, *complete),
+                   .made = g_new0(gboolean, length + 1)};
+    e.stretch = &e.layout.stretches[length];
     for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
-        e->spans[axis] = g_new0(GpuboxSpan, planes);
-    lay_out(e, complete);
-}
+        e.spans[axis] = g_new0(GpuboxSpan, length + 1);
 
-static void end(Execution *e)
-{
-    for (int i = 0; i <= gpubox_plan_length(e->task->plan); i++)
-        gpubox_tiling_clear(&e->stretches[i].tiling);
+    e.memory = gpubox_layout_reserve(&e.layout, run->config.memory, error);
+    const gboolean ok =
+        e.memory && run_surveys(&e, error) && run_stretch(&e, length, complete, error);
+
     for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
-        g_free(e->spans[axis]);
-    g_free(e->stretches);
+        g_free(e.spans[axis]);
+    g_free(e.made);
+    gpubox_layout_clear(&e.layout);
+    return ok;
 }
 
 gboolean gpubox_run_task(GpuboxRun *run, const GpuboxTask *task, GError **error)
 {
     for (int32_t complete = 0;;) {
-        Execution e;
         GError *cause = NULL;
-        begin(&e, run, task, complete);
-        const gboolean ok = prepare(&e, &cause) && run_surveys(&e, &cause) &&
-                            run_stretch(&e, gpubox_plan_length(task->plan), &complete, &cause);
-        end(&e);
+        const gboolean ok = execute(run, task, &complete, &cause);
         if (ok || !gpubox_run_change_over(run, cause, error))
             return ok;
     }
-}
-
-GpuboxRehearsal gpubox_task_rehearse(const GpuboxTask *task, GpuboxBackend *backend)
-{
-    /* Hosts hand their outputs over in the way that they do their inputs. */
-    GpuboxTask like = *task;
-    like.outputs = task->inputs;
-    GpuboxRun run = {.backend = backend};
-    Execution e;
-    begin(&e, &run, &like, 0);
-    choose_tiles(&e, 0);
-    const double least = e.work;
-    GpuboxRehearsal rehearsal = {.fits = choose_tiles(&e, task->budget) <= task->budget,
-                                 .tiles = 1};
-    rehearsal.repeats = least > 0 ? e.work / least : 1;
-    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
-        rehearsal.tiles *= (double)gpubox_ceil_div(e.stretch->request.region[axis].length,
-                                                   e.stretch->tiling.tile[axis]);
-    end(&e);
-    return rehearsal;
 }

@@ -1,4 +1,4 @@
-/* The executor: runs plans tile by tile, and owns their memory. */
+/* The executor: runs plans tile by tile. */
 #pragma once
 
 #include "engine/run.h"
@@ -26,13 +26,3 @@ typedef struct GpuboxTask {
 
 /* When the run changes back ends, the new one goes on from the last complete row or slice. */
 gboolean gpubox_run_task(GpuboxRun *run, const GpuboxTask *task, GError **error);
-
-/* How a task would be tiled within its budget. */
-typedef struct {
-    gboolean fits;
-    double tiles;
-    double repeats; /* its work, as a multiple of what it would be without a budget */
-} GpuboxRehearsal;
-
-/* `backend` need only say what its memory is like. */
-GpuboxRehearsal gpubox_task_rehearse(const GpuboxTask *task, GpuboxBackend *backend);

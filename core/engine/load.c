@@ -2,6 +2,7 @@
 
 #include "cuda/backend.h"
 #include "engine/groups.h"
+#include "engine/layout.h"
 
 /* The samples of each plane, if the task is one tile. */
 static double *count_samples(const GpuboxTask *task)

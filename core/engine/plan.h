@@ -66,7 +66,7 @@ typedef struct {
     gboolean (*run)(GpuboxSurvey *survey, const void *settings, GError **error);
     const void *settings;
     int inputs[GPUBOX_SURVEY_INPUTS], input_count; /* planes, in place of the pass's source */
-    size_t scratch_bytes;
+    size_t scratch_bytes, scratch_claimed;         /* in all, and before the next claim */
     gboolean joint; /* it runs once and sees all slices, instead of once for each */
 } GpuboxSurveyPass;
 
@@ -106,6 +106,17 @@ typedef struct {
     };
 } GpuboxPass;
 
+/* The axes that a pass takes for its rows, and for its slices. */
+static inline int gpubox_pass_down(const GpuboxPass *pass)
+{
+    return pass->upright ? GPUBOX_Z : GPUBOX_Y;
+}
+
+static inline int gpubox_pass_through(const GpuboxPass *pass)
+{
+    return pass->upright ? GPUBOX_Y : GPUBOX_Z;
+}
+
 typedef struct {
     /* Of the input, with at most GPUBOX_PASS_CHANNELS channels. A filter that makes pixels of
      * another colour model changes it. */
@@ -139,6 +150,23 @@ static inline GpuboxPass *gpubox_plan_pass(const GpuboxPlan *plan, int index)
 static inline int gpubox_plan_length(const GpuboxPlan *plan)
 {
     return (int)plan->passes->len;
+}
+
+static inline int32_t gpubox_plan_slices(const GpuboxPlan *plan, int plane)
+{
+    return gpubox_plan_plane(plan, plane)->size[GPUBOX_Z];
+}
+
+/* A plane is completed, and can be resumed, along this axis: by rows, or if it has several, by
+ * slices. */
+static inline int gpubox_plan_outer_axis(const GpuboxPlan *plan, int plane)
+{
+    return gpubox_plan_slices(plan, plane) > 1 ? GPUBOX_Z : GPUBOX_Y;
+}
+
+static inline gboolean gpubox_plan_is_surveyed(const GpuboxPlan *plan, int plane)
+{
+    return plane > 0 && gpubox_plan_pass(plan, plane - 1)->kind == GPUBOX_PASS_SURVEY;
 }
 
 /* ---- For filters ---- */

@@ -12,9 +12,15 @@ void gpubox_findings_clear(GpuboxFindings *findings)
 
 size_t gpubox_survey_claim(GpuboxSurveyPass *pass, size_t bytes)
 {
-    const size_t offset = MAX(pass->scratch_bytes, TALLY_BYTES);
-    pass->scratch_bytes = offset + gpubox_round_up((int64_t)bytes, GPUBOX_BUFFER_ALIGN);
+    const size_t offset = MAX(pass->scratch_claimed, TALLY_BYTES);
+    pass->scratch_claimed = offset + gpubox_round_up((int64_t)bytes, GPUBOX_BUFFER_ALIGN);
+    pass->scratch_bytes = MAX(pass->scratch_bytes, pass->scratch_claimed);
     return offset;
+}
+
+void gpubox_survey_share(GpuboxSurveyPass *pass, size_t offset)
+{
+    pass->scratch_claimed = offset;
 }
 
 gboolean gpubox_survey_operate(GpuboxSurvey *survey, GpuboxOp op, GpuboxOpHead *args,

@@ -22,6 +22,8 @@ struct GpuboxSurvey {
 
 /* While planning: makes room in the scratch, and returns where. */
 size_t gpubox_survey_claim(GpuboxSurveyPass *pass, size_t bytes);
+/* Later claims share the room of the one at `offset`, and of those that followed it. */
+void gpubox_survey_share(GpuboxSurveyPass *pass, size_t offset);
 
 static inline void *gpubox_survey_at(const GpuboxSurvey *survey, size_t offset)
 {
@@ -29,7 +31,7 @@ static inline void *gpubox_survey_at(const GpuboxSurvey *survey, size_t offset)
 }
 
 /* Describes the slice in one of the pass's inputs, and makes it first if nothing has needed it yet.
- */
+ * The tiles that make it overwrite the scratch. */
 gboolean gpubox_survey_read(GpuboxSurvey *survey, int input, GpuboxSource *source, GError **error);
 
 /* Says how much of the survey is done. Fails if the caller cancels. */

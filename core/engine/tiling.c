@@ -8,6 +8,10 @@ enum {
     CACHED_BYTES = 32 << 20,
     /* On a GPU, smaller tiles would save less than its context takes, and cost time. */
     DEVICE_BYTES = 256 << 20,
+    /* Where whole planes leave less than this, tiles take it all the same. */
+    LEAST_DEVICE_BYTES = 32 << 20,
+    /* Only tiles this large are halved for their scratch, since their kernels do not feel it. */
+    AMPLE_BYTES = 1 << 30,
 };
 
 /* Repeated work on halos that is worth accepting for tiles that are quick and fit the cache,
@@ -111,8 +115,8 @@ static GpuboxTiling evaluate(const GpuboxTilingRequest *request, const int32_t *
                            xs[i].total * ys[i].total * zs[i].total);
         if (!request->backend->scratch)
             continue;
-        const int down = pass->upright ? GPUBOX_Z : GPUBOX_Y;
-        const Extent *rows = pass->upright ? zs : ys;
+        const int down = gpubox_pass_down(pass);
+        const Extent *rows = down == GPUBOX_Z ? zs : ys;
         const GpuboxWork largest = {
             .pass = pass,
             .source = {.x.extent = source->whole ? source->size[GPUBOX_X] : xs[from].largest,
@@ -160,6 +164,18 @@ static gboolean split(const GpuboxTilingRequest *request, const GpuboxTiling *ti
     return best->buffers != NULL;
 }
 
+/* On a GPU, tiles have what the whole planes leave of two copies of the picture. */
+static gboolean crowds_device(const GpuboxTilingRequest *request, const GpuboxTiling *tiling,
+                              double picture)
+{
+    const double padding = 1.05; /* of rows, which is no reason to split */
+    const double whole = (double)request->whole_bytes;
+    const double left = fmax(padding * (2 * picture - whole), DEVICE_BYTES - whole);
+    const size_t bytes =
+        tiling->scratch_offset > AMPLE_BYTES ? tiling->bytes : tiling->scratch_offset;
+    return (double)bytes > left && bytes > MAX(request->free_bytes, LEAST_DEVICE_BYTES);
+}
+
 /* The most work that the next split may lead to, as a multiple of the untiled work. */
 static double affordable(const GpuboxTilingRequest *request, const GpuboxTiling *tiling,
                          size_t budget)
@@ -173,10 +189,8 @@ static double affordable(const GpuboxTilingRequest *request, const GpuboxTiling 
     double picture = input->channels << input->type;
     for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
         picture *= input->size[axis];
-    /* A GPU's scratch hardly shrinks with the tile, and its padded rows are no reason to split. */
     if (!request->backend->host_memory)
-        return (double)tiling->scratch_offset > MAX(2.1 * picture, DEVICE_BYTES) ? COMFORT_OVERHEAD
-                                                                                 : 0;
+        return crowds_device(request, tiling, picture) ? COMFORT_OVERHEAD : 0;
     if ((double)tiling->bytes > MAX(2 * picture, CACHED_BYTES))
         return MEMORY_OVERHEAD;
     double seconds = tiling->work / request->backend->threads;

@@ -10,6 +10,8 @@ typedef struct {
     GpuboxSpan region[GPUBOX_STACK_AXES];
     /* The passes use the caller's pixels, so these planes need no buffer. */
     gboolean direct_input, direct_output;
+    /* What the task's whole planes take, and what tiles can have without adding to its memory. */
+    size_t whole_bytes, free_bytes;
 } GpuboxTilingRequest;
 
 typedef struct {

@@ -101,6 +101,12 @@ static void add_pyramid(GpuboxPlan *plan, int levels, GpuboxSurveyPass *survey)
     survey->inputs[0] =
         gpubox_ridges_add(plan, (GpuboxRidgeRequest){.sigma = SIGMA, .has_directions = TRUE});
     for (int level = 1; level < levels; level++) {
+        /* The first half is made again for the second. Shared, it would be kept whole, and take 3
+         * bytes for each pixel of an RGB picture. */
+        if (level == 2) {
+            plan->current = picture;
+            gpubox_ridges_add_half(plan, FALSE, 0, SIGMA);
+        }
         gpubox_ridges_add_half(plan, level > 1, level > 1 ? SIGMA : 0, SIGMA);
         survey->inputs[level] = gpubox_ridges_add(
             plan, (GpuboxRidgeRequest){.is_weighted = TRUE, .has_directions = TRUE});

@@ -42,8 +42,8 @@ void gpubox_circles_claim(GpuboxCircleSurvey *s, GpuboxSurveyPass *pass, const G
         gpubox_circles_votes(NULL, plane->size[GPUBOX_X], plane->size[GPUBOX_Y]);
     const size_t cells = (size_t)votes.width * votes.height;
     s->capacity = (uint32_t)MAX(cells / CELLS_PER_PEAK, MIN_PEAKS);
-    gpubox_edges_claim(&s->search, pass, plane);
     s->edges = gpubox_survey_claim(pass, gpubox_edges_mask_bytes(plane));
+    gpubox_edges_claim(&s->search, pass, plane);
     s->directions =
         gpubox_survey_claim(pass, GPUBOX_RIDGE_DIRECTIONS * sizeof(GpuboxDirectionVector));
     s->votes = gpubox_survey_claim(pass, cells * sizeof(uint32_t));
@@ -198,7 +198,7 @@ static gboolean survey_level(GpuboxSurvey *survey, const GpuboxCircleSurvey *s, 
     args.edges = gpubox_mask(gpubox_survey_at(survey, s->edges), width, height);
     args.votes = gpubox_circles_votes(gpubox_survey_at(survey, s->votes), width, height);
     if (!gpubox_edges_find(survey, &s->search, &args.ridges, args.edges, error) ||
-        !refit(survey, s, args, list, error) ||
+        !store_directions(survey, s, error) || !refit(survey, s, args, list, error) ||
         (is_searched && !search(survey, s, args, list, error)))
         return FALSE;
     const GpuboxCounts picture =
@@ -240,9 +240,8 @@ gboolean gpubox_circles_survey(GpuboxSurvey *survey, const void *settings, GErro
     const GpuboxCircleSurvey *s = settings;
     const GpuboxCounts picture =
         gpubox_circles_votes(survey->target, s->listing.width, s->listing.height);
-    gboolean ok =
-        store_directions(survey, s, error) && (s->listing.output != GPUBOX_OUTPUT_ACCUMULATOR ||
-                                               gpubox_counts_clear(survey, picture, error));
+    gboolean ok = s->listing.output != GPUBOX_OUTPUT_ACCUMULATOR ||
+                  gpubox_counts_clear(survey, picture, error);
     List list = {0};
     for (int level = s->levels - 1; ok && level >= 0; level--) {
         ok = survey_level(survey, s, level, &list, error) &&

@@ -25,6 +25,7 @@ void gpubox_edges_claim(GpuboxEdgeSearch *search, GpuboxSurveyPass *pass, const 
     const size_t bytes = gpubox_edges_mask_bytes(plane);
     search->weak = gpubox_survey_claim(pass, bytes);
     search->parents = gpubox_survey_claim(pass, bytes * GPUBOX_RUNS_PER_WORD + sizeof(uint32_t));
+    gpubox_survey_share(pass, search->weak);
 }
 
 /* The magnitude that `count` ridge pixels reach, or 0 if there are fewer. */

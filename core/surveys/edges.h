@@ -12,7 +12,8 @@ typedef struct {
     size_t weak, parents; /* in the scratch */
 } GpuboxEdgeSearch;
 
-/* While planning: makes room to search planes up to this size. */
+/* While planning: makes room to search planes up to this size. Later claims share that room, so a
+ * search overwrites them. */
 void gpubox_edges_claim(GpuboxEdgeSearch *search, GpuboxSurveyPass *pass, const GpuboxPlane *plane);
 
 size_t gpubox_edges_mask_bytes(const GpuboxPlane *plane);

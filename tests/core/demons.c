@@ -419,8 +419,10 @@ static void test_errors(void)
 static void test_in_a_chain(void)
 {
     random_start();
-    const char *chain = "box 1 demons 2 levels=2 gaussian 3 box 2";
-    g_autoptr(Pictures) inputs = make_pair(format_gray8(150, 120), 1, 1, 1, 0);
+    const char *chain = "box 1 demons 2 levels=2 gaussian 3 unsharp 1 box 2";
+    /* Tiles reuse the survey's scratch, so it takes three planes of four floats to outgrow it. */
+    const GpuboxFormat format = format_make(150, 120, GPUBOX_SAMPLE_U8, GPUBOX_MODEL_CMYK, FALSE);
+    g_autoptr(Pictures) inputs = make_pair(format, 1, 1, 1, 0);
     g_autoptr(Alignment) whole = alignment_check_parity(chain, inputs);
     FOR_EACH_BACKEND (backend) {
         RunOptions options = {.backend = backend, .memory = 1 << 19, .region = {3, 5, 140, 111}};

@@ -11,7 +11,8 @@ trial = static_library(
 )
 
 # Builds that leave out the slow tests still try a sample of the failing calls.
-foreach name : ['calls', 'cancel', 'growth', 'hand-over', 'host-memory', 'small-gpu', 'threads']
+foreach name : ['calls', 'cancel', 'device-memory', 'growth', 'hand-over', 'host-memory',
+                'small-gpu', 'threads']
   program = executable(
     name + '-test',
     name + '.c',

@@ -151,11 +151,12 @@ CuResult cuMemAlloc(CuPointer *pointer, size_t bytes)
         if (!bytes)
             return misuse(INVALID_VALUE, "cuMemAlloc of 0 bytes");
         const Config &config = state().config;
+        StandinCounters &counters = state().counters;
+        counters.largest_request = std::max(counters.largest_request, static_cast<int64_t>(bytes));
         const bool fits = bytes <= left_of(std::min(config.memory, config.available_memory));
         const unsigned char *block = fits ? device_heap().allocate(bytes) : nullptr;
         if (!block)
             return CU_ERROR_OUT_OF_MEMORY;
-        StandinCounters &counters = state().counters;
         counters.peak_device_bytes = std::max(counters.peak_device_bytes, counters.device_bytes);
         *pointer = reinterpret_cast<CuPointer>(block);
         return CU_SUCCESS;

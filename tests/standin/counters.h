@@ -12,6 +12,7 @@
     X(bytes_to_host)                                                                               \
     X(device_bytes)                                                                                \
     X(peak_device_bytes)                                                                           \
+    X(largest_request)                                                                             \
     X(pinned_bytes)                                                                                \
     X(contexts)                                                                                    \
     X(pushed_contexts)                                                                             \
