@@ -17,18 +17,25 @@ cpu_pass_sources = files(
   'cpu/grow.c',
   'cpu/histogram.c',
   'cpu/hough.c',
+  'cpu/keys.c',
   'cpu/mean.c',
   'cpu/network.c',
   'cpu/ops.c',
   'cpu/paint.c',
   'cpu/point.c',
   'cpu/rank.c',
+  'cpu/rank_small.c',
   'cpu/ridge.c',
   'cpu/rotate.c',
   'cpu/rows.c',
   'cpu/shrink.c',
   'cpu/sobel.c',
+  'cpu/squares.c',
   'cpu/total.c',
+)
+square_networks = custom_target(
+  output: 'square_networks.h',
+  command: [find_program('cpu/squares.py'), '@OUTPUT@'],
 )
 isas = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
@@ -45,6 +52,7 @@ foreach isa, flags : isas
   cpu_passes += static_library(
     'passes-' + isa,
     cpu_pass_sources,
+    square_networks,
     c_args: flags + ['-DGPUBOX_ISA=' + isa, '-fno-trapping-math'],
     override_options: ['optimization=' + pass_optimization],
     include_directories: core_include,
@@ -57,6 +65,7 @@ endforeach
 core_sources = files(
   'cpu/backend.c',
   'cpu/isa.c',
+  'cpu/selection.c',
   'cuda/backend.c',
   'cuda/device.c',
   'cuda/driver.c',

@@ -3,6 +3,7 @@
  * level of its own. Otherwise the tile is sorted, a level is a stretch of the sorted order, and the
  * answer is picked from those of that stretch that lie in the window. */
 #include "cpu/histogram.h"
+#include "cpu/rank_small.h"
 
 enum {
     STRIDE = 64, /* sorted places tested at once: one word of hits */
@@ -45,6 +46,8 @@ static size_t capacity_for(const GpuboxWork *work)
 
 static GpuboxBlockShape shape(const GpuboxWork *work)
 {
+    if (rank_small_suits(work))
+        return rank_small_shape(work);
     const GpuboxRank *rank = &work->pass->rank;
     const size_t pixel = (size_t)work->target.channels << work->target.type;
     return (GpuboxBlockShape){side_for(rank->radius_x), side_for(rank->radius_y),
@@ -236,6 +239,10 @@ static void filter_tile(Tile *tile, const GpuboxTarget *target, int32_t top)
 
 static void run(const GpuboxWork *work, void *scratch)
 {
+    if (rank_small_suits(work)) {
+        rank_small_run(work, scratch);
+        return;
+    }
     const GpuboxTarget *target = &work->target;
     const GpuboxRank *rank = &work->pass->rank;
     const size_t capacity = capacity_for(work);

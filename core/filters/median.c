@@ -1,3 +1,4 @@
+#include "cpu/selection.h"
 #include "filters/window.h"
 
 enum { MAX_RADIUS = 400 };
@@ -37,6 +38,20 @@ static const GpuboxParam radius_y = {
     .follows = "radius",
 };
 
+static double cpu_cost_of(const GpuboxRank *rank, int32_t type)
+{
+    const double bytes = 1 << type, count = (2 * rank->radius_x + 1) * (2 * rank->radius_y + 1);
+    if (gpubox_rank_has_network(rank))
+        return bytes * (0.2 + count / 35);
+    if (gpubox_selection_is_compiled(rank))
+        return bytes * (0.9 + count * count / 2500);
+    GpuboxSelection selection;
+    if (gpubox_selection_build(&selection, rank) && selection.steps <= GPUBOX_SELECTION_MAX_STEPS)
+        return bytes * (0.3 + 0.011 * selection.steps);
+    /* Deep samples cost a third less than this if they come from 8 bits, or else a third more. */
+    return type == GPUBOX_U8 ? 11 + 0.03 * rank->radius_x : 16 + 2 * bytes + 0.2 * rank->radius_x;
+}
+
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
 {
     GpuboxRank rank = {.radius_x = (int32_t)gpubox_step_get(step, &radius),
@@ -56,10 +71,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 
     const int32_t type = gpubox_plan_plane(plan, plan->current)->type;
     const double bytes = 1 << type;
-    /* Deep samples cost a third less than this if they come from 8 bits, or else a third more. */
-    const double ranking =
-        type == GPUBOX_U8 ? 11 + 0.03 * rank.radius_x : 16 + 2 * bytes + 0.2 * rank.radius_x;
-    pass.cpu_cost = network ? bytes * (0.2 + count / 35.0) : ranking;
+    pass.cpu_cost = cpu_cost_of(&rank, type);
     const double grading = type == GPUBOX_U8 ? 0.04 + 0.0008 * rank.radius_x
                                              : 0.05 * bytes + 0.005 * rank.radius_x + 1e-5 * count;
     pass.gpu_cost = network ? bytes * 0.001 * rank.radius_x : grading;

@@ -89,6 +89,7 @@ static void test_flat(void)
         g_autoptr(Picture) input = picture_new(format_gray8(40, 30));
         picture_fill_channel(input, 0, value);
         check_gives("median 3", input, input);
+        check_gives("median 7", input, input);
     }
 }
 
@@ -106,6 +107,36 @@ static void test_networks(void)
         const int radius = random_int(1, 2);
         g_autoptr(Picture) input = picture_new_for_reach(radius, radius);
         check_against_sort(input, radius, radius, 50, edge_random());
+    }
+}
+
+/* The CPU compiles these. A picture is two of its blocks wide, or two of its batches high. */
+static void test_squares(void)
+{
+    random_start();
+    for (int radius = 3; radius <= 5; radius++) {
+        for (int sample = GPUBOX_SAMPLE_U8; sample <= GPUBOX_SAMPLE_F32; sample++) {
+            g_autoptr(Picture) input = picture_new_noise(
+                radius == 3 ? format_make(900 >> sample, 3, sample, GPUBOX_MODEL_CMYK, TRUE)
+                            : format_make(13, 37, sample, GPUBOX_MODEL_RGB, FALSE));
+            check_against_sort(input, radius, radius, 50, edge_random());
+        }
+    }
+}
+
+/* The CPU builds a network for each window and rank. */
+static void test_every_rank(void)
+{
+    static const int radii[][2] = {{1, 0}, {0, 1}, {1, 1},  {2, 1},
+                                   {1, 3}, {3, 2}, {16, 0}, {0, 16}};
+    random_start();
+    for (size_t i = 0; i < G_N_ELEMENTS(radii); i++) {
+        const int last = (2 * radii[i][0] + 1) * (2 * radii[i][1] + 1) - 1;
+        for (int rank = 0; rank <= last; rank += last > 20 ? 2 : 1) {
+            g_autoptr(Picture) input =
+                picture_new_noise(format_make(12, 9, rank % 3, GPUBOX_MODEL_GRAY, FALSE));
+            check_against_sort(input, radii[i][0], radii[i][1], 100.0 * rank / last, EDGE_WRAP);
+        }
     }
 }
 
@@ -166,6 +197,7 @@ static void test_eight_bits_in_sixteen(void)
         picture_set(input, x, y, c, 257 * random_int(100, 140));
     for (int spoiled = 0; spoiled < 2; spoiled++) {
         check_against_sort(input, 4, 4, 100, EDGE_CLAMP);
+        check_against_sort(input, 9, 9, 100, EDGE_CLAMP);
         check_against_sort(input, 17, 2, 100, EDGE_CLAMP);
         picture_set(input, 20, 10, 0, 257 * 140 + 1);
     }
@@ -185,7 +217,7 @@ static void test_few_values(void)
                 picture_set(input, x, y, c, sample == GPUBOX_SAMPLE_F32 ? value / 7e3 - 3 : value);
             }
             for (int percentile = 0; percentile <= 100; percentile += 50)
-                check_against_sort(input, 3, 1, percentile, EDGE_CLAMP);
+                check_against_sort(input, 17, 1, percentile, EDGE_CLAMP);
         }
     }
 }
@@ -250,6 +282,8 @@ int main(int argc, char **argv)
     g_test_add_func("/median/flat", test_flat);
     g_test_add_func("/median/large-counts", test_large_counts);
     g_test_add_func("/median/networks", test_networks);
+    g_test_add_func("/median/squares", test_squares);
+    g_test_add_func("/median/every-rank", test_every_rank);
     g_test_add_func("/median/switches", test_switches);
     g_test_add_func("/median/small-windows", test_small_windows);
     g_test_add_func("/median/large-windows", test_large_windows);
