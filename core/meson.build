@@ -78,6 +78,7 @@ core_sources = files(
   'cuda/launch_op.c',
   'cuda/launch_rank.c',
   'cuda/pieces.c',
+  'cuda/rivals.c',
   'cuda/roster.c',
   'cuda/transfer.c',
   'engine/chain.c',

@@ -40,6 +40,14 @@ static gboolean is_option(const char *word, const char *name)
     return (word[0] == '-' || word[0] == '+') && g_ascii_strcasecmp(word + 1, name) == 0;
 }
 
+/* How many of the arguments after `word` belong to it. */
+static guint count_values(const char *word)
+{
+    ssize_t count =
+        IsCommandOption(word) ? ParseCommandOption(MagickCommandOptions, MagickFalse, word) : 0;
+    return (guint)MAX(count, 0);
+}
+
 static gboolean is_mask_option(const char *word)
 {
     return is_option(word, "mask") || is_option(word, "write-mask") ||
@@ -74,10 +82,9 @@ static GArray *list_calls(gboolean mogrify)
 
     for (guint i = 1; i < arguments->len; i++) {
         const char *word = arguments->pdata[i];
-        ssize_t count =
-            IsCommandOption(word) ? ParseCommandOption(MagickCommandOptions, MagickFalse, word) : 0;
+        guint count = count_values(word);
         const char *value = count > 0 && i + 1 < arguments->len ? arguments->pdata[i + 1] : NULL;
-        i += (guint)MAX(count, 0);
+        i += count;
 
         /* What follows belongs to the script. */
         if (is_option(word, "script"))
@@ -230,23 +237,41 @@ gboolean gpubox_command_read(const char *text, Image *first, GpuboxCommand *comm
     return TRUE;
 }
 
-static guint count_calls(void)
+/* Whether ImageMagick may replace `name` with any number of files. */
+static gboolean is_many_files(const char *name)
 {
-    g_autoptr(GPtrArray) arguments = read_arguments();
-    guint count = 0;
-    for (guint i = 2; i < arguments->len; i++) {
-        g_autofree char *key = make_key(arguments->pdata[i]);
-        count += is_option(arguments->pdata[i - 1], "process") && g_str_has_prefix(key, "gpubox");
-    }
-    return count;
+    return (name[0] == '@' || strstr(name, ":@") || strpbrk(name, "*?{")) &&
+           !g_file_test(name, G_FILE_TEST_EXISTS);
 }
 
-gboolean gpubox_command_count_call(void)
+/* Mogrify makes, for each file, the calls that come before it. 0 if there is no telling. */
+static gssize count_calls(gboolean mogrify)
 {
-    static guint made, expected;
-    if (!gpubox_host_owns_process() || gpubox_host_is_tool("mogrify"))
-        return FALSE;
+    g_autoptr(GPtrArray) arguments = read_arguments();
+    gssize options = 0, repeated = 0;
+    for (guint i = 1; i < arguments->len; i++) {
+        const char *word = arguments->pdata[i];
+        if (IsCommandOption(word)) {
+            if (is_option(word, "process") && i + 1 < arguments->len) {
+                g_autofree char *key = make_key(arguments->pdata[i + 1]);
+                options += g_str_has_prefix(key, "gpubox");
+            }
+            i += count_values(word);
+        } else if (mogrify && options > 0 && is_many_files(word)) {
+            return 0;
+        } else {
+            repeated += options;
+        }
+    }
+    return mogrify ? repeated : options;
+}
+
+gssize gpubox_command_count_call(void)
+{
+    static gssize made, expected;
+    if (!gpubox_host_owns_process())
+        return -1;
     if (made == 0)
-        expected = count_calls();
-    return ++made == expected;
+        expected = count_calls(gpubox_host_is_tool("mogrify"));
+    return expected - ++made;
 }

@@ -23,7 +23,8 @@ typedef struct {
 gboolean gpubox_command_read(const char *text, Image *first, GpuboxCommand *command,
                              GError **error);
 
-/* Counts a call of the module, and says whether the command line shows that it is the last. */
-gboolean gpubox_command_count_call(void);
+/* Counts a call of the module, and returns how many more the command line shows; or a negative
+ * number if it does not show that. */
+gssize gpubox_command_count_call(void);
 
 #endif

@@ -132,16 +132,17 @@ size_t gpuboxImage(Image **images, int argc, const char **argv, ExceptionInfo *e
     g_autofree char *text = join_arguments(argc, argv);
     g_autofree char *warning = NULL;
     const char *topic = find_help_topic(text);
+    gssize calls_left = gpubox_command_count_call();
     gboolean filtered = FALSE;
     if (check_earlier_calls(&error)) {
         if (topic)
             print_help(topic, &error);
         else
-            filtered = gpubox_run_chain(text, images, &warning, &error);
+            filtered = gpubox_run_chain(text, images, calls_left, &warning, &error);
     }
     gboolean write_would_fail = !filtered && spare_originals(*images);
     /* The GPU then closes while ImageMagick writes its files, and not when the process exits. */
-    if (gpubox_command_count_call() && filtered)
+    if (calls_left == 0 && filtered)
         gpubox_release_gpu();
     throw_warnings(warning, error, exception);
     /* After any lesser error, convert would go on and write the unfiltered picture. */

@@ -66,7 +66,8 @@ static gboolean compute(GpuboxList *list, const GpuboxChain *chain, GpuboxJob *j
            gpubox_list_finish(list, error) && (!fields || gpubox_fields_write(fields, job, error));
 }
 
-gboolean gpubox_run_chain(const char *text, Image **images, char **warning, GError **error)
+gboolean gpubox_run_chain(const char *text, Image **images, gssize calls_left, char **warning,
+                          GError **error)
 {
     Image *first = GetFirstImageInList(*images);
     GpuboxCommand command;
@@ -84,7 +85,12 @@ gboolean gpubox_run_chain(const char *text, Image **images, char **warning, GErr
     if (!list)
         return FALSE;
     g_autoptr(GpuboxJob) job = gpubox_job_new(chain, settings, list->inputs, list->count, error);
-    if (!job || !compute(list, chain, job, field, error))
+    if (!job)
+        return FALSE;
+    /* Only mogrify's later calls are like this one. */
+    if (calls_left >= 0 && gpubox_host_is_tool("mogrify"))
+        gpubox_job_expect_more(job, (size_t)calls_left);
+    if (!compute(list, chain, job, field, error))
         return FALSE;
 
     const GpuboxReport *report = gpubox_job_get_report(job);

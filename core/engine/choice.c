@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cpu/isa.h"
+#include "cuda/rivals.h"
 #include "cuda/roster.h"
 #include "engine/pool.h"
 
@@ -90,23 +91,95 @@ static double expect_staging(const GpuboxVerdict *verdict)
 
 /* Starting CUDA, and shutting it down when the process ends. */
 static const double PRICE_SECONDS = 0.35;
-/* With this much to save, the CPU could add little, and might be slow to reach a tile's end. */
-static const double HOPELESS_SECONDS = 4 * PRICE_SECONDS;
+/* What each process that does so at the same time adds to that. */
+static const double TURN_SECONDS = 0.21;
+/* With this many times the price to save, the CPU could add little, and might be slow to reach a
+ * tile's end. */
+static const double HOPELESS = 4;
+/* What a job loses because the GPU and the copying threads fell idle while the host did its part.
+ */
+static const double WAKING_SECONDS = 1.5e-3;
+/* Smaller savings may be an accident of the first runs, and foretell nothing. */
+static const double EVIDENCE_SECONDS = PRICE_SECONDS / 8;
 /* An estimate may be this many times too high. It weighs as much as this long a measurement. */
 static const double DOUBT = 2, ESTIMATE_SECONDS = 0.002;
 /* Changing over loses the tile in hand, and may have to pin memory. */
 static const double CHANGE_SECONDS = 0.02;
 
-/* Microseconds that a running GPU would have saved this process so far. No job knows how many
- * will follow it, as under mogrify; starting once the savings forgone reach the price is never
- * more than one start-up slower than the best choice in hindsight. */
-static atomic_int_fast64_t forgone;
+/* Microseconds that a running GPU would have saved this process so far, and in how many runs. */
+static atomic_int_fast64_t forgone, forgone_runs;
 
-static gboolean is_worth_starting(double saving, double measured_seconds)
+static void forget_forgone(void)
 {
-    const double before = (double)forgone * 1e-6;
-    const double doubt = before + measured_seconds < 5 * ESTIMATE_SECONDS ? DOUBT : 1;
-    return saving > 0 && before + saving / doubt > PRICE_SECONDS;
+    forgone = 0;
+    forgone_runs = 0;
+}
+
+static double price_of(const GpuboxVerdict *verdict)
+{
+    return PRICE_SECONDS + verdict->rivals * TURN_SECONDS;
+}
+
+/* What a running GPU would save on a run like this, among others, if that takes the CPU `cpu`. */
+static double expect_saving(const GpuboxVerdict *verdict, double cpu)
+{
+    const double gpu = expect_gpu(verdict, USUAL_SLOWNESS) + WAKING_SECONDS;
+    return MAX(cpu + expect_staging(verdict) - gpu, 0);
+}
+
+/* Whether this run and those that are known to follow might repay a start. */
+static gboolean may_start(const GpuboxVerdict *verdict)
+{
+    const double runs = 1 + (double)verdict->config->following;
+    return runs * expect_saving(verdict, verdict->cpu) * DOUBT > PRICE_SECONDS;
+}
+
+/* What it would save on the runs that follow this one, on which it would save `whole`. */
+static double expect_later_savings(const GpuboxConfig *config, double whole)
+{
+    const double before = (double)forgone * 1e-6, following = (double)config->following;
+    /* If nobody knows, as much as it would have so far. Starting once that reaches the price is
+     * never more than one start slower than the best choice in hindsight. */
+    if (!config->foretold)
+        return before;
+    if (before + whole < EVIDENCE_SECONDS)
+        return 0;
+    /* The mean lags behind when the pictures grow. */
+    const double mean = (before + whole) / (double)(forgone_runs + 1);
+    return MAX(following * mean, MIN(following * whole, before));
+}
+
+/* `saving` is for the rest of this run. */
+static gboolean is_worth_starting(GpuboxVerdict *verdict, double saving, double measured_seconds)
+{
+    const double doubt =
+        (double)forgone * 1e-6 + measured_seconds < 5 * ESTIMATE_SECONDS ? DOUBT : 1;
+    const double whole = expect_saving(verdict, verdict->cpu) / doubt;
+    const double gain = saving / doubt + expect_later_savings(verdict->config, whole);
+    /* Others must hear of it early, since they are making the same choice. */
+    if (may_start(verdict) || gain * DOUBT > PRICE_SECONDS)
+        gpubox_rivals_join();
+    if (saving <= 0 || gain <= PRICE_SECONDS)
+        return FALSE;
+    verdict->rivals = gpubox_rivals_count();
+    return gain > price_of(verdict);
+}
+
+static char *explain(const GpuboxVerdict *verdict, double cpu, double gpu)
+{
+    if (verdict->warm)
+        return g_strdup_printf(_("expected %.1f ms on the CPU and %.1f ms on the GPU"), cpu * 1e3,
+                               gpu * 1e3);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text,
+                    _("expected %.1f ms on the CPU and %.1f ms on the GPU, which "
+                      "needs %.0f ms to start and would have saved %.0f ms so far"),
+                    cpu * 1e3, gpu * 1e3, price_of(verdict) * 1e3, (double)forgone * 1e-3);
+    if (verdict->config->foretold)
+        g_string_append_printf(text, _("; runs to follow: %zu"), verdict->config->following);
+    if (verdict->rivals > 0)
+        g_string_append_printf(text, _("; other processes that may start it: %d"), verdict->rivals);
+    return g_string_free(text, FALSE);
 }
 
 gboolean gpubox_verdict_make(GpuboxVerdict *verdict, const GpuboxConfig *config,
@@ -130,25 +203,23 @@ gboolean gpubox_verdict_make(GpuboxVerdict *verdict, const GpuboxConfig *config,
     verdict->cpu = verdict->expected_cpu = expect_cpu(verdict);
     const double cpu = verdict->cpu + expect_staging(verdict);
     const double gpu = expect_gpu(verdict, facts.slowness);
-    *reason =
-        verdict->warm
-            ? g_strdup_printf(_("expected %.1f ms on the CPU and %.1f ms on the GPU"), cpu * 1e3,
-                              gpu * 1e3)
-            : g_strdup_printf(_("expected %.1f ms on the CPU and %.1f ms on the GPU, which "
-                                "needs %.0f ms to start and would have saved %.0f ms so far"),
-                              cpu * 1e3, gpu * 1e3, PRICE_SECONDS * 1e3, (double)forgone * 1e-3);
+    if (!verdict->warm && may_start(verdict))
+        verdict->rivals = gpubox_rivals_count();
+    *reason = explain(verdict, cpu, gpu);
     const gboolean use_gpu = config->preference == GPUBOX_PREFER_NOTHING
-                                 ? cpu - gpu > (verdict->warm ? 0 : HOPELESS_SECONDS)
+                                 ? cpu - gpu > (verdict->warm ? 0 : HOPELESS * price_of(verdict))
                                  : config->preference == GPUBOX_PREFER_CUDA;
     verdict->open = !use_gpu;
     return use_gpu;
 }
 
 /* Short enough for progress and cancelling to feel live. The GPU can take over only between tiles,
- * so they are shorter still if that may well happen. */
+ * so they are shorter still if that may well happen, or while the first of many runs are showing
+ * the CPU's pace. */
 double gpubox_verdict_get_tile_seconds(const GpuboxVerdict *verdict)
 {
-    return verdict->open && verdict->expected_cpu * DOUBT > PRICE_SECONDS ? 0.015 : 0.05;
+    const double runs = 1 + (forgone_runs < 3 ? (double)verdict->config->following : 0);
+    return verdict->open && runs * verdict->expected_cpu * DOUBT > PRICE_SECONDS ? 0.015 : 0.05;
 }
 
 static GpuboxAdvice advise(GpuboxVerdict *verdict, double seconds, double kept)
@@ -167,13 +238,13 @@ static GpuboxAdvice advise(GpuboxVerdict *verdict, double seconds, double kept)
     /* The start has failed, and opening the GPU will say why. */
     if (verdict->started)
         return GPUBOX_ADVICE_GPU;
-    if (!eager && !is_worth_starting(saving, seconds))
+    if (!eager && !is_worth_starting(verdict, saving, seconds))
         return GPUBOX_ADVICE_CPU;
 
-    forgone = 0;
+    forget_forgone();
     /* The CPU would only hold the GPU up if there is no core to spare for the start, or if it is in
      * a survey, whose steps are long and would all be done again. */
-    const double enough = verdict->load.surveys > 0 ? PRICE_SECONDS : HOPELESS_SECONDS;
+    const double enough = (verdict->load.surveys > 0 ? 1 : HOPELESS) * price_of(verdict);
     if (!eager && (saving > enough || gpubox_pool_cores() == 1))
         return GPUBOX_ADVICE_GPU;
     verdict->started = TRUE;
@@ -201,9 +272,8 @@ GpuboxAdvice gpubox_verdict_review(GpuboxVerdict *verdict, double seconds, doubl
 static void learn_from_cpu(const GpuboxVerdict *verdict, const GpuboxReport *report)
 {
     if (!verdict->warm && !verdict->started) {
-        const double saving =
-            report->compute_seconds + expect_staging(verdict) - expect_gpu(verdict, USUAL_SLOWNESS);
-        forgone += (int64_t)(MAX(saving, 0) * 1e6);
+        forgone += (int64_t)(expect_saving(verdict, report->compute_seconds) * 1e6);
+        forgone_runs++;
     }
     if (verdict->load.surveys == 0)
         learn(&cpu_pace, report->compute_seconds, verdict->expected_cpu);
@@ -232,4 +302,11 @@ void gpubox_verdict_close(GpuboxVerdict *verdict, const GpuboxReport *report)
         gpubox_roster_settle();
     if (report && verdict->expected_cpu > 0)
         (strcmp(report->backend, "cpu") == 0 ? learn_from_cpu : learn_from_gpu)(verdict, report);
+
+    const GpuboxConfig *config = verdict->config;
+    if (config->foretold && config->following == 0)
+        forget_forgone();
+    /* A process that may now be idle for hours is nobody's rival. */
+    if (config->following == 0 || verdict->warm || !verdict->open)
+        gpubox_rivals_leave();
 }

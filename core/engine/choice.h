@@ -15,6 +15,7 @@ typedef struct {
     const GpuboxConfig *config;
     GpuboxLoad load;
     int threads;         /* that can really run at once */
+    int rivals;          /* other processes that may start a GPU, when last counted */
     double expected_cpu; /* before the run */
     double cpu;          /* by its pace so far */
     double done;         /* the fraction at which that was measured */

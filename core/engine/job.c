@@ -142,6 +142,12 @@ void gpubox_job_set_progress(GpuboxJob *job, GpuboxProgressFunc progress, void *
     job->run.progress_data = data;
 }
 
+void gpubox_job_expect_more(GpuboxJob *job, size_t runs)
+{
+    job->run.config.foretold = TRUE;
+    job->run.config.following = runs;
+}
+
 static gboolean check_output(const GpuboxJob *job, size_t index, GpuboxImage *output,
                              GError **error)
 {
@@ -236,6 +242,8 @@ gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count
     const double start = gpubox_now();
     const gboolean ok = run_stacks(job, checked, error);
     gpubox_run_close(run, ok);
+    run->config.foretold = FALSE;
+    run->config.following = 0;
     if (!ok)
         forget_findings(job);
     run->report.seconds = gpubox_now() - start;

@@ -6,6 +6,8 @@
 #include "cpu/backend.h"
 #include "cuda/backend.h"
 #include "cuda/driver.h"
+#include "cuda/rivals.h"
+#include "cuda/roster.h"
 #include "engine/pool.h"
 
 gboolean gpubox_run_advance(GpuboxRun *run, double fraction, GError **error)
@@ -67,7 +69,11 @@ static void use_backend(GpuboxRun *run, GpuboxBackend *backend)
 static GpuboxBackend *open_gpu(GpuboxRun *run, GError **error)
 {
     const double start = gpubox_now();
+    GpuboxDeviceFacts facts;
+    if (gpubox_roster_peek(run->config.device, &facts) != GPUBOX_GPU_UP)
+        gpubox_rivals_join();
     GpuboxBackend *backend = gpubox_cuda_open(&run->config, error);
+    gpubox_rivals_leave();
     run->report.startup_seconds += gpubox_now() - start;
     return backend;
 }

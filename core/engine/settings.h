@@ -17,8 +17,10 @@ typedef enum {
 typedef struct {
     GpuboxBackendChoice backend;
     int device;
-    int threads;   /* at least 1 */
-    size_t memory; /* 0: automatic */
+    int threads;       /* at least 1 */
+    size_t memory;     /* 0: automatic */
+    gboolean foretold; /* the host has said how many runs follow this one: */
+    size_t following;
     /* For tests and benchmarks, from the environment alone. */
     int isa;                     /* GPUBOX_ISA */
     GpuboxPreference preference; /* GPUBOX_AUTO_PREFERS */

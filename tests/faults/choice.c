@@ -5,19 +5,30 @@
 
 /* As measured on an H100; and ImageMagick's time for each byte that it reads or writes as PPM. */
 static const double START = 0.21, EXIT = 0.135, HOST_PER_BYTE = 0.9e-9, HOST_START = 0.01;
+/* Likewise: what each process that starts the GPU at the same time adds, and a job's loss after a
+ * pause. GNU parallel launches a process every LAUNCH. */
+static const double TURN = 0.21, WAKING = 1.4e-3, LAUNCH = 0.01;
+
+/* Times the better back end. */
+static const double TARGET = 1.15;
 
 typedef struct {
     int cores;
     double cpu_slowness; /* which the library is not told */
     double gpu_slowness, bus;
+    int threads;  /* 0 for all cores */
+    int siblings; /* other processes with as many files */
 } Machine;
 
 typedef struct {
     double pixels, cpu_cost, gpu_cost;
+    double coding; /* the host's seconds for it; 0 for PPM */
 } File;
 
 static Machine machine;
-static double now, up_at = INFINITY;
+/* This process's place in the order of launching, and how many of all start the GPU. */
+static int place, starters = 1;
+static double now, up_at = INFINITY, start_seconds, joined_at = INFINITY;
 
 const char *gpubox_translate(const char *text)
 {
@@ -39,6 +50,21 @@ const char *gpubox_driver_get_obstacle(void)
     return NULL;
 }
 
+void gpubox_rivals_join(void)
+{
+    joined_at = MIN(joined_at, now);
+}
+
+void gpubox_rivals_leave(void)
+{
+    joined_at = INFINITY;
+}
+
+int gpubox_rivals_count(void)
+{
+    return (int)MIN(place + MAX(now - joined_at, 0) / LAUNCH, machine.siblings);
+}
+
 GpuboxGpuState gpubox_roster_peek(int index G_GNUC_UNUSED, GpuboxDeviceFacts *facts)
 {
     if (now < up_at)
@@ -49,12 +75,20 @@ GpuboxGpuState gpubox_roster_peek(int index G_GNUC_UNUSED, GpuboxDeviceFacts *fa
 
 void gpubox_roster_start(int index G_GNUC_UNUSED)
 {
-    up_at = MIN(up_at, now + START);
+    if (!isinf(up_at))
+        return;
+    start_seconds = START + TURN * (starters - 1);
+    up_at = now + start_seconds;
 }
 
 void gpubox_roster_settle(void)
 {
-    now = MAX(now, up_at - START / 2);
+    now = MAX(now, up_at - start_seconds / 2);
+}
+
+static int threads_of(void)
+{
+    return machine.threads ? machine.threads : machine.cores;
 }
 
 static GpuboxLoad load_of(const File *picture)
@@ -74,14 +108,18 @@ static void use_gpu(const GpuboxLoad *load, double share, GpuboxReport *report)
     *report = (GpuboxReport){
         .backend = "cuda",
         .compute_seconds = share * load->gpu_seconds * machine.gpu_slowness + 10e-6,
-        .read_seconds = share * load->bytes / MIN(machine.bus, 6e9 * machine.cores) + 40e-6};
+        .read_seconds = share * load->bytes / MIN(machine.bus, 6e9 * threads_of()) + WAKING};
     now += report->compute_seconds + report->read_seconds;
 }
 
-/* As the executor does it. Tiles are halved until they are expected to be short enough. */
-static void run_job(const GpuboxLoad *load, GpuboxBackendChoice backend)
+/* As the executor does it. Tiles are halved until they are expected to be short enough.
+ * `following` is negative if the host does not say. */
+static void run_job(const GpuboxLoad *load, GpuboxBackendChoice backend, int following)
 {
-    const GpuboxConfig config = {.backend = backend, .threads = machine.cores};
+    const GpuboxConfig config = {.backend = backend,
+                                 .threads = threads_of(),
+                                 .foretold = following >= 0,
+                                 .following = (size_t)MAX(following, 0)};
     GpuboxVerdict verdict;
     GpuboxReport report = {.backend = "cpu"};
     g_autofree char *reason = NULL;
@@ -90,9 +128,9 @@ static void run_job(const GpuboxLoad *load, GpuboxBackendChoice backend)
         gpubox_verdict_close(&verdict, &report);
         return;
     }
-    const double seconds = load->cpu_seconds * machine.cpu_slowness / pow(machine.cores, 0.85);
+    const double seconds = load->cpu_seconds * machine.cpu_slowness / pow(threads_of(), 0.85);
     int tiles = 1;
-    while (load->cpu_seconds / machine.cores / tiles > gpubox_verdict_get_tile_seconds(&verdict))
+    while (load->cpu_seconds / threads_of() / tiles > gpubox_verdict_get_tile_seconds(&verdict))
         tiles *= 2;
     for (int tile = 0; tile < tiles; tile++) {
         const double done = (double)tile / tiles;
@@ -111,38 +149,65 @@ static void run_job(const GpuboxLoad *load, GpuboxBackendChoice backend)
 static void start_process(void)
 {
     now = HOST_START;
-    up_at = INFINITY;
+    up_at = joined_at = INFINITY;
     cpu_pace = kernel_pace = transfer_pace = 0;
-    forgone = 0;
+    forget_forgone();
 }
 
-/* The seconds that a new process takes. */
-static double time_command(const File *picture, int files, GpuboxBackendChoice backend)
+static void run_files(const File *picture, int files, GpuboxBackendChoice backend, int following)
 {
     const GpuboxLoad load = load_of(picture);
-    start_process();
-    for (int i = 0; i < files; i++) {
-        run_job(&load, backend);
-        now += load.bytes * HOST_PER_BYTE;
+    for (int i = files - 1; i >= 0; i--) {
+        run_job(&load, backend, following < 0 ? following : following + i);
+        now += picture->coding > 0 ? picture->coding : load.bytes * HOST_PER_BYTE;
     }
-    return isinf(up_at) ? now : MAX(now, up_at) + EXIT;
 }
 
-static void check_command(const File *picture, int files, double allowance)
+/* The seconds that the slowest of the new processes takes. If several start the GPU, the first
+ * is timed again with their turns. */
+static double time_command(const File *picture, int files, GpuboxBackendChoice backend,
+                           gboolean foretold)
 {
-    const double best = MIN(time_command(picture, files, GPUBOX_BACKEND_CPU),
-                            time_command(picture, files, GPUBOX_BACKEND_CUDA));
-    const double taken = time_command(picture, files, GPUBOX_BACKEND_AUTO);
-    if (taken > 1.15 * best + allowance) {
-        g_test_fail();
-        g_test_message("%d files of %g pixels at %g ns, on %d cores %g times as slow and a GPU "
-                       "%g times: %.3f s for %.3f",
-                       files, picture->pixels, picture->cpu_cost, machine.cores,
-                       machine.cpu_slowness, machine.gpu_slowness, taken, best);
+    double slowest = 0;
+    int started = 0;
+    starters = 1;
+    for (place = 0; place <= machine.siblings; place++) {
+        start_process();
+        run_files(picture, files, backend, foretold ? 0 : -1);
+        started += !isinf(up_at);
+        slowest = MAX(slowest, isinf(up_at) ? now : MAX(now, up_at) + EXIT);
     }
+    if (started > 1) {
+        starters = started;
+        place = 0;
+        start_process();
+        run_files(picture, files, backend, foretold ? 0 : -1);
+        slowest = MAX(slowest, MAX(now, up_at) + EXIT);
+    }
+    place = 0;
+    starters = 1;
+    return slowest;
 }
 
-static void check_machines(int files, double allowance)
+/* Unless it is told how many files follow, `auto` may lose one start. */
+static void check_command(const File *picture, int files, gboolean foretold, double limit)
+{
+    const double cpu = time_command(picture, files, GPUBOX_BACKEND_CPU, foretold);
+    const double cuda = time_command(picture, files, GPUBOX_BACKEND_CUDA, foretold);
+    const double taken = time_command(picture, files, GPUBOX_BACKEND_AUTO, foretold);
+    const double allowance = foretold || files == 1 ? 0 : START + EXIT + TURN * machine.siblings;
+    const gboolean missed = taken > limit * MIN(cpu, cuda) + allowance;
+    if (missed)
+        g_test_fail();
+    if (missed || g_test_verbose())
+        g_test_message("%d files of %g pixels at %g ns, on %d threads %g times as slow, with %d "
+                       "siblings and a GPU %g times: auto %.3f s, cpu %.3f, cuda %.3f",
+                       files, picture->pixels, picture->cpu_cost, threads_of(),
+                       machine.cpu_slowness, machine.siblings, machine.gpu_slowness, taken, cpu,
+                       cuda);
+}
+
+static void check_machines(int files, gboolean foretold, double limit)
 {
     static const int cores[] = {1, 2, 4, 16, 64};
     static const double cpus[] = {0.5, 1, 2};
@@ -153,26 +218,106 @@ static void check_machines(int files, double allowance)
     static const double costs[][2] = {{2, 0.004}, {12, 0.05}, {40, 0.15}};
     for (size_t i = 0; i < G_N_ELEMENTS(cores) * G_N_ELEMENTS(cpus) * G_N_ELEMENTS(gpus); i++) {
         const size_t gpu = i % G_N_ELEMENTS(gpus), rest = i / G_N_ELEMENTS(gpus);
-        machine = (Machine){cores[rest / G_N_ELEMENTS(cpus)], cpus[rest % G_N_ELEMENTS(cpus)],
-                            gpus[gpu].slowness, gpus[gpu].bus};
+        machine = (Machine){.cores = cores[rest / G_N_ELEMENTS(cpus)],
+                            .cpu_slowness = cpus[rest % G_N_ELEMENTS(cpus)],
+                            .gpu_slowness = gpus[gpu].slowness,
+                            .bus = gpus[gpu].bus};
         for (size_t cost = 0; cost < G_N_ELEMENTS(costs); cost++) {
             for (int64_t pixels = 70L * 46; pixels < 110e6; pixels += pixels / 4)
-                check_command(&(File){(double)pixels, costs[cost][0], costs[cost][1]}, files,
-                              allowance);
+                check_command(&(File){(double)pixels, costs[cost][0], costs[cost][1], 0}, files,
+                              foretold, limit);
         }
     }
 }
 
 static void test_one_file(void)
 {
-    check_machines(1, 0);
+    check_machines(1, FALSE, TARGET);
 }
 
-/* Nothing tells a job how many will follow, which can cost one start. */
-static void test_many_files(void)
+static void test_untold_files(void)
 {
-    check_machines(10, START + EXIT);
-    check_machines(200, START + EXIT);
+    check_machines(10, FALSE, TARGET);
+    check_machines(200, FALSE, TARGET);
+}
+
+/* An error in the estimates counts once for each file, and a GPU's size is unknown until it runs.
+ */
+static void test_foretold_files(void)
+{
+    check_machines(1, TRUE, TARGET);
+    check_machines(3, TRUE, TARGET);
+    check_machines(10, TRUE, 1.2);
+    check_machines(200, TRUE, 1.2);
+}
+
+/* JPEG files of 800x600, as in the benchmark, through one mogrify or several. */
+static void test_folders(void)
+{
+    static const struct {
+        int cores, threads, processes;
+    } ways[] = {{16, 16, 1}, {16, 2, 1}, {2, 2, 1}, {16, 1, 16}, {16, 4, 4}, {2, 1, 2}};
+    static const int counts[] = {50, 100, 200, 500, 1000, 2000};
+    /* From a blur to a wide bilateral. */
+    static const double costs[][2] = {{2, 0.004}, {5, 0.08},  {10, 0.08}, {21, 0.08},
+                                      {50, 0.08}, {200, 0.3}, {1000, 1.5}};
+    static const double cpus[] = {0.7, 1, 1.5};
+    for (size_t i = 0; i < G_N_ELEMENTS(ways) * G_N_ELEMENTS(cpus); i++) {
+        const size_t way = i / G_N_ELEMENTS(cpus);
+        machine = (Machine){.cores = ways[way].cores,
+                            .cpu_slowness = cpus[i % G_N_ELEMENTS(cpus)],
+                            .gpu_slowness = 1,
+                            .bus = 42e9,
+                            .threads = ways[way].threads,
+                            .siblings = ways[way].processes - 1};
+        for (size_t j = 0; j < G_N_ELEMENTS(costs) * G_N_ELEMENTS(counts); j++) {
+            const double *cost = costs[j / G_N_ELEMENTS(counts)];
+            const File file = {800 * 600, cost[0], cost[1], 0.0144};
+            const int files =
+                (int)gpubox_ceil_div(counts[j % G_N_ELEMENTS(counts)], ways[way].processes);
+            check_command(&file, files, TRUE, TARGET);
+            check_command(&file, files, FALSE, TARGET);
+        }
+    }
+}
+
+static const Machine DESKTOP = {.cores = 4, .cpu_slowness = 1, .gpu_slowness = 4, .bus = 11e9};
+static const File THUMBNAIL = {160 * 120, 20, 0.1, 0}, PHOTOGRAPH = {2e6, 20, 0.1, 0};
+
+/* The first run also makes threads and touches new memory. */
+static void test_slow_first_run(void)
+{
+    machine = DESKTOP;
+    start_process();
+    machine.cpu_slowness = 50;
+    run_files(&THUMBNAIL, 1, GPUBOX_BACKEND_AUTO, 500);
+    machine = DESKTOP;
+    run_files(&THUMBNAIL, 500, GPUBOX_BACKEND_AUTO, 0);
+    g_assert_true(isinf(up_at));
+}
+
+static void test_growing_pictures(void)
+{
+    machine = DESKTOP;
+    start_process();
+    run_files(&THUMBNAIL, 5000, GPUBOX_BACKEND_AUTO, 50);
+    run_files(&PHOTOGRAPH, 15, GPUBOX_BACKEND_AUTO, 35);
+    g_assert_false(isinf(up_at));
+}
+
+static void test_rival_only_while_undecided(void)
+{
+    machine = DESKTOP;
+    machine.siblings = 15;
+    start_process();
+    run_files(&THUMBNAIL, 5, GPUBOX_BACKEND_AUTO, 25);
+    g_assert_true(isinf(joined_at));
+    run_files(&PHOTOGRAPH, 1, GPUBOX_BACKEND_AUTO, 24);
+    g_assert_false(isinf(joined_at));
+    run_files(&PHOTOGRAPH, 24, GPUBOX_BACKEND_AUTO, 0);
+    g_assert_true(isinf(up_at) && isinf(joined_at));
+    run_files(&PHOTOGRAPH, 200, GPUBOX_BACKEND_AUTO, 1000);
+    g_assert_true(now > up_at && isinf(joined_at));
 }
 
 /* A survey that is expected to take `expected`, and after `seconds` says that `done` is done. */
@@ -199,7 +344,12 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/choice/one-file", test_one_file);
-    g_test_add_func("/choice/many-files", test_many_files);
+    g_test_add_func("/choice/untold-files", test_untold_files);
+    g_test_add_func("/choice/foretold-files", test_foretold_files);
+    g_test_add_func("/choice/folders", test_folders);
+    g_test_add_func("/choice/slow-first-run", test_slow_first_run);
+    g_test_add_func("/choice/growing-pictures", test_growing_pictures);
+    g_test_add_func("/choice/rival-only-while-undecided", test_rival_only_while_undecided);
     g_test_add_func("/choice/surveys", test_surveys);
     return g_test_run();
 }

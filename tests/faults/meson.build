@@ -35,6 +35,13 @@ test(
   suite: 'faults',
 )
 
+test(
+  'rivals',
+  executable('rivals-test', 'rivals.c', include_directories: core_include, dependencies: glib),
+  protocol: 'tap',
+  suite: 'faults',
+)
+
 # A whole second build would take minutes. This one has the core and one instruction set; the other
 # sets and the stand-in are the ordinary build's.
 if get_option('thread_sanitizer')

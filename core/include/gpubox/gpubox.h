@@ -251,6 +251,11 @@ GPUBOX_API GpuboxRect gpubox_job_get_input_region(const GpuboxJob *job, size_t i
 typedef gboolean (*GpuboxProgressFunc)(void *data, double fraction);
 GPUBOX_API void gpubox_job_set_progress(GpuboxJob *job, GpuboxProgressFunc progress, void *data);
 
+/* Says that about `runs` more runs of similar jobs will follow this job's next one, as in a folder
+ * of pictures. `auto` then starts the GPU early if they will repay that, and otherwise not at all.
+ * Without this, it starts the GPU once past runs would have repaid it. */
+GPUBOX_API void gpubox_job_expect_more(GpuboxJob *job, size_t runs);
+
 /* Fills the outputs, which must not overlap the inputs, and returns when they are complete. The
  * list is as long as the inputs', and a reference's entry is ignored. After a failure their
  * contents are undefined and the inputs are intact. A job may run again. */
