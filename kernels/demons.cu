@@ -29,9 +29,10 @@ GPUBOX_DEVICE void step(const GpuboxDemonsStep &a)
     const GpuboxGrid &grid = a.head.grid;
     const int width = grid.size[0], height = grid.size[1];
     const uint32_t points = width * height, across = (width + WIDTH - 1) / WIDTH;
+    const uint32_t block = a.head.op.first_block + blockIdx.x;
     const int column = threadIdx.x % COLUMNS, band = threadIdx.x / COLUMNS * BAND_ROWS;
-    const int x = (int)(blockIdx.x % across) * WIDTH - MARGIN + column;
-    const int top = (int)(blockIdx.x / across) * HEIGHT - 1 + band;
+    const int x = (int)(block % across) * WIDTH - MARGIN + column;
+    const int top = (int)(block / across) * HEIGHT - 1 + band;
     const int held_x = gpubox_clamp_index(x, width);
 
     float lines[2][BAND_ROWS + 2 * RADIUS];
@@ -115,7 +116,8 @@ static_assert(GPUBOX_STEP_MAX_RADIUS == 6, "each radius has a kernel");
 #define POINT_KERNEL(name, Args, axes)                                                             \
     GPUBOX_KERNEL(demons_##name##_##axes, Args, GPUBOX_OP_THREADS, 4)                              \
     {                                                                                              \
-        const uint32_t index = blockIdx.x * GPUBOX_OP_THREADS + threadIdx.x;                       \
+        const uint32_t index =                                                                     \
+            (a.head.op.first_block + blockIdx.x) * GPUBOX_OP_THREADS + threadIdx.x;                \
         if (index < gpubox_grid_points(&a.head.grid))                                              \
             gpubox_demons_##name(&a, axes, gpubox_grid_point(&a.head.grid, axes, index));          \
     }

@@ -16,7 +16,7 @@ GPUBOX_DEVICE void run_items(const GpuboxOpHead &head, Item run_item)
         local[threadIdx.x] = 0;
         __syncthreads();
     }
-    const uint32_t item = blockIdx.x * GPUBOX_OP_THREADS + threadIdx.x;
+    const uint32_t item = (head.first_block + blockIdx.x) * GPUBOX_OP_THREADS + threadIdx.x;
     if (item < head.items)
         run_item(item, local);
     if (COUNTS) {

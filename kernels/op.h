@@ -39,6 +39,7 @@ enum { GPUBOX_OP_THREADS = 128, GPUBOX_TALLY = 128 };
 typedef struct {
     int64_t items;
     uint32_t *tally;
+    uint32_t first_block; /* of a GPU's launch, which may be one piece of the op */
 } GpuboxOpHead;
 
 #ifdef __cplusplus

@@ -247,10 +247,15 @@ GPUBOX_OP_ITEM(search, GpuboxCirclesArgs)
 
 /* ---- Refit: sharpens a circle that a coarser level found; an item is a circle ---- */
 
+GPUBOX_OP float gpubox_refit_slack(float radius)
+{
+    return gpubox_larger(2.5f, 0.04f * radius);
+}
+
 GPUBOX_OP_ITEM(refit, GpuboxCirclesArgs)
 {
     GpuboxCircle circle = a->circles[item];
-    const float slack = gpubox_larger(2.5f, 0.04f * circle.radius);
+    const float slack = gpubox_refit_slack(circle.radius);
     /* A soft or faint edge may not show at this level, and noise must not take its place. */
     for (int step = 0; step < 2; step++) {
         if (gpubox_circle_fit(a, &circle, slack) < 0.75f * circle.score)

@@ -9,8 +9,9 @@ GPUBOX_DEVICE void vote(const GpuboxVoteArgs &a)
 {
     __shared__ uint32_t cells[GPUBOX_VOTE_CELLS];
     /* Neighbouring blocks read the same slice, which the caches then hold. */
-    const uint32_t rows = (uint32_t)a.head.items, row = blockIdx.x % rows;
-    const uint32_t part = blockIdx.x / rows % a.parts, slice = blockIdx.x / rows / a.parts;
+    const uint32_t block = a.head.first_block + blockIdx.x;
+    const uint32_t rows = (uint32_t)a.head.items, row = block % rows;
+    const uint32_t part = block / rows % a.parts, slice = block / rows / a.parts;
     const GpuboxAngle angle = a.angles[row];
     const int32_t skipped = (int32_t)part * GPUBOX_VOTE_CELLS;
     if (skipped >= angle.count)

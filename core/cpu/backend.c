@@ -100,12 +100,12 @@ static gboolean run_items(void *data, int64_t index, int worker G_GNUC_UNUSED,
     return TRUE;
 }
 
-static gboolean operate(GpuboxBackend *base, GpuboxOp op, const GpuboxOpHead *args, GError **error)
+static gboolean operate(GpuboxBackend *base, const GpuboxOpWork *work, GError **error)
 {
     Cpu *cpu = (Cpu *)base;
     const double start = gpubox_now();
-    Operation operation = {gpubox_isa_op(cpu->isa, op), args};
-    const int64_t count = gpubox_ceil_div(args->items, operation.op->grain);
+    Operation operation = {gpubox_isa_op(cpu->isa, work->op), work->args};
+    const int64_t count = gpubox_ceil_div(work->args->items, operation.op->grain);
     const gboolean ok =
         gpubox_pool_run((int)MIN(count, base->threads), count, 0, run_items, &operation, error);
     cpu->seconds += gpubox_now() - start;

@@ -2,9 +2,10 @@
 #include "cuda/backend.h"
 
 #include "cuda/launch_edges.h"
-#include "cuda/launch_op.h"
 #include "cuda/pieces.h"
 #include "cuda/roster.h"
+
+enum { H100_MULTIPROCESSORS = 132 };
 
 typedef struct {
     GpuboxBackend base;
@@ -99,9 +100,23 @@ static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
     return TRUE;
 }
 
-static gboolean operate(GpuboxBackend *base, GpuboxOp op, const GpuboxOpHead *args, GError **error)
+static gboolean operate(GpuboxBackend *base, const GpuboxOpWork *work, GError **error)
 {
-    return gpubox_launch_op(lane_of(base), op, args, error);
+    GpuboxLane *lane = lane_of(base);
+    GpuboxOpLaunch whole;
+    if (!gpubox_op_shape(lane, work->op, work->args, &whole, error))
+        return FALSE;
+    const int64_t piece = gpubox_pieces_blocks(&whole, &lane->device->facts);
+    for (int64_t first = 0; first < whole.blocks; first += piece) {
+        if (first > 0 && (!GPUBOX_CUDA(error, cuStreamSynchronize, lane->stream) ||
+                          !work->go_on(work->go_on_data, error)))
+            return FALSE;
+        work->args->first_block = (uint32_t)first;
+        if (!gpubox_kernel_launch(lane, &whole.kernel, MIN(piece, whole.blocks - first), work->args,
+                                  error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 static gboolean copy(GpuboxBackend *base, GpuboxDirection direction, void *to, const void *from,
@@ -162,18 +177,21 @@ GpuboxBackend *gpubox_cuda_open(const GpuboxConfig *config, GError **error)
     cuda->index = config->device;
     cuda->lane = lane;
     lane->timing = FALSE;
-    cuda->base = (GpuboxBackend){.name = "cuda",
-                                 .device = device->facts.name,
-                                 .threads = config->threads,
-                                 .capacity = capacity,
-                                 .scratch = gpubox_cuda_scratch,
-                                 .reserve = reserve,
-                                 .is_sound = is_sound,
-                                 .transfer = transfer,
-                                 .run = run,
-                                 .operate = operate,
-                                 .copy = copy,
-                                 .finish = finish,
-                                 .close = close_cuda};
+    cuda->base =
+        (GpuboxBackend){.name = "cuda",
+                        .device = device->facts.name,
+                        .threads = config->threads,
+                        .item_slowness = device->facts.slowness * device->facts.multiprocessors /
+                                         H100_MULTIPROCESSORS,
+                        .capacity = capacity,
+                        .scratch = gpubox_cuda_scratch,
+                        .reserve = reserve,
+                        .is_sound = is_sound,
+                        .transfer = transfer,
+                        .run = run,
+                        .operate = operate,
+                        .copy = copy,
+                        .finish = finish,
+                        .close = close_cuda};
     return &cuda->base;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
-#include "cuda/launch.h"
+#include "cuda/launch_op.h"
 
-gboolean gpubox_launch_demons(GpuboxLane *lane, const GpuboxOpHead *args, GError **error);
+gboolean gpubox_demons_shape(GpuboxLane *lane, const GpuboxOpHead *args, GpuboxOpLaunch *launch,
+                             GError **error);

@@ -1,5 +1,14 @@
+/* The launches of the surveys' ops. */
 #pragma once
 
 #include "cuda/launch.h"
 
-gboolean gpubox_launch_op(GpuboxLane *lane, GpuboxOp op, const GpuboxOpHead *args, GError **error);
+typedef struct {
+    GpuboxKernel kernel;
+    int64_t blocks;
+    double cost; /* nanoseconds for all of them on an H100, with the worst of pictures */
+} GpuboxOpLaunch;
+
+/* Also fills in what `args` says of the launch's shape, but for its first block. */
+gboolean gpubox_op_shape(GpuboxLane *lane, GpuboxOp op, GpuboxOpHead *args, GpuboxOpLaunch *launch,
+                         GError **error);

@@ -1,7 +1,5 @@
 #include "cuda/pieces.h"
 
-#include "cuda/launch.h"
-
 /* Costs are rough, so this leaves a wide margin. */
 static const double PIECE_SECONDS = 0.1;
 
@@ -67,4 +65,14 @@ GpuboxWork gpubox_pieces_get(const GpuboxPieces *pieces, int64_t index)
     const GpuboxWork work =
         gpubox_work_slices(pieces->whole, first, MIN(pieces->slices, pieces->whole.slices - first));
     return gpubox_work_rectangle(work, left, top, pieces->width, pieces->height);
+}
+
+/* Whole waves, since the blocks of one take no longer than a single block. */
+int64_t gpubox_pieces_blocks(const GpuboxOpLaunch *launch, const GpuboxDeviceFacts *device)
+{
+    const double seconds = 1e-9 * launch->cost * device->slowness;
+    if (seconds <= PIECE_SECONDS)
+        return launch->blocks;
+    const int64_t blocks = (int64_t)((double)launch->blocks * PIECE_SECONDS / seconds);
+    return MAX(blocks / launch->kernel.resident, 1) * launch->kernel.resident;
 }

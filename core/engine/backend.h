@@ -44,6 +44,15 @@ static inline GpuboxWork gpubox_work_rectangle(GpuboxWork work, int32_t left, in
     return work;
 }
 
+/* One op on all its items. */
+typedef struct {
+    GpuboxOp op;
+    GpuboxOpHead *args; /* the start of the op's own struct, where a GPU notes its launch's shape */
+    /* Called between the pieces of a long op. Fails to cancel. */
+    gboolean (*go_on)(void *data, GError **error);
+    void *go_on_data;
+} GpuboxOpWork;
+
 typedef struct GpuboxBackend GpuboxBackend;
 
 struct GpuboxBackend {
@@ -52,6 +61,8 @@ struct GpuboxBackend {
     gboolean host_memory; /* passes can work on the caller's own pixels */
     int threads;
     double tile_seconds; /* with host memory: about how long a tile should take */
+    /* With a watchdog: how many times as long as on an H100 a single item of an op takes. */
+    double item_slowness;
 
     /* Lowers *bytes to what reserve() can give. NULL if that is not known. */
     gboolean (*capacity)(GpuboxBackend *self, size_t *bytes, GError **error);
@@ -65,8 +76,7 @@ struct GpuboxBackend {
     /* These take effect in the order of the calls. A write is complete when it returns. */
     gboolean (*transfer)(GpuboxBackend *self, GpuboxTransfer *transfer, GError **error);
     gboolean (*run)(GpuboxBackend *self, const GpuboxWork *work, GError **error);
-    /* `args` is the op's own struct, which starts with this head. */
-    gboolean (*operate)(GpuboxBackend *self, GpuboxOp op, const GpuboxOpHead *args, GError **error);
+    gboolean (*operate)(GpuboxBackend *self, const GpuboxOpWork *work, GError **error);
     /* Reads plain bytes from the host's memory, or writes them there. Complete when it returns. */
     gboolean (*copy)(GpuboxBackend *self, GpuboxDirection direction, void *to, const void *from,
                      size_t bytes, GError **error);

@@ -23,13 +23,18 @@ void gpubox_survey_share(GpuboxSurveyPass *pass, size_t offset)
     pass->scratch_claimed = offset;
 }
 
+static gboolean go_on(void *survey, GError **error)
+{
+    return gpubox_survey_advance(survey, 0, error);
+}
+
 gboolean gpubox_survey_operate(GpuboxSurvey *survey, GpuboxOp op, GpuboxOpHead *args,
                                GError **error)
 {
     GpuboxBackend *backend = survey->run->backend;
+    const GpuboxOpWork work = {op, args, go_on, survey};
     args->tally = gpubox_survey_at(survey, 0);
-    return args->items == 0 ||
-           (gpubox_survey_advance(survey, 0, error) && backend->operate(backend, op, args, error));
+    return args->items == 0 || (go_on(survey, error) && backend->operate(backend, &work, error));
 }
 
 gboolean gpubox_survey_tally(GpuboxSurvey *survey, GpuboxOp op, GpuboxOpHead *args,

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "op_circles.h"
+#include "engine/pool.h"
 
 enum {
     /* A level's radii. They overlap the next level's, so that no circle falls between two. */
@@ -27,6 +27,9 @@ static const double VOTES_PER_RADIUS = 1.4;
 static const double SAME_SHARE = 0.25;
 /* By default, a circle may hold another's centre only if their radii differ by this factor. */
 static const double UNLIKE_SIZE = 2.5;
+/* What a GPU's thread may take for each pixel of a ring in noise, and for a circle. That leaves it
+ * radii up to about 1,600 pixels. */
+static const double RING_PIXEL_SECONDS = 80e-9, LONGEST_FIT_SECONDS = 0.1;
 
 GpuboxCounts gpubox_circles_votes(void *cells, int32_t width, int32_t height)
 {
@@ -38,29 +41,21 @@ void gpubox_circles_claim(GpuboxCircleSurvey *s, GpuboxSurveyPass *pass, const G
     s->levels = 1;
     while (ldexp(LEVEL_MAX_RADIUS, s->levels - 1) < s->max_radius)
         s->levels++;
+    for (int i = 0; i < GPUBOX_RIDGE_DIRECTIONS; i++) {
+        const double angle = i * 2 * G_PI / GPUBOX_RIDGE_DIRECTIONS;
+        s->vectors[i] = (GpuboxDirectionVector){(float)cos(angle), (float)sin(angle)};
+    }
     const GpuboxCounts votes =
         gpubox_circles_votes(NULL, plane->size[GPUBOX_X], plane->size[GPUBOX_Y]);
     const size_t cells = (size_t)votes.width * votes.height;
     s->capacity = (uint32_t)MAX(cells / CELLS_PER_PEAK, MIN_PEAKS);
     s->edges = gpubox_survey_claim(pass, gpubox_edges_mask_bytes(plane));
     gpubox_edges_claim(&s->search, pass, plane);
-    s->directions =
-        gpubox_survey_claim(pass, GPUBOX_RIDGE_DIRECTIONS * sizeof(GpuboxDirectionVector));
+    s->directions = gpubox_survey_claim(pass, sizeof s->vectors);
     s->votes = gpubox_survey_claim(pass, cells * sizeof(uint32_t));
     s->peaks = gpubox_survey_claim(pass, s->capacity * sizeof(GpuboxPeak));
     s->circles =
         gpubox_survey_claim(pass, sizeof(GpuboxCircle) * s->capacity * GPUBOX_CIRCLES_PER_CENTRE);
-}
-
-static gboolean store_directions(GpuboxSurvey *survey, const GpuboxCircleSurvey *s, GError **error)
-{
-    GpuboxDirectionVector vectors[GPUBOX_RIDGE_DIRECTIONS];
-    for (int i = 0; i < GPUBOX_RIDGE_DIRECTIONS; i++) {
-        const double angle = i * 2 * G_PI / GPUBOX_RIDGE_DIRECTIONS;
-        vectors[i] = (GpuboxDirectionVector){(float)cos(angle), (float)sin(angle)};
-    }
-    return gpubox_survey_store(survey, gpubox_survey_at(survey, s->directions), vectors,
-                               sizeof vectors, error);
 }
 
 /* Circles in host memory, in the pixels of the level in hand. */
@@ -126,10 +121,52 @@ static gboolean thin_out(List *list, double min_distance, int32_t height, GError
     return TRUE;
 }
 
+/* One thread fits a circle, so no launch is shorter than that takes. */
+static gboolean is_too_long(const GpuboxSurvey *survey, const GpuboxCircle *circle)
+{
+    const double pixels = 4 * G_PI * circle->radius * gpubox_refit_slack(circle->radius);
+    return pixels * RING_PIXEL_SECONDS * survey->run->backend->item_slowness > LONGEST_FIT_SECONDS;
+}
+
+static gboolean refit_one(void *args, int64_t index, int worker G_GNUC_UNUSED,
+                          void *scratch G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    gpubox_op_refit(args, (uint32_t)index, NULL);
+    return TRUE;
+}
+
+static gboolean refit_on_host(GpuboxSurvey *survey, const GpuboxCircleSurvey *s,
+                              GpuboxCirclesArgs args, List list, GError **error)
+{
+    const size_t mask_bytes = gpubox_mask_words(&args.edges) * sizeof *args.edges.words;
+    const size_t ridge_bytes = args.ridges.stride * args.edges.height;
+    g_autofree uint32_t *words = gpubox_survey_allocate(mask_bytes + ridge_bytes, 1, error);
+    if (!words)
+        return FALSE;
+    uint8_t *ridges = (uint8_t *)words + mask_bytes;
+    if (!gpubox_survey_fetch(survey, words, args.edges.words, mask_bytes, error) ||
+        !gpubox_survey_fetch(survey, ridges, args.ridges.pixels, ridge_bytes, error))
+        return FALSE;
+    args.edges.words = words;
+    args.ridges.pixels = ridges;
+    args.directions = s->vectors;
+    args.circles = list.circles;
+    return gpubox_pool_run((int)MIN(list.count, (size_t)survey->run->backend->threads),
+                           (int64_t)list.count, 0, refit_one, &args, error);
+}
+
 static gboolean refit(GpuboxSurvey *survey, const GpuboxCircleSurvey *s, GpuboxCirclesArgs args,
                       List *list, GError **error)
 {
-    for (size_t done = 0; done < list->count; done += s->capacity) {
+    List large = {list->circles, 0};
+    for (size_t i = 0; i < list->count; i++) {
+        const GpuboxCircle circle = list->circles[i];
+        if (is_too_long(survey, &circle)) {
+            list->circles[i] = list->circles[large.count];
+            list->circles[large.count++] = circle;
+        }
+    }
+    for (size_t done = large.count; done < list->count; done += s->capacity) {
         args.head.items = (int64_t)MIN(s->capacity, list->count - done);
         const size_t bytes = args.head.items * sizeof(GpuboxCircle);
         if (!gpubox_survey_store(survey, args.circles, list->circles + done, bytes, error) ||
@@ -137,7 +174,7 @@ static gboolean refit(GpuboxSurvey *survey, const GpuboxCircleSurvey *s, GpuboxC
             !gpubox_survey_fetch(survey, list->circles + done, args.circles, bytes, error))
             return FALSE;
     }
-    return TRUE;
+    return large.count == 0 || refit_on_host(survey, s, args, large, error);
 }
 
 /* Adds the level's own circles to the list. */
@@ -198,7 +235,9 @@ static gboolean survey_level(GpuboxSurvey *survey, const GpuboxCircleSurvey *s, 
     args.edges = gpubox_mask(gpubox_survey_at(survey, s->edges), width, height);
     args.votes = gpubox_circles_votes(gpubox_survey_at(survey, s->votes), width, height);
     if (!gpubox_edges_find(survey, &s->search, &args.ridges, args.edges, error) ||
-        !store_directions(survey, s, error) || !refit(survey, s, args, list, error) ||
+        !gpubox_survey_store(survey, (void *)args.directions, s->vectors, sizeof s->vectors,
+                             error) ||
+        !refit(survey, s, args, list, error) ||
         (is_searched && !search(survey, s, args, list, error)))
         return FALSE;
     const GpuboxCounts picture =

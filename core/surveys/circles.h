@@ -2,6 +2,7 @@
  * times. */
 #pragma once
 
+#include "op_circles.h"
 #include "surveys/accumulator.h"
 #include "surveys/edges.h"
 #include "surveys/records.h"
@@ -13,6 +14,7 @@ typedef struct {
     GpuboxEdgeSearch search;
     /* Set by gpubox_circles_claim(): */
     int levels;
+    GpuboxDirectionVector vectors[GPUBOX_RIDGE_DIRECTIONS];
     uint32_t capacity; /* of `peaks` */
     size_t edges, directions, votes, peaks, circles;
 } GpuboxCircleSurvey;

@@ -78,6 +78,51 @@ static void test_long_launch(const void *data)
     }
 }
 
+/* The launches on a slow GPU, each after a progress call that could cancel it. */
+static int64_t count_watched_launches(const char *chain, int pictures)
+{
+    g_auto(Trial) trial = {.chain = chain, .count = pictures, .channels = 1};
+    trial_prepare(&trial, 200, 130);
+    IN_CHILD ("%s", chain) {
+        set_standin("MULTIPROCESSORS", 1);
+        set_standin("KILOHERTZ", 1);
+        Watch watch = {0};
+        g_autoptr(Outcome) outcome = trial_run(
+            &trial,
+            (TrialOptions){.backend = "cuda", .progress = watch_launches, .progress_data = &watch});
+        trial_assert_right(&trial, outcome, "cuda");
+        g_assert_cmpint(watch.most, ==, 1);
+        child_keep_counters();
+    }
+    return child_get_counters().launches;
+}
+
+/* A block votes for one angle, and this GPU runs two at a time. */
+static void test_long_vote(void)
+{
+#define VOTE "hough-lines edges=given refine=false output=none rho-step=20 "
+    g_assert_cmpint(count_watched_launches(VOTE "theta-step=1", 1), >=,
+                    count_watched_launches(VOTE "theta-step=2", 1) + 90 / 2);
+}
+
+static void test_long_step(void)
+{
+    g_assert_cmpint(count_watched_launches("demons 2 levels=1 match=none", 2), >,
+                    count_watched_launches("demons 1 levels=1 match=none", 2) + 1);
+}
+
+/* One thread fits a circle, so one that would take long is left to the host. */
+static void test_long_fit(void)
+{
+    g_auto(Trial) trial = {.chain = "hough-circles 30 output=none", .count = 1, .channels = 1};
+    trial_prepare(&trial, 200, 130);
+    g_assert_nonnull(strstr(trial.expected->results[0], "radius"));
+    count_launches(&trial, 2000000);
+    const int64_t usual = child_get_counters().bytes_to_host;
+    count_launches(&trial, 100);
+    g_assert_cmpint(child_get_counters().bytes_to_host, >, usual + 2L * 200 * 130);
+}
+
 /* Another process takes memory between our asking how much is free, and our allocating it. */
 static void test_memory_is_snatched(void)
 {
@@ -136,6 +181,9 @@ int main(int argc, char **argv)
     trial_add_tests("/small-gpu/pieces", test_pieces);
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
         g_test_add_data_func(passes[i].path, &passes[i], test_long_launch);
+    g_test_add_func("/small-gpu/long-vote", test_long_vote);
+    g_test_add_func("/small-gpu/long-step", test_long_step);
+    g_test_add_func("/small-gpu/long-fit", test_long_fit);
     g_test_add_func("/small-gpu/memory-is-snatched", test_memory_is_snatched);
     g_test_add_func("/small-gpu/too-little-memory", test_too_little_memory);
     g_test_add_func("/small-gpu/budget-rules-out-the-gpu", test_budget_rules_out_the_gpu);
