@@ -9,6 +9,7 @@ pass_optimization = is_quick ? '1' : '3'
 cpu_pass_sources = files(
   'cpu/bilateral.c',
   'cpu/box.c',
+  'cpu/box_quads.c',
   'cpu/box_small.c',
   'cpu/compare.c',
   'cpu/convolve.c',
@@ -29,6 +30,7 @@ cpu_pass_sources = files(
   'cpu/rotate.c',
   'cpu/rows.c',
   'cpu/shrink.c',
+  'cpu/shrink_small.c',
   'cpu/sobel.c',
   'cpu/squares.c',
   'cpu/total.c',

@@ -1,7 +1,9 @@
 /* The exact box mean. A block slides a row of column sums down, and a running sum along each.
  * Opaque pixels give the same integers without weighting, so it goes without for as long as it can.
  */
+#include "cpu/box_quads.h"
 #include "cpu/box_small.h"
+#include "cpu/sums.h"
 #include "cpu/upcoming.h"
 
 /* Pixels between two requests for the rows that come next. */
@@ -49,12 +51,8 @@ GPUBOX_INLINE int widen_vectors(uint32_t *to, const uint8_t *from, int type, int
                                 int samples)
 {
     int i = 0;
-    for (; i + LANES <= samples; i += LANES) {
-        Words v = words_widen(from + (i << type), type);
-        if (channels)
-            v = words_select(alpha_lanes(channels), v, v * words_alphas(v, channels));
-        words_store(to + i, v);
-    }
+    for (; i + LANES <= samples; i += LANES)
+        words_store(to + i, words_widen_weighted(from + (i << type), type, channels));
     return i;
 }
 
@@ -179,36 +177,6 @@ static gboolean add_rows(const Block *block, gboolean wide, int32_t y, int32_t e
         (wide ? add_rows_64 : add_rows_32)(block, rows.times);
     }
     return TRUE;
-}
-
-/* In halves, since conversion is signed. It rounds once. */
-GPUBOX_INLINE Floats floats_from_sums(Words sums)
-{
-    return floats_from_words(sums >> 16) * 65536.0f + floats_from_words(sums & 0xffff);
-}
-
-/* gpubox_mean32() on vectors, for sums below 2^32. With `channels` 2 or 4, colours are weighted. */
-GPUBOX_INLINE int divide_vectors(uint8_t *to, int type, const uint32_t *sums, uint32_t area,
-                                 int channels, int samples)
-{
-    int i = 0;
-    for (; i + LANES <= samples; i += LANES) {
-        const Words sum = words_load(sums + i);
-        Words count = words_splat(area);
-        if (channels) {
-            const Words alpha = words_alphas(sum, channels);
-            count = words_select(alpha_lanes(channels), count, alpha - (Words)(alpha == 0));
-        }
-        if (type == GPUBOX_F32) {
-            floats_store(to + (i << type), floats_from_sums(sum) / floats_from_words(count));
-            continue;
-        }
-        const Words estimate =
-            words_from_floats(floats_from_sums(sum) * (1.0f / floats_from_words(count)));
-        const Ints up = (Ints)(sum - estimate * count) >= (Ints)((count + 1) >> 1);
-        words_narrow(to + (i << type), type, estimate - (Words)up);
-    }
-    return i;
 }
 
 GPUBOX_INLINE int divide_row(const Block *block, uint8_t *to, int type, uint32_t area, int samples)
@@ -373,7 +341,10 @@ static void run(const GpuboxWork *work, void *scratch)
     rest.target.pixels = target_row(&work->target, done);
     rest.target.y += done;
     rest.target.height -= done;
-    slide(&rest, scratch, TRUE);
+    if (box_quads_suits(work))
+        box_quads_run(&rest, scratch, pitch_for(work, work->target.width));
+    else
+        slide(&rest, scratch, TRUE);
 }
 
 const GpuboxCpuPass GPUBOX_PER_ISA(box) = {shape, run};

@@ -22,6 +22,7 @@ typedef __m256i X86Int;
 enum { LANES = VEC_BYTES / 4 };
 
 typedef float Floats __attribute__((vector_size(VEC_BYTES)));
+typedef double Doubles __attribute__((vector_size(VEC_BYTES)));
 typedef int32_t Ints __attribute__((vector_size(VEC_BYTES)));
 typedef uint32_t Words __attribute__((vector_size(VEC_BYTES)));
 typedef uint16_t Shorts __attribute__((vector_size(VEC_BYTES)));
@@ -102,6 +103,18 @@ GPUBOX_INLINE Floats floats_from_words(Words v)
 GPUBOX_INLINE Words words_from_floats(Floats v)
 {
     return (Words) __builtin_convertvector(v, Ints);
+}
+
+/* The lower or the upper half of the lanes. */
+GPUBOX_INLINE Doubles doubles_from_floats(Floats v, int upper)
+{
+#if VEC_BYTES == 64
+    return _mm512_cvtps_pd(upper ? _mm512_extractf32x8_ps(v, 1) : _mm512_castps512_ps256(v));
+#elif VEC_BYTES == 32
+    return _mm256_cvtps_pd(upper ? _mm256_extractf128_ps(v, 1) : _mm256_castps256_ps128(v));
+#else
+    return (Doubles){v[2 * upper], v[2 * upper + 1]};
+#endif
 }
 
 /* Loads LANES samples of GPUBOX_U8 or GPUBOX_U16. */
@@ -209,6 +222,21 @@ GPUBOX_INLINE Ints alpha_lanes(int channels)
     for (int i = 0; i < LANES; i++)
         mask[i] = i % channels == channels - 1 ? -1 : 0;
     return mask;
+}
+
+/* Of the lanes of two vectors, the even ones if `odd` is 0, and the odd ones if it is 1. */
+GPUBOX_INLINE Words words_alternate(Words a, Words b, int odd)
+{
+#if VEC_BYTES == 64
+    const Words evens = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+    return (Words)_mm512_permutex2var_epi32((X86Int)a, (X86Int)(evens + (uint32_t)odd), (X86Int)b);
+#elif VEC_BYTES == 32
+    const __m256 halves = odd ? _mm256_shuffle_ps((__m256)a, (__m256)b, 0xdd)
+                              : _mm256_shuffle_ps((__m256)a, (__m256)b, 0x88);
+    return (Words)_mm256_permute4x64_epi64((X86Int)halves, 0xd8);
+#else
+    return (Words){a[odd], a[2 + odd], b[odd], b[2 + odd]};
+#endif
 }
 
 /* NaN gives `floor`. */

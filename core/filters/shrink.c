@@ -17,9 +17,13 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
     const int32_t side = (int32_t)gpubox_step_get(step, &factor);
     if (side == 1)
         return TRUE;
+    /* Whether the CPU's sums are integers, and not doubles. */
+    const int32_t type = gpubox_plan_plane(plan, plan->current)->type;
+    const gboolean is_light = type == GPUBOX_U8 || (type == GPUBOX_U16 && !plan->format.alpha);
     GpuboxPass pass = {.kind = GPUBOX_PASS_SHRINK,
                        .weigh = gpubox_window_weighting(plan),
-                       .cpu_cost = 0.6 + 5.0 / (side * side),
+                       .cpu_cost =
+                           is_light ? 0.15 + 0.8 / (side * side) : 0.4 + 2.5 / (side * side),
                        .gpu_cost = 0.003,
                        .shrink_factor = side};
     pass.reach[GPUBOX_X] = pass.reach[GPUBOX_Y] =

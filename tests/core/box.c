@@ -207,6 +207,23 @@ static void test_nearly_opaque(void)
     }
 }
 
+/* The CPU divides these sums in float up to 81 pixels. Bright pixels leave the least room for
+ * error, and dim ones give many ties. */
+static void test_translucent_bytes(void)
+{
+    static const int radii[][2] = {{1, 1}, {2, 2}, {4, 4}, {5, 3}, {5, 4}, {0, 40}, {3, 0}};
+    static const int ranges[][2] = {{0, 255}, {253, 255}, {0, 1}};
+    random_start();
+    g_autoptr(Picture) input =
+        picture_new(format_make(53, 11, GPUBOX_SAMPLE_U8, GPUBOX_MODEL_RGB, TRUE));
+    for (size_t i = 0; i < G_N_ELEMENTS(ranges); i++) {
+        FOR_EACH_SAMPLE (input->format, x, y, c)
+            picture_set(input, x, y, c, random_int(ranges[i][0], ranges[i][1]));
+        for (size_t k = 0; k < G_N_ELEMENTS(radii); k++)
+            check_step(step_box(radii[k][0], radii[k][1], edge_random(), FALSE), input);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const GpuboxFormat bright[] = {
@@ -221,6 +238,7 @@ int main(int argc, char **argv)
     g_test_add_func("/box/no-darkening", test_no_darkening);
     g_test_add_func("/box/hidden-colour", test_hidden_colour);
     g_test_add_func("/box/nearly-opaque", test_nearly_opaque);
+    g_test_add_func("/box/translucent-bytes", test_translucent_bytes);
     g_test_add_func("/box/no-running-sums", test_no_running_sums);
     g_test_add_func("/box/edges", test_edges);
     g_test_add_func("/box/taller-than-the-picture", test_taller_than_the_picture);

@@ -77,6 +77,39 @@ static void test_largest_sums(void)
     check_shrink(input, 1024, FALSE);
 }
 
+/* The CPU's sums have 32 bits up to a factor of 256. */
+static void test_largest_narrow_sums(void)
+{
+    random_start();
+    for (int sample = GPUBOX_SAMPLE_U8; sample <= GPUBOX_SAMPLE_U16; sample++) {
+        g_autoptr(Picture) input =
+            picture_new(format_make(258, 258, sample, GPUBOX_MODEL_GRAY, TRUE));
+        picture_fill_channel(input, 0, format_get_range(&input->format));
+        picture_fill_channel(input, 1, sample == GPUBOX_SAMPLE_U8 ? 254 : 65535);
+        check_shrink(input, 256, FALSE);
+        check_shrink(input, 257, FALSE);
+    }
+}
+
+/* The CPU goes without weighting until it meets a pixel that is not opaque. Sizes are odd, so that
+ * the last blocks are partial. */
+static void test_opaque_at_first(void)
+{
+    static const GpuboxModel models[] = {GPUBOX_MODEL_GRAY, GPUBOX_MODEL_RGB, GPUBOX_MODEL_CMYK};
+    random_start();
+    for (int i = 0; i < 27; i++) {
+        const int factor = 2 + i / 9;
+        g_autoptr(Picture) input = picture_new_noise(
+            format_make(factor == 2 ? 811 : 101, 13, i % 3, models[i / 3 % 3], TRUE));
+        const GpuboxFormat *format = &input->format;
+        FOR_EACH_SAMPLE (*format, x, y, c) {
+            if (format_is_alpha(format, c) && (y < 5 || (y < 9 && x != 40)))
+                picture_set(input, x, y, c, format_get_range(format));
+        }
+        check_shrink(input, factor, FALSE);
+    }
+}
+
 static void test_random(void)
 {
     FOR_RANDOM_CASES (60) {
@@ -102,6 +135,8 @@ int main(int argc, char **argv)
     g_test_add_func("/shrink/partial-blocks-and-ties", test_partial_blocks_and_ties);
     g_test_add_func("/shrink/hidden-colour-does-not-bleed", test_hidden_colour_does_not_bleed);
     g_test_add_func("/shrink/largest-sums", test_largest_sums);
+    g_test_add_func("/shrink/largest-narrow-sums", test_largest_narrow_sums);
+    g_test_add_func("/shrink/opaque-at-first", test_opaque_at_first);
     g_test_add_func("/shrink/random", test_random);
     g_test_add_func("/shrink/chains", test_chains);
     return g_test_run();
