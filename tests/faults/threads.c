@@ -83,7 +83,8 @@ static void check_filters(const Trial *trials, int count, const char *preference
         run_workers(filter, trials, count);
         g_assert_cmpint(warnings, ==, fail_at != 0);
         g_assert_cmpint(machine_get_counters().misuses, ==, 0);
-        g_assert_cmpint(machine_get_counters().pushed_contexts, ==, 0);
+        /* The last release may still be under way, in the background. */
+        WAIT_FOR(counters.pushed_contexts == 0);
     }
 }
 
