@@ -32,13 +32,16 @@ static void run(const GpuboxWork *work, void *scratch)
     const GpuboxTarget *target = &work->target;
     const int channels = target->channels, samples = target->width * channels;
     float *row = scratch_take(&scratch, row_pitch(samples)), *before = scratch;
+    const gboolean saves_alpha =
+        point->colours < channels &&
+        (point->curve != GPUBOX_CURVE_NONE || point->offset != 0.0f || point->limit != 0.0f);
     for (int32_t y = 0; y < target->height; y++) {
         row_load(&work->source, target->x, target->y + y, target->width, row);
         row_unweigh(row, target->width, channels, point->unweigh);
-        if (point->colours < channels)
+        if (saves_alpha)
             memcpy(before, row, samples * sizeof *row);
         apply(point, row, samples);
-        for (int i = point->colours; point->colours < channels && i < samples; i += channels)
+        for (int i = point->colours; saves_alpha && i < samples; i += channels)
             row[i] = before[i];
         row_weigh(row, target->width, channels, point->weigh);
         row_store(target, y, row);

@@ -171,6 +171,23 @@ GPUBOX_INLINE void weigh_vectors(float *row, int64_t samples, int channels,
     }
 }
 
+GPUBOX_INLINE void weigh_pixels(float *row, int64_t samples, int channels,
+                                GpuboxWeighting weighting, gboolean inverse)
+{
+    typedef float Four __attribute__((vector_size(16), aligned(4), may_alias));
+    for (float *pixel = row; pixel < row + samples; pixel += channels) {
+        const float alpha = pixel[channels - 1];
+        if (alpha == weighting.opaque)
+            continue;
+        const float factor =
+            inverse ? gpubox_inverse_weight(alpha, weighting) : gpubox_weight(alpha, weighting);
+        if (channels == 5)
+            *(Four *)pixel *= factor;
+        for (int c = 0; channels != 5 && c < channels - 1; c++)
+            pixel[c] *= factor;
+    }
+}
+
 GPUBOX_INLINE void weigh(float *row, int32_t count, int channels, GpuboxWeighting weighting,
                          gboolean inverse)
 {
@@ -181,14 +198,10 @@ GPUBOX_INLINE void weigh(float *row, int32_t count, int channels, GpuboxWeightin
         weigh_vectors(row, samples, 4, weighting, inverse);
     } else if (channels == 2) {
         weigh_vectors(row, samples, 2, weighting, inverse);
+    } else if (channels == 5) {
+        weigh_pixels(row, samples, 5, weighting, inverse);
     } else {
-        for (float *pixel = row; pixel < row + samples; pixel += channels) {
-            const float alpha = pixel[channels - 1];
-            const float factor =
-                inverse ? gpubox_inverse_weight(alpha, weighting) : gpubox_weight(alpha, weighting);
-            for (int c = 0; c < channels - 1; c++)
-                pixel[c] *= factor;
-        }
+        weigh_pixels(row, samples, channels, weighting, inverse);
     }
 }
 
