@@ -1,5 +1,7 @@
 #include "cpu/keys.h"
 
+#include "cpu/upcoming.h"
+
 static void stage_row(const GpuboxWork *work, int32_t y, uint8_t *to)
 {
     const GpuboxTarget *target = &work->target;
@@ -20,12 +22,22 @@ void keys_run(const GpuboxWork *work, void *scratch, KeysFilter filter, const vo
 {
     const GpuboxTarget *target = &work->target;
     const int32_t radius = work->pass->rank.radius_y;
-    KeysBatch batch = {.rows = scratch, .pixel = (size_t)target->channels << target->type};
+    const uint8_t *sources[KEYS_BATCH], *targets[KEYS_BATCH];
+    KeysBatch batch = {.rows = scratch,
+                       .sources = sources,
+                       .targets = targets,
+                       .pixel = (size_t)target->channels << target->type};
     batch.bytes = target->width * batch.pixel;
     for (int32_t top = 0; top < target->height; top += KEYS_BATCH) {
         batch.height = MIN(KEYS_BATCH, target->height - top);
         for (int32_t y = 0; y < batch.height + 2 * radius; y++)
             stage_row(work, target->y + top + y - radius, batch.rows + y * KEYS_PITCH);
+        for (int32_t y = 0; y < KEYS_BATCH; y++) {
+            sources[y] = upcoming_in_source(&work->source, target->x,
+                                            target->y + top + KEYS_BATCH + radius + y, 1)
+                             .rows[0];
+            targets[y] = target_row(target, top + MIN(y, batch.height - 1));
+        }
         filter(batch, data);
         for (int32_t y = 0; y < batch.height; y++)
             memcpy(target_row(target, top + y), batch.rows + y * KEYS_PITCH, batch.bytes);

@@ -19,7 +19,27 @@ typedef struct {
     uint8_t *rows;
     int32_t height; /* without the halo, like `bytes` */
     size_t bytes, pixel;
+    /* For prefetching: the rows that the next batch reads, and those that this one writes. */
+    const uint8_t *const *sources, *const *targets;
 } KeysBatch;
+
+/* A column of windows asks for a stretch of these rows, a vector at each step. */
+typedef struct {
+    const uint8_t *source, *target;
+} KeysAhead;
+
+GPUBOX_INLINE KeysAhead keys_ahead(const KeysBatch *batch, const uint8_t *column)
+{
+    const uint32_t done = (uint32_t)(column - batch->rows) * KEYS_BATCH;
+    const uint32_t row = done / (uint32_t)batch->bytes, offset = done % (uint32_t)batch->bytes;
+    return (KeysAhead){batch->sources[row] + offset, batch->targets[row] + offset};
+}
+
+GPUBOX_INLINE void keys_prefetch(KeysAhead ahead, int32_t y)
+{
+    __builtin_prefetch(ahead.source + y * VEC_BYTES, 0, 2);
+    __builtin_prefetch(ahead.target + y * VEC_BYTES, 0, 2);
+}
 
 /* Each result replaces the top left of its window, which no later window needs. */
 typedef void (*KeysFilter)(KeysBatch batch, const void *data);

@@ -13,7 +13,9 @@ GPUBOX_INLINE void filter_batch(KeysBatch batch, int radius, int type)
 {
     for (uint8_t *column = batch.rows; column < batch.rows + batch.bytes; column += VEC_BYTES) {
         Network state = {0};
+        const KeysAhead ahead = keys_ahead(&batch, column);
         for (int32_t y = -2 * radius; y < batch.height; y++) {
+            keys_prefetch(ahead, y + radius);
             Lanes row[2 * MAX_RADIUS + 1];
             for (int j = 0; j <= 2 * radius; j++)
                 row[j] = words_load(column + (y + 2 * radius) * KEYS_PITCH + j * batch.pixel);

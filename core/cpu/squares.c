@@ -37,7 +37,9 @@ GPUBOX_INLINE Words *pair_at(History *history, uint32_t age)
         History history = {0};                                                                     \
         for (uint8_t *column = batch.rows; column < batch.rows + batch.bytes;                      \
              column += VEC_BYTES) {                                                                \
+            const KeysAhead ahead = keys_ahead(&batch, column);                                    \
             for (int32_t y = 1 - (side); y < batch.height; y++) {                                  \
+                keys_prefetch(ahead, y + (side) / 2);                                              \
                 history.newest++;                                                                  \
                 push_##side(&history, column + (y - 1 + (side)) * KEYS_PITCH, batch.pixel, type);  \
                 if (y >= 0)                                                                        \
