@@ -154,20 +154,37 @@ GPUBOX_INLINE int64_t count_opaque(const float *row, int64_t samples, int channe
     return i;
 }
 
+/* gpubox_weight(), or gpubox_inverse_weight(). */
+GPUBOX_INLINE Floats factors_of(Floats alphas, GpuboxWeighting weighting, gboolean inverse)
+{
+    const Floats one = floats_splat(1.0f);
+    const Floats weights =
+        floats_select(alphas == weighting.opaque, one, alphas * weighting.inverse);
+    const Floats size = (Floats)((Words)weights & 0x7fffffffu);
+    return inverse ? floats_select((size >= GPUBOX_MIN_WEIGHT) & (size <= GPUBOX_MAX_WEIGHT),
+                                   one / weights, floats_splat(0.0f))
+                   : weights;
+}
+
+G_STATIC_ASSERT(GROUP == 4);
+
+/* With 4 channels, a group's factors fit one vector, and so take one division. */
 GPUBOX_INLINE void weigh_vectors(float *row, int64_t samples, int channels,
                                  GpuboxWeighting weighting, gboolean inverse)
 {
-    const Floats one = floats_splat(1.0f);
     for (int64_t i = count_opaque(row, samples, channels, weighting.opaque); i < samples;
-         i += LANES) {
-        const Floats v = floats_load(row + i), alpha = floats_alphas(v, channels);
-        Floats factor = floats_select(alpha == weighting.opaque, one, alpha * weighting.inverse);
-        if (inverse) {
-            const Floats size = (Floats)((Words)factor & 0x7fffffffu);
-            factor = floats_select((size >= GPUBOX_MIN_WEIGHT) & (size <= GPUBOX_MAX_WEIGHT),
-                                   one / factor, floats_splat(0.0f));
+         i += GROUP_SAMPLES) {
+        Floats v[GROUP], factors[GROUP];
+        for (int g = 0; g < GROUP; g++)
+            v[g] = floats_load(row + i + g * LANES);
+        if (channels == 4)
+            floats_scatter(factors_of(floats_gather_alphas(v), weighting, inverse), factors);
+        for (int g = 0; g < GROUP; g++) {
+            if (channels == 2)
+                factors[g] = factors_of(floats_alphas(v[g], 2), weighting, inverse);
+            floats_store(row + i + g * LANES,
+                         floats_select(alpha_lanes(channels), v[g], v[g] * factors[g]));
         }
-        floats_store(row + i, floats_select(alpha_lanes(channels), v, v * factor));
     }
 }
 

@@ -210,6 +210,31 @@ GPUBOX_INLINE Floats floats_alphas(Floats v, int channels)
 #endif
 }
 
+/* For four vectors of whole pixels of 4 channels: lane i of each pixel gets its last sample in
+ * vector i. */
+GPUBOX_INLINE Floats floats_gather_alphas(const Floats v[4])
+{
+#ifdef X86
+    return X86(shuffle_ps)(X86(unpackhi_ps)(v[0], v[1]), X86(unpackhi_ps)(v[2], v[3]), 0xee);
+#else
+    return (Floats){v[0][3], v[1][3], v[2][3], v[3][3]};
+#endif
+}
+
+/* The way back: all lanes of each pixel in vector i get its lane i. */
+GPUBOX_INLINE void floats_scatter(Floats gathered, Floats v[4])
+{
+#ifdef X86
+    v[0] = X86(permute_ps)(gathered, 0x00);
+    v[1] = X86(permute_ps)(gathered, 0x55);
+    v[2] = X86(permute_ps)(gathered, 0xaa);
+    v[3] = X86(permute_ps)(gathered, 0xff);
+#else
+    for (int i = 0; i < 4; i++)
+        v[i] = floats_splat(gathered[i]);
+#endif
+}
+
 GPUBOX_INLINE Words words_alphas(Words v, int channels)
 {
     return (Words)floats_alphas((Floats)v, channels);
