@@ -12,8 +12,7 @@ namespace
 
 constexpr int THREADS = GPUBOX_FIR_THREADS;
 constexpr int BATCH = GPUBOX_FIR_BATCH;
-constexpr int MAX_TAPS = 2 * GPUBOX_FIR_MAX_RADIUS;
-
+constexpr int MAX_OFFSETS = 2 * GPUBOX_FIR_MAX_RADIUS + GPUBOX_FIR_MAX_ROWS + BATCH;
 constexpr int RUN = GPUBOX_FIR_RUN;
 
 /* Room for five channels of whole runs. Eight neighbouring threads read quads of eight rows, which
@@ -25,7 +24,7 @@ struct Shared {
     /* A row's last run reads past its end, into samples that no stored output uses. */
     __align__(16) float columns[BATCH * PITCH + 2 * RUN];
     __align__(16) float finished[BATCH * PITCH];
-    __align__(16) RowOffset rows[MAX_TAPS + GPUBOX_FIR_MAX_ROWS + BATCH];
+    __align__(16) RowOffset offsets[MAX_OFFSETS];
 };
 
 /* A column's filter. sums[s] is the output that started s steps ago. */
@@ -133,7 +132,7 @@ GPUBOX_DEVICE void filter_rows(const GpuboxFirArgs &a, Shared &shared, int width
 {
     const int channels = a.source.channels, length = a.x.step == 1 ? RUN : RUN / 2;
 #pragma unroll 1
-    for (int task = threadIdx.x / BATCH;; task += THREADS / BATCH) {
+    for (int task = threadIdx.x / BATCH;; task += blockDim.x / BATCH) {
         const int run = task * a.channel_inverse >> 16, x = run * length;
         if (x >= width)
             break;
@@ -150,42 +149,63 @@ GPUBOX_DEVICE void filter_rows(const GpuboxFirArgs &a, Shared &shared, int width
     }
 }
 
+/* A block's rectangle of the target, and a thread's column of quads in it. */
+template <int STEP, int TAPS>
+struct Block {
+    /* Rows that come before the first output's last step, padded to whole batches. */
+    static constexpr int EARLY = TAPS + 1 - STEP;
+    static constexpr int WARM_UP = (EARLY + BATCH - 1) / BATCH * BATCH;
+
+    int left, top, width, height;
+    int rows; /* of the source, after the warm-up */
+    QuadReader reader;
+    QuadWriter writer;
+
+    /* Fills `offsets`, which need a barrier before they are read. */
+    __device__ __forceinline__ Block(const GpuboxFirArgs &a, RowOffset *offsets)
+        : left((int)(blockIdx.x % a.strips) * a.strip_width),
+          top((int)(blockIdx.x / a.strips) * a.block_rows),
+          width(min(a.strip_width, a.target.width - left)),
+          height(min(a.block_rows, a.target.height - top)),
+          rows((height + BATCH - 1) / BATCH * BATCH * STEP),
+          reader(a.source, (a.target.x + left) * a.x.step + a.x.first - a.lead,
+                 4 * (int)threadIdx.x),
+          writer(a.target, left * a.source.channels + 4 * (int)threadIdx.x,
+                 (left + width) * a.source.channels)
+    {
+        const int first_row = (a.target.y + top) * STEP + a.y.first;
+        for (int i = threadIdx.x; i < WARM_UP + rows + BATCH; i += blockDim.x)
+            offsets[i] =
+                row_offset(a.source, first_row + max(min(i - WARM_UP, rows - 1) + EARLY, 0));
+    }
+
+    __device__ __forceinline__ void read(const GpuboxFirArgs &a, const RowOffset *offsets, int row,
+                                         Quad (&quads)[BATCH]) const
+    {
+        reader.read(a.source, &offsets[WARM_UP + row], quads);
+        /* Eight neighbouring threads cover a cache line or less, so each takes a row. */
+        prefetch(a.source.pixels + reader.offset(a.source) +
+                 offsets[WARM_UP + row + BATCH + (int)threadIdx.x % BATCH]);
+    }
+};
+
 template <int STEP, int TAPS>
 GPUBOX_DEVICE void fir(const GpuboxFirArgs &a)
 {
     __shared__ Shared shared;
-    /* Rows that come before the first output's last step, padded to whole batches. */
-    constexpr int EARLY = TAPS + 1 - STEP;
-    constexpr int WARM_UP = (EARLY + BATCH - 1) / BATCH * BATCH;
-
+    const Block<STEP, TAPS> block(a, shared.offsets);
     const int thread = threadIdx.x, channels = a.source.channels;
-    const int left = (int)(blockIdx.x % a.strips) * a.strip_width;
-    const int top = (int)(blockIdx.x / a.strips) * a.block_rows;
-    const int width = min(a.strip_width, a.target.width - left);
-    const int height = min(a.block_rows, a.target.height - top);
-    const int rows = (height + BATCH - 1) / BATCH * BATCH * STEP;
-
-    const int first_row = (a.target.y + top) * STEP + a.y.first;
-    for (int i = thread; i < WARM_UP + rows + BATCH; i += THREADS)
-        shared.rows[i] =
-            row_offset(a.source, first_row + max(min(i - WARM_UP, rows - 1) + EARLY, 0));
     int places[4];
 #pragma unroll
     for (int k = 0; k < 4; k++)
         places[k] = (4 * thread + k) % channels * a.channel_pitch + (4 * thread + k) / channels;
-    const QuadReader reader(a.source, (a.target.x + left) * a.x.step + a.x.first - a.lead,
-                            4 * thread);
-    const QuadWriter writer(a.target, left * channels + 4 * thread, (left + width) * channels);
     __syncthreads();
 
     Column<STEP, TAPS> column;
 #pragma unroll 1
-    for (int row = -WARM_UP; row < rows; row += BATCH) {
+    for (int row = -block.WARM_UP; row < block.rows; row += BATCH) {
         Quad quads[BATCH];
-        reader.read(a.source, &shared.rows[WARM_UP + row], quads);
-        /* Eight neighbouring threads cover a cache line or less, so each takes a row. */
-        prefetch(a.source.pixels + reader.offset(a.source) +
-                 shared.rows[WARM_UP + row + BATCH + thread % BATCH]);
+        block.read(a, shared.offsets, row, quads);
 
         const int slot = STEP == 1 ? 0 : (row / STEP) & (BATCH - 1);
 #pragma unroll
@@ -200,16 +220,41 @@ GPUBOX_DEVICE void fir(const GpuboxFirArgs &a)
             continue;
 
         __syncthreads();
-        filter_rows(a, shared, width);
+        filter_rows(a, shared, block.width);
         __syncthreads();
 
-        if (writer.count > 0) {
+        if (block.writer.count > 0) {
             const int y = row / STEP - slot;
 #pragma unroll
             for (int i = 0; i < 4 * BATCH; i++)
                 quads[i / 4].v[i % 4] = shared.finished[i / 4 * PITCH + places[i % 4]];
-            writer.write(a.target, top + y, quads, 0, height - y);
+            block.writer.write(a.target, block.top + y, quads, 0, block.height - y);
         }
+    }
+}
+
+/* Without a filter along the rows, as across a volume's slices, a quad never leaves its thread. */
+template <int TAPS>
+GPUBOX_DEVICE void fir_down(const GpuboxFirArgs &a)
+{
+    __shared__ __align__(16) RowOffset offsets[MAX_OFFSETS];
+    const Block<1, TAPS> block(a, offsets);
+    __syncthreads();
+    if (block.writer.count <= 0)
+        return;
+
+    Column<1, TAPS> column;
+#pragma unroll 1
+    for (int row = -block.WARM_UP; row < block.rows; row += BATCH) {
+        Quad quads[BATCH];
+        block.read(a, offsets, row, quads);
+#pragma unroll
+        for (int i = 0; i < BATCH; i++) {
+            column.advance(a.y, quads[i], 0);
+            quads[i] = column.sums[column.SLOTS - 1];
+        }
+        if (row >= 0)
+            block.writer.write(a.target, block.top + row, quads, 0, block.height - row);
     }
 }
 
@@ -222,18 +267,25 @@ GPUBOX_DEVICE void fir(const GpuboxFirArgs &a)
         fir<step, taps>(a);                                                                        \
     }
 
-FIR_KERNEL(1, 0, 5)
-FIR_KERNEL(1, 2, 5)
-FIR_KERNEL(1, 4, 5)
-FIR_KERNEL(1, 6, 5)
-FIR_KERNEL(1, 8, 4)
-FIR_KERNEL(1, 10, 4)
-FIR_KERNEL(1, 12, 4)
-FIR_KERNEL(1, 14, 4)
-FIR_KERNEL(1, 16, 3)
-FIR_KERNEL(1, 20, 3)
-FIR_KERNEL(1, 24, 3)
-FIR_KERNEL(1, 28, 2)
-FIR_KERNEL(1, 32, 2)
+#define FIR_KERNELS(taps, min_blocks)                                                              \
+    FIR_KERNEL(1, taps, min_blocks)                                                                \
+    GPUBOX_KERNEL(fir_down_##taps, GpuboxFirArgs, GPUBOX_FIR_THREADS, min_blocks)                  \
+    {                                                                                              \
+        fir_down<taps>(a);                                                                         \
+    }
+
+FIR_KERNELS(0, 5)
+FIR_KERNELS(2, 5)
+FIR_KERNELS(4, 5)
+FIR_KERNELS(6, 5)
+FIR_KERNELS(8, 4)
+FIR_KERNELS(10, 4)
+FIR_KERNELS(12, 4)
+FIR_KERNELS(14, 4)
+FIR_KERNELS(16, 3)
+FIR_KERNELS(20, 3)
+FIR_KERNELS(24, 3)
+FIR_KERNELS(28, 2)
+FIR_KERNELS(32, 2)
 FIR_KERNEL(2, 15, 4)
 FIR_KERNEL(4, 31, 4)

@@ -25,12 +25,6 @@ gboolean gpubox_launch_fir(GpuboxLane *lane, const GpuboxWork *work, GError **er
                           .x = work->pass->fir[GPUBOX_X],
                           .y = work->pass->fir[GPUBOX_Y],
                           .channel_inverse = (int32_t)gpubox_ceil_div(1 << 16, channels)};
-    GpuboxKernel kernel;
-    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_FIR_THREADS, error, "fir_%d_%d", args.y.step,
-                           args.y.taps))
-        return FALSE;
-    kernel.slices = work->slices;
-
     if (args.x.step == 1) {
         const int radius = args.x.taps / 2;
         args.lead = gpubox_modulo(-radius, 4);
@@ -42,6 +36,17 @@ gboolean gpubox_launch_fir(GpuboxLane *lane, const GpuboxWork *work, GError **er
     const int32_t loaded = 4 * GPUBOX_FIR_THREADS / channels - args.lead;
     args.strip_width = ((loaded - args.x.taps - 1) / args.x.step + 1) / 4 * 4;
     args.strips = (int32_t)gpubox_ceil_div(target->width, args.strip_width);
+    /* A narrow picture leaves out the warps that would have no samples. */
+    const int32_t needed =
+        (MIN(target->width, args.strip_width) - 1) * args.x.step + args.x.taps + 1 + args.lead;
+    const int threads = (int)gpubox_round_up(gpubox_ceil_div((int64_t)needed * channels, 4), 32);
+    GpuboxKernel kernel;
+    if (args.y.step == 1 && args.x.taps == 0
+            ? !gpubox_kernel_get(lane, &kernel, threads, error, "fir_down_%d", args.y.taps)
+            : !gpubox_kernel_get(lane, &kernel, threads, error, "fir_%d_%d", args.y.step,
+                                 args.y.taps))
+        return FALSE;
+    kernel.slices = work->slices;
     /* Without decimation a row is more work, and shorter blocks share it out more evenly. */
     args.block_rows =
         gpubox_kernel_block_rows(&kernel, args.strips, target->height, GPUBOX_FIR_BATCH,
