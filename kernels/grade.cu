@@ -200,7 +200,7 @@ GPUBOX_DEVICE GpuboxGrading sort_tile(const GpuboxRankArgs &a, const RankTile &t
 #pragma unroll
         for (int step = GPUBOX_GRADES / 2; step > 0; step /= 2)
             grade += shared.firsts[grade + step] <= own ? step : 0;
-        ((uint8_t *)(places + a.capacity))[y * tile.pitch + x] = (uint8_t)grade;
+        tile.grades(a, grading.array)[y * tile.pitch + x] = (uint8_t)grade;
     });
     return grading;
 }
@@ -212,7 +212,7 @@ GPUBOX_KERNEL(grade, GpuboxRankArgs, GPUBOX_GRADE_THREADS, 2)
     const RankTile tile(a, blockIdx.x);
     /* The top byte is the likeliest to decide, so it is stored while the keys are looked at. */
     const int shift = (8 << a.source.type) - 8;
-    uint8_t *grades = (uint8_t *)((uint32_t *)tile.pairs(a, 0) + a.capacity);
+    uint8_t *grades = tile.grades(a, 0);
     KeySurvey survey = {key_of_pixel(a.source, tile.x, tile.y, tile.channel)};
     for_each_key(a.source, tile, [&](int x, int y, uint32_t key) {
         survey.see(key);

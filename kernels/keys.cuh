@@ -49,6 +49,13 @@ struct RankTile {
     {
         return (uint2 *)(grading + 1) + (size_t)array * a.capacity;
     }
+
+    /* They follow the sorted places, if the type has any. */
+    __device__ __forceinline__ uint8_t *grades(const GpuboxRankArgs &a, int array) const
+    {
+        return (uint8_t *)((uint32_t *)pairs(a, array) +
+                           (a.source.type == GPUBOX_U8 ? 0 : a.capacity));
+    }
 };
 
 /* Finds which bits of a tile's keys decide their order. */

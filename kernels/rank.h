@@ -104,12 +104,15 @@ typedef struct {
     int32_t strips;
     int32_t halo; /* networks: words on each side of a strip */
     /* Large windows: a task is one channel of a tile, and a launch takes some from `first_task`
-     * on. In the scratch, each has its grading and two arrays of `capacity` pairs of words. */
+     * on. In the scratch, each has its grading and two arrays of `capacity` pairs of words.
+     * Bytes are never sorted, and have only their grades, with room for a warp to overshoot. */
     int32_t tile_width, tile_height, first_task, capacity, block_rows;
     uint8_t *scratch;
 } GpuboxRankArgs;
 
 GPUBOX_INLINE uint64_t gpubox_rank_task_bytes(const GpuboxRankArgs *args)
 {
-    return sizeof(GpuboxGrading) + 2 * sizeof(uint64_t) * args->capacity;
+    const uint64_t capacity = args->capacity;
+    return sizeof(GpuboxGrading) +
+           (args->source.type == GPUBOX_U8 ? capacity + 32 : 2 * sizeof(uint64_t) * capacity);
 }

@@ -216,7 +216,7 @@ GPUBOX_DEVICE void tally(const GpuboxRankArgs &a)
 
     const uint32_t *places = (const uint32_t *)tile.pairs(a, grading.array);
     const int across = 2 * a.rank.radius_x + 1, down = 2 * a.rank.radius_y + 1;
-    const uint8_t *row = (const uint8_t *)(places + a.capacity) + begin * tile.pitch + left;
+    const uint8_t *row = tile.grades(a, grading.array) + begin * tile.pitch + left;
     const int listed = ((tile.pitch * tile.rows - 1) | (GPUBOX_GRADE_BATCH - 1)) + 1;
     const Histograms<PACK> histograms;
     for (int i = 0; i < down; i++, row += tile.pitch)
