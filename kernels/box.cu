@@ -14,7 +14,7 @@ namespace
 
 constexpr int THREADS = GPUBOX_BOX_THREADS;
 /* How far ahead rows are prefetched. The first window does little but load, so it needs this. */
-constexpr int LOOK_AHEAD = 4;
+constexpr int LOOK_AHEAD = 2;
 
 /* One pixel's sums, aligned so that shared memory moves them in as few accesses as it can. */
 template <class Sum, int CHANNELS>
@@ -69,11 +69,7 @@ GPUBOX_DEVICE Sums<Sum, CHANNELS> scan_block(const Sums<Sum, CHANNELS> &own,
     return sums;
 }
 
-/* Means are left in the low bits of a float of 2^23 or more, which saves converting them. */
-constexpr uint32_t MAGIC_BITS = 0x4b000000u;
-constexpr float MAGIC = 8388608.0f;
-
-/* gpubox_mean32() in the low 16 bits. */
+/* gpubox_mean32() in the low 16 bits of a float, which saves converting it. */
 GPUBOX_DEVICE uint32_t rounded_mean(uint32_t sum, uint32_t count, float inverse)
 {
     const uint32_t estimate = __float_as_uint(__fmaf_rz((float)sum, inverse, MAGIC));
@@ -295,7 +291,7 @@ struct Strip {
                 reader.expect(a.source, entering + LOOK_AHEAD);
             if (y < top)
                 continue;
-            old = reader.read(a.source, leaving++);
+            old = reader.template read<true>(a.source, leaving++);
 
             if (sizeof(Sum) == 8 && a.mode == GPUBOX_BOX_COLUMNS) {
                 Pixel *to = (Pixel *)a.columns + (size_t)y * a.target.width + x;
@@ -409,7 +405,8 @@ GPUBOX_KERNEL(box_rows, GpuboxBoxArgs, GPUBOX_BOX_THREADS, 2)
 }
 
 #define BOX_KERNEL(bits, sum_bits, channels)                                                       \
-    GPUBOX_KERNEL(box_##bits##_##sum_bits##_##channels, GpuboxBoxArgs, GPUBOX_BOX_THREADS, 2)      \
+    GPUBOX_KERNEL(box_##bits##_##sum_bits##_##channels, GpuboxBoxArgs, GPUBOX_BOX_THREADS,         \
+                  (channels) == 1 ? 4 : 2)                                                         \
     {                                                                                              \
         Strip<uint##bits##_t, channels, uint##sum_bits##_t>().march(a);                            \
     }

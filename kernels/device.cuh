@@ -15,6 +15,10 @@
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffffu;
 
+/* 2^23 as a float. Integers pass through its mantissa, since conversion instructions are slow. */
+constexpr uint32_t MAGIC_BITS = 0x4b000000u;
+constexpr float MAGIC = 8388608.0f;
+
 /* A launch covers several slices with the grid's second dimension. */
 template <class Plane>
 GPUBOX_DEVICE auto pixels_of(const Plane &plane)
@@ -45,4 +49,12 @@ GPUBOX_DEVICE void prefetch([[maybe_unused]] const void *address)
 #ifdef __CUDACC__
     asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 #endif
+}
+
+/* What is read for the LAST time is the first to leave the caches, which keeps the rows of a
+ * sliding window there. */
+template <bool LAST, class Word>
+GPUBOX_DEVICE Word fetch(const Word *from)
+{
+    return LAST ? __ldcs(from) : __ldg(from);
 }

@@ -36,19 +36,20 @@ struct Pixels {
         words[i / PER_WORD] = at == 0 ? value : __byte_perm(words[i / PER_WORD], value, selector);
     }
 
+    template <bool LAST>
     __device__ __forceinline__ void load(const void *from)
     {
 #pragma unroll
         for (int i = 0; i < WORDS; i += ALIGN / 4) {
             const uint32_t *at = (const uint32_t *)from + i;
             if constexpr (ALIGN == 16) {
-                const uint4 v = __ldg((const uint4 *)at);
+                const uint4 v = fetch<LAST>((const uint4 *)at);
                 words[i] = v.x, words[i + 1] = v.y, words[i + 2] = v.z, words[i + 3] = v.w;
             } else if constexpr (ALIGN == 8) {
-                const uint2 v = __ldg((const uint2 *)at);
+                const uint2 v = fetch<LAST>((const uint2 *)at);
                 words[i] = v.x, words[i + 1] = v.y;
             } else {
-                words[i] = __ldg(at);
+                words[i] = fetch<LAST>(at);
             }
         }
     }
@@ -68,6 +69,23 @@ struct Pixels {
     }
 };
 
+/* Stores one pixel's samples, as whole words if they make some. */
+template <class T, int CHANNELS>
+GPUBOX_DEVICE void store_pixel(T *to, const uint32_t (&samples)[CHANNELS])
+{
+    if constexpr (CHANNELS * sizeof(T) % 4 == 0) {
+        Pixels<T, CHANNELS, 1> pixel;
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++)
+            pixel.put(c, samples[c]);
+        pixel.store(to);
+    } else {
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++)
+            to[c] = (T)samples[c];
+    }
+}
+
 /* Reads the run of pixels from x on in any row, through the source's edges. */
 template <class T, int CHANNELS, int PIXELS>
 struct PixelReader {
@@ -76,14 +94,16 @@ struct PixelReader {
 
     int columns[PIXELS];
     bool packed;
+    bool beyond; /* a clamped edge, so that all are one pixel */
 
     __device__ __forceinline__ PixelReader(const GpuboxSource &source, int x)
     {
-        packed = true;
+        packed = beyond = true;
 #pragma unroll
         for (int i = 0; i < PIXELS; i++) {
             columns[i] = gpubox_axis_index(&source.x, x + i);
             packed &= columns[i] == columns[0] + i;
+            beyond &= columns[i] == columns[0];
         }
         packed &= columns[0] >= 0 && columns[0] * PIXEL_BYTES % Run::ALIGN == 0;
     }
@@ -95,19 +115,26 @@ struct PixelReader {
             prefetch(row_at(source, (int)row) + (uint32_t)columns[0] * PIXEL_BYTES);
     }
 
+    template <bool LAST = false>
     __device__ __forceinline__ Run read(const GpuboxSource &source, int y) const
     {
         Run run;
         const int index = gpubox_axis_index(&source.y, y);
         const uint8_t *row = row_at(source, max(index, 0));
         if (packed && index >= 0) {
-            run.load(row + (uint32_t)columns[0] * PIXEL_BYTES);
+            run.template load<LAST>(row + (uint32_t)columns[0] * PIXEL_BYTES);
         } else if (PIXEL_BYTES % 4 == 0 && !has_fill(source)) {
             constexpr int PIXEL_WORDS = (PIXEL_BYTES + 3) / 4;
 #pragma unroll
             for (int i = 0; i < Run::WORDS; i++)
                 run.words[i] = __ldg((const uint32_t *)row +
                                      (columns[i / PIXEL_WORDS] * PIXEL_WORDS + i % PIXEL_WORDS));
+        } else if (CHANNELS == 1 && beyond && !has_fill(source)) {
+            /* A volume's slices are so narrow that most warps have such a run. */
+            const uint32_t sample = __ldg((const T *)row + (uint32_t)columns[0]);
+#pragma unroll
+            for (int i = 0; i < Run::WORDS; i++)
+                run.words[i] = sample * (sizeof(T) == 1 ? 0x01010101u : 0x00010001u);
         } else {
 #pragma unroll
             for (int i = 0; i < Run::SAMPLES; i++) {

@@ -10,10 +10,6 @@ struct __align__(16) Quad
     float v[4];
 };
 
-/* 2^23 as a float. Integers pass through its mantissa, since conversion instructions are slow. */
-constexpr uint32_t MAGIC_BITS = 0x4b000000u;
-constexpr float MAGIC = 8388608.0f;
-
 GPUBOX_DEVICE float unpack(uint32_t word, unsigned selector)
 {
     return __uint_as_float(__byte_perm(word, MAGIC_BITS, selector)) - MAGIC;

@@ -1,17 +1,136 @@
-/* Block means. A block makes a strip of one output row: its threads sum a column each, and then an
- * output pixel each. A block of pixels that is wider than the threads takes several rounds. */
-#include "floats.cuh"
+/* Block means. A block makes a strip of one output row: its threads sum four columns each, and then
+ * the columns of one or two output pixels. A block of pixels that is wider than all those columns
+ * takes several rounds. At factor 2 a thread needs no other's columns, and makes several rows. */
+#include "pixels.cuh"
 #include "shrink.h"
 
 namespace
 {
 
-constexpr int THREADS = GPUBOX_SHRINK_THREADS;
+constexpr int THREADS = GPUBOX_SHRINK_THREADS, COLUMNS = GPUBOX_SHRINK_COLUMNS;
+constexpr int PIXELS = COLUMNS / THREADS;
+/* The most output pixels of a row for one thread. */
+constexpr int OUTPUTS = PIXELS / 2;
+
+/* Integer sums are exact, so they need not be doubles. */
+template <class T, class Integer, int CHANNELS>
+struct Integers {
+    using Word = T;
+    using Sum = Integer;
+    static constexpr int SUMS = CHANNELS, ALPHA = CHANNELS - 1;
+
+    GPUBOX_DEVICE void add(Sum *sums, const Pixels<T, CHANNELS, PIXELS> &run, int i,
+                           GpuboxWeighting weighting)
+    {
+        const uint32_t weight = run.get_or_one(i * CHANNELS + ALPHA, weighting.opaque != 0.0f);
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++)
+            sums[c] += (Sum)run.get(i * CHANNELS + c) * (c == ALPHA ? 1 : weight);
+    }
+
+    GPUBOX_DEVICE void store(const GpuboxShrinkArgs &a, uint8_t *row, int x, const Sum *totals,
+                             int area)
+    {
+        const Sum weight = a.source.weighting.opaque != 0.0f ? totals[ALPHA] : area;
+        if (a.target.type == GPUBOX_F32) {
+#pragma unroll
+            for (int c = 0; c < CHANNELS; c++)
+                gpubox_shrink_store(row, GPUBOX_F32, x * CHANNELS + c, true, (double)totals[c],
+                                    (double)(c == ALPHA ? area : weight));
+            return;
+        }
+        uint32_t means[CHANNELS];
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++) {
+            const Sum count = c == ALPHA ? area : weight + (weight == 0);
+            const float inverse = gpubox_rough_inverse((float)count);
+            means[c] = sizeof(Sum) == 4 ? gpubox_mean32(totals[c], count, inverse)
+                                        : gpubox_mean64(totals[c], count, inverse);
+        }
+        store_pixel<T, CHANNELS>((T *)row + x * CHANNELS, means);
+    }
+};
 
 template <int CHANNELS>
+struct Floats {
+    using Word = uint32_t;
+    using Sum = double;
+    static constexpr int SUMS = CHANNELS + 1;
+
+    GPUBOX_DEVICE void add(Sum *sums, const Pixels<Word, CHANNELS, PIXELS> &run, int i,
+                           GpuboxWeighting weighting)
+    {
+        float pixel[CHANNELS];
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++)
+            pixel[c] = __uint_as_float(run.words[i * CHANNELS + c]);
+        gpubox_shrink_add(sums, (const uint8_t *)pixel, 0, GPUBOX_F32, CHANNELS, weighting);
+    }
+
+    GPUBOX_DEVICE void store(const GpuboxShrinkArgs &a, uint8_t *row, int x, const Sum *totals,
+                             int area)
+    {
+        float means[CHANNELS];
+        uint32_t words[CHANNELS];
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++) {
+            gpubox_shrink_store((uint8_t *)means, GPUBOX_F32, c, false, totals[c],
+                                c < CHANNELS - 1 ? totals[CHANNELS] : (double)area);
+            words[c] = __float_as_uint(means[c]);
+            if (a.target.type != GPUBOX_F32)
+                gpubox_sample_store(row, a.target.type, x * CHANNELS + c, means[c]);
+        }
+        if (a.target.type == GPUBOX_F32)
+            store_pixel((uint32_t *)row + x * CHANNELS, words);
+    }
+};
+
+/* A partial block reads its pixels twice through the clamped edge, which leaves its mean exact. */
+template <class Kind, int CHANNELS>
+GPUBOX_DEVICE void halve(const GpuboxShrinkArgs &a)
+{
+    const int x = (int)(blockIdx.x % a.strips) * a.strip_width + (int)threadIdx.x * OUTPUTS;
+    const int top = (int)(blockIdx.x / a.strips) * a.block_rows;
+    const int bottom = min(top + a.block_rows, a.target.height);
+    if (x >= a.target.width)
+        return;
+    const PixelReader<typename Kind::Word, CHANNELS, PIXELS> reader(a.source, 2 * (a.target.x + x));
+#pragma unroll 1
+    for (int y = top; y < bottom; y++) {
+        const int row = 2 * (a.target.y + y);
+        const auto upper = reader.read(a.source, row), lower = reader.read(a.source, row + 1);
+        if (y + 1 < bottom)
+            reader.expect(a.source, row + 2 + (int)threadIdx.x % 2);
+#pragma unroll
+        for (int k = 0; k < OUTPUTS; k++) {
+            typename Kind::Sum sums[2][Kind::SUMS] = {};
+#pragma unroll
+            for (int i = 0; i < 2; i++) {
+                Kind::add(sums[i], upper, 2 * k + i, a.source.weighting);
+                Kind::add(sums[i], lower, 2 * k + i, a.source.weighting);
+            }
+#pragma unroll
+            for (int c = 0; c < Kind::SUMS; c++)
+                sums[0][c] += sums[1][c];
+            if (x + k < a.target.width)
+                Kind::store(a, row_at(a.target, y), x + k, sums[0], 4);
+        }
+    }
+}
+
+template <class Kind, int CHANNELS>
 GPUBOX_DEVICE void shrink(const GpuboxShrinkArgs &a)
 {
-    __shared__ double columns[CHANNELS + 1][THREADS];
+    if (a.factor == 2) {
+        halve<Kind, CHANNELS>(a);
+        return;
+    }
+    using Sum = typename Kind::Sum;
+    struct alignas(16) Line {
+        Sum v[PIXELS];
+    };
+    __shared__ Line columns[Kind::SUMS][THREADS];
+
     const GpuboxSource &source = a.source;
     const int thread = threadIdx.x, factor = a.factor;
     const int left = (int)(blockIdx.x % a.strips) * a.strip_width, y = (int)(blockIdx.x / a.strips);
@@ -19,37 +138,78 @@ GPUBOX_DEVICE void shrink(const GpuboxShrinkArgs &a)
     const int top = (a.target.y + y) * factor, rows = min(factor, source.y.size - top);
     const int begin = (a.target.x + left) * factor,
               end = min(begin + width * factor, source.x.size);
-    /* The columns of this thread's output pixel. */
-    const int own = begin + thread * factor, own_end = min(own + factor, end);
 
-    double totals[CHANNELS + 1] = {};
-    for (int first = begin; first < end; first += THREADS) {
-        double sums[CHANNELS + 1] = {};
-        if (first + thread < end) {
-            const uint8_t *row = row_at(source, gpubox_axis_index(&source.y, top));
-            const int column = gpubox_axis_index(&source.x, first + thread);
-#pragma unroll 4
-            for (int i = 0; i < rows; i++, row += source.stride)
-                gpubox_shrink_add(sums, row, column, source.type, CHANNELS, source.weighting);
+    Sum totals[OUTPUTS][Kind::SUMS] = {};
+    for (int first = begin; first < end; first += COLUMNS) {
+        Sum sums[PIXELS][Kind::SUMS] = {};
+        if (first + thread * PIXELS < end) {
+            const PixelReader<typename Kind::Word, CHANNELS, PIXELS> reader(
+                source, first + thread * PIXELS);
+            auto next = reader.read(source, top);
+#pragma unroll 1
+            for (int row = 1; row <= rows; row++) {
+                const auto run = next;
+                if (row < rows)
+                    next = reader.read(source, top + row);
+#pragma unroll
+                for (int i = 0; i < PIXELS; i++)
+                    Kind::add(sums[i], run, i, source.weighting);
+            }
+        }
+        if (first > begin)
+            __syncthreads();
+#pragma unroll
+        for (int c = 0; c < Kind::SUMS; c++) {
+            Line line;
+#pragma unroll
+            for (int i = 0; i < PIXELS; i++)
+                line.v[i] = sums[i][c];
+            columns[c][thread] = line;
         }
         __syncthreads();
 #pragma unroll
-        for (int c = 0; c <= CHANNELS; c++)
-            columns[c][thread] = sums[c];
-        __syncthreads();
-        for (int x = max(own, first); x < min(own_end, first + THREADS); x++) {
+        for (int k = 0; k < OUTPUTS; k++) {
+            const int own = begin + (k * THREADS + thread) * factor - first;
+#pragma unroll 2
+            for (int x = max(own, 0); x < min(own + factor, min(end - first, COLUMNS)); x++) {
 #pragma unroll
-            for (int c = 0; c <= CHANNELS; c++)
-                totals[c] += columns[c][x - first];
+                for (int c = 0; c < Kind::SUMS; c++)
+                    totals[k][c] += columns[c][x / PIXELS].v[x % PIXELS];
+            }
         }
     }
 #pragma unroll
-    for (int c = 0; c < CHANNELS && thread < width; c++)
-        gpubox_shrink_store(row_at(a.target, y), a.target.type, (left + thread) * CHANNELS + c,
-                            source.type != GPUBOX_F32, totals[c],
-                            c < CHANNELS - 1 ? totals[CHANNELS] : (double)(rows * (own_end - own)));
+    for (int k = 0; k < OUTPUTS; k++) {
+        const int x = k * THREADS + thread;
+        if (x < width)
+            Kind::store(a, row_at(a.target, y), left + x, totals[k],
+                        rows * min(factor, end - begin - x * factor));
+    }
 }
+
+/* Small sums leave registers for more blocks, whose loads overlap. */
+template <class Kind>
+constexpr int MIN_BLOCKS = sizeof(typename Kind::Sum) * Kind::SUMS <= 16 ? 8 : 4;
 
 } // namespace
 
-KERNELS_BY_CHANNELS(shrink, GpuboxShrinkArgs, GPUBOX_SHRINK_THREADS, 4)
+#define SHRINK_KERNEL(name, channels, ...)                                                         \
+    GPUBOX_KERNEL(shrink_##name##_##channels, GpuboxShrinkArgs, GPUBOX_SHRINK_THREADS,             \
+                  (MIN_BLOCKS<__VA_ARGS__>))                                                       \
+    {                                                                                              \
+        shrink<__VA_ARGS__, channels>(a);                                                          \
+    }
+
+/* By the bits of a sample and of a sum. */
+#define SHRINK_KERNELS(channels)                                                                   \
+    SHRINK_KERNEL(8_32, channels, Integers<uint8_t, uint32_t, channels>)                           \
+    SHRINK_KERNEL(8_64, channels, Integers<uint8_t, uint64_t, channels>)                           \
+    SHRINK_KERNEL(16_32, channels, Integers<uint16_t, uint32_t, channels>)                         \
+    SHRINK_KERNEL(16_64, channels, Integers<uint16_t, uint64_t, channels>)                         \
+    SHRINK_KERNEL(32_64, channels, Floats<channels>)
+
+SHRINK_KERNELS(1)
+SHRINK_KERNELS(2)
+SHRINK_KERNELS(3)
+SHRINK_KERNELS(4)
+SHRINK_KERNELS(5)

@@ -37,11 +37,11 @@ GPUBOX_INLINE void gpubox_shrink_store(uint8_t *row, int32_t type, int64_t i, in
     gpubox_sample_store(row, type, i, mean);
 }
 
-enum { GPUBOX_SHRINK_THREADS = 256 };
+enum { GPUBOX_SHRINK_THREADS = 128, GPUBOX_SHRINK_COLUMNS = 4 * GPUBOX_SHRINK_THREADS };
 
 typedef struct {
     GpuboxSource source;
     GpuboxTarget target;
     int32_t factor;
-    int32_t strips, strip_width;
+    int32_t strips, strip_width, block_rows;
 } GpuboxShrinkArgs;

@@ -1,6 +1,7 @@
 /* The sums across slices of an exact mean. A thread owns a pixel of each row, and slides its sums
  * down. The row that leaves a window entered it a moment ago, so it comes from the L2 cache. */
 #include "floats.cuh"
+#include "pixels.cuh"
 #include "total.h"
 
 namespace
@@ -8,15 +9,30 @@ namespace
 
 template <class Word, int CHANNELS>
 struct Column {
+    static constexpr int BYTES = CHANNELS * sizeof(Word);
     /* Rows whose loads are in flight together. */
-    static constexpr int AHEAD = CHANNELS * sizeof(Word) <= 8 ? 8 : 2;
+    static constexpr int AHEAD = BYTES <= 8 ? 8 : BYTES <= 16 ? 4 : 2;
+
+    struct alignas(BYTES % 16 == 0 ? 16 : sizeof(Word)) Row {
+        Word v[CHANNELS];
+    };
 
     const GpuboxTotalArgs &a;
     const uint8_t *top;
 
+    template <bool LAST>
+    GPUBOX_DEVICE Row load(const uint8_t *from)
+    {
+        if constexpr (sizeof(Word) == 4 && CHANNELS == 4) {
+            const uint4 words = fetch<LAST>((const uint4 *)from);
+            return {{words.x, words.y, words.z, words.w}};
+        }
+        return *(const Row *)from;
+    }
+
     /* The N rows from y on. */
-    template <int N>
-    __device__ __forceinline__ void read(int y, Word (&rows)[N][CHANNELS]) const
+    template <bool LAST = false, int N>
+    __device__ __forceinline__ void read(int y, Row (&rows)[N]) const
     {
         const GpuboxAxis &axis = a.source.y;
         const uint32_t stride = (uint32_t)a.source.stride;
@@ -24,20 +40,17 @@ struct Column {
         if (first >= 0 && first + N <= axis.extent && y + N <= axis.size) {
             const uint8_t *from = top + (uint64_t)(uint32_t)first * stride;
 #pragma unroll
-            for (int i = 0; i < N; i++, from += stride) {
-#pragma unroll
-                for (int c = 0; c < CHANNELS; c++)
-                    rows[i][c] = ((const Word *)from)[c];
-            }
+            for (int i = 0; i < N; i++, from += stride)
+                rows[i] = load<LAST>(from);
             return;
         }
 #pragma unroll
         for (int i = 0; i < N; i++) {
             const int index = gpubox_axis_index(&axis, y + i);
-            const Word *from = (const Word *)(top + (uint64_t)(uint32_t)max(index, 0) * stride);
+            rows[i] = *(const Row *)(top + (uint64_t)(uint32_t)max(index, 0) * stride);
 #pragma unroll
             for (int c = 0; c < CHANNELS; c++)
-                rows[i][c] = index < 0 ? (Word)a.total.fill[c] : from[c];
+                rows[i].v[c] = index < 0 ? (Word)a.total.fill[c] : rows[i].v[c];
         }
     }
 
@@ -48,60 +61,69 @@ struct Column {
         if (count > 2 * axis.size) {
             for (auto repeats = gpubox_repeats_first(&axis, y, y + count); repeats.times;
                  repeats = gpubox_repeats_next(repeats, &axis)) {
-                Word row[1][CHANNELS];
+                Row row[1];
                 read(repeats.at, row);
 #pragma unroll
                 for (int c = 0; c < CHANNELS; c++)
-                    sums[c] += (uint64_t)row[0][c] * repeats.times;
+                    sums[c] += (uint64_t)row[0].v[c] * repeats.times;
             }
             return;
         }
 #pragma unroll 1
         for (int done = 0; done < count; done += AHEAD) {
-            Word rows[AHEAD][CHANNELS];
+            Row rows[AHEAD];
             read(y + done, rows);
 #pragma unroll
             for (int i = 0; i < AHEAD; i++) {
 #pragma unroll
                 for (int c = 0; c < CHANNELS; c++)
-                    sums[c] += done + i < count ? rows[i][c] : 0;
+                    sums[c] += done + i < count ? rows[i].v[c] : 0;
             }
         }
     }
 
-    __device__ __forceinline__ void store(uint8_t *to, int type, const uint64_t *sums) const
+    template <class T>
+    __device__ __forceinline__ void store(uint8_t *to, const uint64_t *sums) const
     {
-        uint64_t count = a.total.count;
-        float inverse = a.inverse_count;
-        gpubox_total_store(to, type, CHANNELS - 1, sums[CHANNELS - 1], count, inverse);
+        uint64_t weight = a.total.count;
+        float inverse_weight = a.inverse_count;
         if (CHANNELS > 1 && a.total.weighted) {
-            count = sums[CHANNELS - 1] > 1 ? sums[CHANNELS - 1] : 1;
-            inverse = gpubox_rough_inverse((float)(int64_t)count);
+            weight = sums[CHANNELS - 1] > 1 ? sums[CHANNELS - 1] : 1;
+            inverse_weight = gpubox_rough_inverse((float)(int64_t)weight);
         }
+        uint32_t means[CHANNELS];
 #pragma unroll
-        for (int c = 0; c < CHANNELS - 1; c++)
-            gpubox_total_store(to, type, c, sums[c], count, inverse);
+        for (int c = 0; c < CHANNELS; c++) {
+            const uint64_t count = c < CHANNELS - 1 ? weight : a.total.count;
+            const float inverse = c < CHANNELS - 1 ? inverse_weight : a.inverse_count;
+            if constexpr (sizeof(T) == sizeof(float))
+                gpubox_total_store(to, GPUBOX_F32, c, sums[c], count, inverse);
+            else
+                means[c] = gpubox_mean64(sums[c], count, inverse);
+        }
+        if constexpr (sizeof(T) < sizeof(float))
+            store_pixel((T *)to, means);
     }
 
-    template <int TYPE>
+    template <class T>
     __device__ __forceinline__ void slide(int x, int begin, int end, uint64_t *sums) const
     {
-        uint8_t *to = row_at(a.target, begin) + (x * CHANNELS << TYPE);
+        uint8_t *to = row_at(a.target, begin) + x * CHANNELS * sizeof(T);
 #pragma unroll 1
         for (int y = begin; y < end; y += AHEAD) {
-            Word entering[AHEAD][CHANNELS], leaving[AHEAD][CHANNELS];
+            Row entering[AHEAD], leaving[AHEAD];
             read(a.target.y + y + a.total.radius, entering);
-            read(a.target.y + y - a.total.radius, leaving);
+            read<true>(a.target.y + y - a.total.radius, leaving);
 #pragma unroll
             for (int i = 0; i < AHEAD; i++, to += a.target.stride) {
 #pragma unroll
                 for (int c = 0; c < CHANNELS; c++)
-                    sums[c] += entering[i][c];
+                    sums[c] += entering[i].v[c];
                 if (y + i < end)
-                    store(to, TYPE, sums);
+                    store<T>(to, sums);
 #pragma unroll
                 for (int c = 0; c < CHANNELS; c++)
-                    sums[c] -= leaving[i][c];
+                    sums[c] -= leaving[i].v[c];
             }
         }
     }
@@ -123,11 +145,11 @@ GPUBOX_DEVICE void total(const GpuboxTotalArgs &a)
     uint64_t sums[CHANNELS] = {};
     column.add(a.target.y + begin - a.total.radius, 2 * a.total.radius, sums);
     if (a.target.type == GPUBOX_U8)
-        column.template slide<GPUBOX_U8>(x, begin, end, sums);
+        column.template slide<uint8_t>(x, begin, end, sums);
     else if (a.target.type == GPUBOX_U16)
-        column.template slide<GPUBOX_U16>(x, begin, end, sums);
+        column.template slide<uint16_t>(x, begin, end, sums);
     else
-        column.template slide<GPUBOX_F32>(x, begin, end, sums);
+        column.template slide<float>(x, begin, end, sums);
 }
 
 template <int CHANNELS>
@@ -144,5 +166,5 @@ GPUBOX_DEVICE void total_64(const GpuboxTotalArgs &a)
 
 } // namespace
 
-KERNELS_BY_CHANNELS(total_32, GpuboxTotalArgs, GPUBOX_TOTAL_THREADS, 8)
-KERNELS_BY_CHANNELS(total_64, GpuboxTotalArgs, GPUBOX_TOTAL_THREADS, 8)
+KERNELS_BY_CHANNELS(total_32, GpuboxTotalArgs, GPUBOX_TOTAL_THREADS, 16)
+KERNELS_BY_CHANNELS(total_64, GpuboxTotalArgs, GPUBOX_TOTAL_THREADS, 16)

@@ -24,7 +24,7 @@ GPUBOX_INLINE void gpubox_total_store(uint8_t *row, int32_t type, int64_t i, uin
         row[i] = (uint8_t)gpubox_mean64(sum, count, inverse);
 }
 
-enum { GPUBOX_TOTAL_THREADS = 64 };
+enum { GPUBOX_TOTAL_THREADS = 32 };
 
 typedef struct {
     GpuboxSource source;

@@ -1,4 +1,4 @@
-/* The launches of the exact box mean. */
+/* The launches of the exact means: of boxes, across slices and of blocks. */
 #include "cuda/launch.h"
 
 enum {
@@ -10,6 +10,8 @@ enum {
     GROUPED_BLOCKS = 2,
     /* ...and has this many rows. */
     GROUPED_ROWS = 48,
+    /* The groups of as many blocks as the largest GPUs run at once. */
+    WAVES_BYTES = 24 << 20,
 };
 
 static int pixels_per_thread(gboolean wide)
@@ -49,7 +51,8 @@ size_t gpubox_box_scratch(const GpuboxWork *largest)
 {
     const GpuboxSource *source = &largest->source;
     const gboolean tall = 2 * largest->pass->box.radius_y >= GROUPED_ROWS;
-    const size_t groups = (size_t)source->x.extent * source->y.extent * source->channels;
+    const size_t samples = (size_t)source->x.extent * source->y.extent * source->channels;
+    const size_t groups = MIN(samples, MAX(samples / 16, WAVES_BYTES));
     return columns_bytes(largest) + (tall ? groups : 0);
 }
 
@@ -135,23 +138,79 @@ gboolean gpubox_launch_box(GpuboxLane *lane, const GpuboxWork *work, GError **er
            gpubox_kernel_launch(lane, &rows, work->target.height, &args, error);
 }
 
-gboolean gpubox_launch_total(GpuboxLane *lane, const GpuboxWork *work, GError **error)
+static gboolean launch_total(GpuboxLane *lane, GpuboxTotalArgs args, int32_t slices, GError **error)
 {
     enum { UNIT_ROWS = 8, MOST_ROWS = 1 << 12 };
-    const GpuboxTarget *target = &work->target;
-    GpuboxTotalArgs args = {.source = work->source,
-                            .target = *target,
-                            .total = work->pass->total,
-                            .inverse_count = 1.0f / (float)work->pass->total.count,
-                            .strips =
-                                (int32_t)gpubox_ceil_div(target->width, GPUBOX_TOTAL_THREADS)};
+    const GpuboxTarget *target = &args.target;
     GpuboxKernel kernel;
     if (!gpubox_kernel_get(lane, &kernel, GPUBOX_TOTAL_THREADS, error, "total_%d_%d",
-                           8 << work->source.type, target->channels))
+                           8 << args.source.type, target->channels))
         return FALSE;
-    kernel.slices = work->slices;
+    kernel.slices = slices;
+    args.strips = (int32_t)gpubox_ceil_div(target->width, GPUBOX_TOTAL_THREADS);
     args.block_rows =
         gpubox_kernel_block_rows(&kernel, args.strips, target->height, UNIT_ROWS, MOST_ROWS);
+    return gpubox_kernel_launch(lane, &kernel,
+                                args.strips * gpubox_ceil_div(target->height, args.block_rows),
+                                &args, error);
+}
+
+/* Four gray voxels can pass for one of four channels, which the kernel loads and stores at once.
+ * Returns how many such fours start each row. */
+static int32_t count_fours(const GpuboxWork *work)
+{
+    const GpuboxTarget *target = &work->target;
+    const gboolean aligned = work->source.x.origin == target->x &&
+                             (uintptr_t)work->source.pixels % (4 << work->source.type) == 0 &&
+                             (uintptr_t)target->pixels % (4 << target->type) == 0;
+    return target->channels == 1 && aligned ? target->width / 4 : 0;
+}
+
+gboolean gpubox_launch_total(GpuboxLane *lane, const GpuboxWork *work, GError **error)
+{
+    GpuboxTotalArgs args = {.source = work->source,
+                            .target = work->target,
+                            .total = work->pass->total,
+                            .inverse_count = 1.0f / (float)work->pass->total.count};
+    const int32_t fours = count_fours(work);
+    if (fours > 0) {
+        GpuboxTotalArgs grouped = args;
+        grouped.source.x = (GpuboxAxis){fours, 0, fours, GPUBOX_EDGE_CLAMP};
+        grouped.source.channels = grouped.target.channels = 4;
+        grouped.target.x = 0;
+        grouped.target.width = fours;
+        for (int c = 0; c < 4; c++)
+            grouped.total.fill[c] = args.total.fill[0];
+        if (!launch_total(lane, grouped, work->slices, error))
+            return FALSE;
+        args.target.x += 4 * fours;
+        args.target.width -= 4 * fours;
+        args.target.pixels += (size_t)(4 * fours) << args.target.type;
+    }
+    return args.target.width == 0 || launch_total(lane, args, work->slices, error);
+}
+
+gboolean gpubox_launch_shrink(GpuboxLane *lane, const GpuboxWork *work, GError **error)
+{
+    enum { HALVED_ROWS = 2 };
+    const GpuboxSource *source = &work->source;
+    const GpuboxTarget *target = &work->target;
+    const int32_t factor = work->pass->shrink_factor;
+    /* Strips of whole fours start on a packed run of pixels. */
+    const int32_t most = GPUBOX_SHRINK_COLUMNS / factor;
+    GpuboxShrinkArgs args = {.source = *source,
+                             .target = *target,
+                             .factor = factor,
+                             .strip_width = most >= 4 ? most / 4 * 4 : MAX(most, 1),
+                             .block_rows = factor == 2 ? HALVED_ROWS : 1};
+    args.strips = (int32_t)gpubox_ceil_div(target->width, args.strip_width);
+    const gboolean wide =
+        source->type == GPUBOX_F32 || gpubox_box_largest(source) * factor * factor > G_MAXUINT32;
+    GpuboxKernel kernel;
+    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_SHRINK_THREADS, error, "shrink_%d_%d_%d",
+                           8 << source->type, wide ? 64 : 32, target->channels))
+        return FALSE;
+    kernel.slices = work->slices;
     return gpubox_kernel_launch(lane, &kernel,
                                 args.strips * gpubox_ceil_div(target->height, args.block_rows),
                                 &args, error);

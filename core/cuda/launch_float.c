@@ -129,21 +129,6 @@ gboolean gpubox_launch_convolve(GpuboxLane *lane, const GpuboxWork *work, GError
            gpubox_kernel_launch(lane, &kernel, (int64_t)args.strips * target->height, &args, error);
 }
 
-gboolean gpubox_launch_shrink(GpuboxLane *lane, const GpuboxWork *work, GError **error)
-{
-    const GpuboxTarget *target = &work->target;
-    GpuboxShrinkArgs args = {
-        .source = work->source, .target = *target, .factor = work->pass->shrink_factor};
-    args.strip_width = MAX(GPUBOX_SHRINK_THREADS / args.factor, 1);
-    args.strips = (int32_t)gpubox_ceil_div(target->width, args.strip_width);
-    GpuboxKernel kernel;
-    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_SHRINK_THREADS, error, "shrink_%d",
-                           target->channels))
-        return FALSE;
-    kernel.slices = work->slices;
-    return gpubox_kernel_launch(lane, &kernel, (int64_t)args.strips * target->height, &args, error);
-}
-
 gboolean gpubox_launch_compare(GpuboxLane *lane, const GpuboxWork *work, GError **error)
 {
     const GpuboxTarget *target = &work->target;

@@ -77,17 +77,20 @@ static void test_largest_sums(void)
     check_shrink(input, 1024, FALSE);
 }
 
-/* The CPU's sums have 32 bits up to a factor of 256. */
+/* Sums have 32 bits up to a factor of 256 or 257. */
 static void test_largest_narrow_sums(void)
 {
     random_start();
-    for (int sample = GPUBOX_SAMPLE_U8; sample <= GPUBOX_SAMPLE_U16; sample++) {
+    for (int i = 0; i < 4; i++) {
+        const GpuboxSample sample = i < 2 ? GPUBOX_SAMPLE_U8 : GPUBOX_SAMPLE_U16;
+        const gboolean alpha = i % 2;
         g_autoptr(Picture) input =
-            picture_new(format_make(258, 258, sample, GPUBOX_MODEL_GRAY, TRUE));
+            picture_new(format_make(258, 258, sample, GPUBOX_MODEL_GRAY, alpha));
         picture_fill_channel(input, 0, format_get_range(&input->format));
-        picture_fill_channel(input, 1, sample == GPUBOX_SAMPLE_U8 ? 254 : 65535);
-        check_shrink(input, 256, FALSE);
-        check_shrink(input, 257, FALSE);
+        if (alpha)
+            picture_fill_channel(input, 1, sample == GPUBOX_SAMPLE_U8 ? 254 : 65535);
+        for (int factor = 256; factor <= 258; factor++)
+            check_shrink(input, factor, FALSE);
     }
 }
 

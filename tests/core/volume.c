@@ -181,6 +181,19 @@ static void test_box(void)
     }
 }
 
+/* The GPU takes gray voxels in fours, and then the rest. */
+static void test_gray_box(void)
+{
+    enum { SLICES = 11, HEIGHT = 3 };
+    FOR_RANDOM_CASES (24) {
+        const GpuboxSample sample = random_one_in(2) ? GPUBOX_SAMPLE_U8 : GPUBOX_SAMPLE_U16;
+        g_autoptr(Picture) strip = picture_new_noise(
+            format_make(3 + case_, (int64_t)HEIGHT * SLICES, sample, GPUBOX_MODEL_GRAY, FALSE));
+        g_auto(Window) window = {{taps_flat(4), taps_flat(1), taps_flat(2)}, edge_random(), FALSE};
+        check_window("box 4 radius-y=1 radius-z=2", strip, SLICES, &window, 0);
+    }
+}
+
 static void test_sampled(void)
 {
     FOR_RANDOM_CASES (40) {
@@ -345,6 +358,7 @@ int main(int argc, char **argv)
 {
     machine_init(&argc, &argv);
     g_test_add_func("/volume/box", test_box);
+    g_test_add_func("/volume/gray-box", test_gray_box);
     g_test_add_func("/volume/sampled", test_sampled);
     g_test_add_func("/volume/discrete", test_discrete);
     g_test_add_func("/volume/vast-box", test_vast_box);

@@ -75,6 +75,12 @@ T __ldg(const T *address)
     return *address;
 }
 
+template <typename T>
+T __ldcs(const T *address)
+{
+    return *address;
+}
+
 /* ---- Integers ---- */
 
 inline int __popc(unsigned x)
