@@ -368,7 +368,10 @@ gboolean gpubox_run_task(GpuboxRun *run, const GpuboxTask *task, GError **error)
 {
     for (int32_t complete = 0;;) {
         GError *cause = NULL;
-        const gboolean ok = execute(run, task, &complete, &cause);
+        GpuboxTask own = *task;
+        if (run->backend->host_memory)
+            own.plan = gpubox_plan_for_cpu(task->plan);
+        const gboolean ok = execute(run, &own, &complete, &cause);
         if (ok || !gpubox_run_change_over(run, cause, error))
             return ok;
     }

@@ -29,6 +29,19 @@ static double *count_samples(const GpuboxTask *task)
     return samples;
 }
 
+/* The task's time on one core or on a GPU, as one tile. */
+static double count_seconds(const GpuboxTask *task, gboolean on_cpu)
+{
+    g_autofree double *samples = count_samples(task);
+    double nanoseconds = 0;
+    for (int i = 0; i < gpubox_plan_length(task->plan); i++) {
+        const GpuboxPass *pass = gpubox_plan_pass(task->plan, i);
+        nanoseconds +=
+            (on_cpu ? pass->cpu_cost : pass->gpu_cost) * MAX(samples[pass->source], samples[i + 1]);
+    }
+    return 1e-9 * nanoseconds;
+}
+
 void gpubox_load_add(GpuboxLoad *load, const GpuboxTask *task)
 {
     const GpuboxPlan *plan = task->plan;
@@ -37,22 +50,23 @@ void gpubox_load_add(GpuboxLoad *load, const GpuboxTask *task)
     const gboolean direct =
         task->inputs->pixels && runs == 1 && gpubox_plan_plane(plan, 0)->size[GPUBOX_Z] == 1;
 
+    GpuboxTask on_cpu = *task;
+    on_cpu.plan = gpubox_plan_for_cpu(plan);
+
     /* A budget makes for small tiles, whose halos are read and filtered again and again. */
     GpuboxRehearsal cpu = {.fits = TRUE, .tiles = 1, .repeats = 1}, gpu = cpu;
     if (task->budget) {
         cpu = gpubox_task_rehearse(
-            task, &(GpuboxBackend){.host_memory = TRUE, .threads = 1, .tile_seconds = G_MAXDOUBLE});
+            &on_cpu,
+            &(GpuboxBackend){.host_memory = TRUE, .threads = 1, .tile_seconds = G_MAXDOUBLE});
         gpu = gpubox_task_rehearse(task, &(GpuboxBackend){.scratch = gpubox_cuda_scratch});
     }
 
+    load->cpu_seconds += runs * count_seconds(&on_cpu, TRUE) * cpu.repeats;
+    load->gpu_seconds += runs * count_seconds(task, FALSE) * gpu.repeats;
+    for (int i = 0; i < length; i++)
+        load->surveys += gpubox_plan_pass(plan, i)->kind == GPUBOX_PASS_SURVEY;
     g_autofree double *samples = count_samples(task);
-    for (int i = 0; i < length; i++) {
-        const GpuboxPass *pass = gpubox_plan_pass(plan, i);
-        const double billions = 1e-9 * runs * MAX(samples[pass->source], samples[i + 1]);
-        load->cpu_seconds += pass->cpu_cost * billions * cpu.repeats;
-        load->gpu_seconds += pass->gpu_cost * billions * gpu.repeats;
-        load->surveys += pass->kind == GPUBOX_PASS_SURVEY;
-    }
     const double size = (double)(runs << plan->format.sample);
     load->bytes += size * (samples[0] * gpu.repeats + samples[length]);
     load->staged += direct ? 0 : size * (samples[0] * cpu.repeats + samples[length]);

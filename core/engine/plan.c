@@ -24,11 +24,12 @@ static void keep_shared_planes(GpuboxPlan *plan)
     }
 }
 
-GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format, int32_t slices,
-                            GError **error)
+static GpuboxPlan *make_plan(const GpuboxChain *chain, const GpuboxFormat *format, int32_t slices,
+                             gboolean is_for_cpu, GError **error)
 {
     g_autoptr(GpuboxPlan) plan = g_new0(GpuboxPlan, 1);
     plan->format = *format;
+    plan->is_for_cpu = is_for_cpu;
     plan->planes = g_array_new(FALSE, FALSE, sizeof(GpuboxPlane));
     plan->passes = g_array_new(FALSE, FALSE, sizeof(GpuboxPass));
     plan->kept = g_ptr_array_new_with_free_func(g_free);
@@ -55,9 +56,21 @@ GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format
     return g_steal_pointer(&plan);
 }
 
+GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format, int32_t slices,
+                            GError **error)
+{
+    g_autoptr(GpuboxPlan) plan = make_plan(chain, format, slices, FALSE, error);
+    if (plan && plan->wants_one_for_cpu &&
+        !(plan->on_cpu = make_plan(chain, format, slices, TRUE, error)))
+        return NULL;
+    return g_steal_pointer(&plan);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the CPU's plan has no further one */
 void gpubox_plan_free(GpuboxPlan *plan)
 {
     if (plan) {
+        gpubox_plan_free(plan->on_cpu);
         g_array_unref(plan->planes);
         g_array_unref(plan->passes);
         g_ptr_array_unref(plan->kept);

@@ -117,7 +117,7 @@ static inline int gpubox_pass_through(const GpuboxPass *pass)
     return pass->upright ? GPUBOX_Y : GPUBOX_Z;
 }
 
-typedef struct {
+typedef struct GpuboxPlan {
     /* Of the input, with at most GPUBOX_PASS_CHANNELS channels. A filter that makes pixels of
      * another colour model changes it. */
     GpuboxFormat format;
@@ -125,8 +125,12 @@ typedef struct {
     const char *joins_channels; /* a filter that needs all of a pixel's channels at once */
     gboolean has_surveys;       /* so any output pixel may depend on any input pixel */
     GPtrArray *kept;            /* the surveys' settings, and passes' tables */
+    /* The CPU's passes can weigh any pixels by alpha as they load and store. Where that saves
+     * passes, this is the plan for it, with the same result. */
+    struct GpuboxPlan *on_cpu;
 
     /* While filters add their passes: */
+    gboolean is_for_cpu, wants_one_for_cpu;
     int current;      /* the plane that holds the picture so far */
     gboolean is_last; /* no filter follows, so the result is rounded to the picture's type */
 } GpuboxPlan;
@@ -135,6 +139,11 @@ GpuboxPlan *gpubox_plan_new(const GpuboxChain *chain, const GpuboxFormat *format
                             GError **error);
 void gpubox_plan_free(GpuboxPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxPlan, gpubox_plan_free)
+
+static inline const GpuboxPlan *gpubox_plan_for_cpu(const GpuboxPlan *plan)
+{
+    return plan->on_cpu ? plan->on_cpu : plan;
+}
 
 static inline GpuboxPlane *gpubox_plan_plane(const GpuboxPlan *plan, int index)
 {

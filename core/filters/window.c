@@ -82,12 +82,13 @@ void gpubox_window_add_light(GpuboxPlan *plan, const GpuboxStep *step, int32_t c
 /* Kernels can weigh as they load and store only when four samples are whole pixels. */
 static gboolean needs_own_passes(const GpuboxPlan *plan, gboolean linear)
 {
-    return linear || (plan->format.alpha && 4 % plan->format.channels != 0);
+    return linear || (!plan->is_for_cpu && plan->format.alpha && 4 % plan->format.channels != 0);
 }
 
 int gpubox_average_begin(GpuboxPlan *plan, gboolean linear)
 {
     if (needs_own_passes(plan, linear)) {
+        plan->wants_one_for_cpu |= !linear;
         GpuboxPass pass = light_pass(plan, linear, GPUBOX_CURVE_DECODE);
         pass.point.weigh = gpubox_window_weighting(plan);
         gpubox_plan_add(plan, pass);
