@@ -55,9 +55,9 @@ foreach major, oldest : {'2': '2.10.20', '3': '3.0.0'}
   gimp_plugins += {
     major: executable(
       name,
-      gimp_common + files('plug-in/form.c', 'plug-in/picture.c', 'plug-in/procedure.c',
-                          'plug-in/run.c', 'plug-in/shapes.c', 'plug-in/target.c',
-                          'plug-in/gimp@0@.c'.format(major)),
+      gimp_common + files('plug-in/courier.c', 'plug-in/form.c', 'plug-in/picture.c',
+                          'plug-in/procedure.c', 'plug-in/run.c', 'plug-in/shapes.c',
+                          'plug-in/target.c', 'plug-in/gimp@0@.c'.format(major)),
       dependencies: [gpubox_dep, gimpui, libm],
       install: true,
       install_dir: plugin_dir,

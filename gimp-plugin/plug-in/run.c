@@ -1,6 +1,7 @@
 #include "run.h"
 
 #include "common/i18n.h"
+#include "courier.h"
 #include "picture.h"
 #include "shapes.h"
 
@@ -14,7 +15,7 @@ typedef struct {
     gboolean volume, aligns;
     GpuboxJob *job;
     /* Tiles and progress share one pipe to GIMP. libgimp keeps tiles from each other, but not from
-     * other calls: the core's threads hold this for reading, and progress for writing. */
+     * other calls: the core's threads hold this for reading, and the rest for writing. */
     GRWLock pipe;
     gint64 next_progress;
 } Run;
@@ -168,13 +169,17 @@ char *gpubox_run_describe(const GpuboxTarget *target, const GpuboxCall *call, GE
 
 /* ---- Running ---- */
 
+static void open_outputs(Run *run)
+{
+    for (size_t i = 0; i < run->count; i++)
+        run->images[i] = gpubox_port_as_output(&run->pictures[i].output);
+}
+
 static gboolean execute(Run *run, GError **error)
 {
     /* References come first, so this has an output. */
     const GpuboxPicture *last = &run->pictures[run->count - 1];
 
-    for (size_t i = 0; i < run->count; i++)
-        run->images[i] = gpubox_port_as_output(&run->pictures[i].output);
     if (!set_regions(run, error) || !gpubox_job_run(run->job, run->images, run->count, error))
         return FALSE;
     gpubox_port_log_run(&last->output, run->job, &last->region);
@@ -201,6 +206,25 @@ static gboolean show_progress(void *data, double fraction)
         run->next_progress = g_get_monotonic_time() + PROGRESS_INTERVAL_US;
     }
     return TRUE;
+}
+
+/* Nothing in the image changes yet. */
+static gboolean execute_and_send(Run *run, GError **error)
+{
+    GpuboxCourier *courier = NULL;
+    gboolean done;
+
+    open_outputs(run);
+    if (run->count == 1 && !run->pictures[0].resized)
+        courier = gpubox_courier_start(run->pictures, run->images, &run->pipe);
+    done = execute(run, error);
+    /* GIMP 2.10 waits for the process to end, and the GPU can close down while the tiles travel. */
+    gpubox_release_gpu();
+    if (courier)
+        gpubox_courier_finish(courier, done);
+    else if (done)
+        gpubox_pictures_send(run->pictures, run->count);
+    return done;
 }
 
 static gboolean add_shapes(const Run *run, GpuboxDocument image, const GpuboxCall *call,
@@ -245,11 +269,8 @@ gboolean gpubox_run_apply(const GpuboxTarget *target, const GpuboxCall *call, ch
 
     gimp_progress_init(_(call->command->label));
     gpubox_job_set_progress(run->job, show_progress, run);
-    if (!execute(run, error))
+    if (!execute_and_send(run, error))
         return FALSE;
-    /* GIMP 2.10 waits for the process to end, and the GPU can close down while the tiles travel. */
-    gpubox_release_gpu();
-    gpubox_pictures_send(run->pictures, run->count);
     /* This takes the Cancel button away, and any later report of progress would bring it back. */
     gimp_progress_end();
 
@@ -319,6 +340,7 @@ gboolean gpubox_run_preview(const GpuboxTarget *target, const GpuboxCall *call,
                                      gegl_buffer_get_extent(picture->output.buffer));
         }
     }
+    open_outputs(run);
     if (shown->output.buffer && !execute(run, error))
         return FALSE;
 

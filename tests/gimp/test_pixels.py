@@ -169,6 +169,16 @@ def test_several_layers(gimp):
         assert_array_equal(layer.pixels, pixels)
 
 
+def test_tiles_that_travel_while_others_are_computed(gimp):
+    # Slow enough for the core to do it in parts.
+    chain, pixels = "median 3 median 4 median 5", noise("u2", size=(700, 900))
+    image = gimp.open(Image([Layer(pixels)]))
+    gimp.eval(f"(gimp-image-select-rectangle {image} CHANNEL-OP-REPLACE 140 130 550 750)")
+    gimp.procedure("chain", image, chain=chain)
+    pixels[130:880, 140:690] = core.run(chain, pixels)[130:880, 140:690]
+    assert_array_equal(gimp.save(image).layers[0].pixels, pixels)
+
+
 @gimp3_only
 def test_a_layer_that_the_selection_misses_is_left_alone(gimp):
     layers = [noise(size=(20, 20)), noise()]
