@@ -69,7 +69,7 @@ struct Pixels {
     }
 };
 
-/* Stores one pixel's samples, as whole words if they make some. */
+/* Stores samples as whole words if they make some. `to` must be aligned as in an array of such. */
 template <class T, int CHANNELS>
 GPUBOX_DEVICE void store_pixel(T *to, const uint32_t (&samples)[CHANNELS])
 {

@@ -12,6 +12,13 @@ constexpr int PIXELS = COLUMNS / THREADS;
 /* The most output pixels of a row for one thread. */
 constexpr int OUTPUTS = PIXELS / 2;
 
+GPUBOX_DEVICE uint32_t float_mean(double sum, double count)
+{
+    float mean;
+    gpubox_shrink_store((uint8_t *)&mean, GPUBOX_F32, 0, false, sum, count);
+    return __float_as_uint(mean);
+}
+
 /* Integer sums are exact, so they need not be doubles. */
 template <class T, class Integer, int CHANNELS>
 struct Integers {
@@ -28,26 +35,17 @@ struct Integers {
             sums[c] += (Sum)run.get(i * CHANNELS + c) * (c == ALPHA ? 1 : weight);
     }
 
-    GPUBOX_DEVICE void store(const GpuboxShrinkArgs &a, uint8_t *row, int x, const Sum *totals,
-                             int area)
+    /* The mean in the target's type, or a float's bits. */
+    GPUBOX_DEVICE uint32_t mean(const GpuboxShrinkArgs &a, const Sum *totals, int c, int area,
+                                bool as_float)
     {
-        const Sum weight = a.source.weighting.opaque != 0.0f ? totals[ALPHA] : area;
-        if (a.target.type == GPUBOX_F32) {
-#pragma unroll
-            for (int c = 0; c < CHANNELS; c++)
-                gpubox_shrink_store(row, GPUBOX_F32, x * CHANNELS + c, true, (double)totals[c],
-                                    (double)(c == ALPHA ? area : weight));
-            return;
-        }
-        uint32_t means[CHANNELS];
-#pragma unroll
-        for (int c = 0; c < CHANNELS; c++) {
-            const Sum count = c == ALPHA ? area : weight + (weight == 0);
-            const float inverse = gpubox_rough_inverse((float)count);
-            means[c] = sizeof(Sum) == 4 ? gpubox_mean32(totals[c], count, inverse)
-                                        : gpubox_mean64(totals[c], count, inverse);
-        }
-        store_pixel<T, CHANNELS>((T *)row + x * CHANNELS, means);
+        const Sum weight = totals[ALPHA] > 1 ? totals[ALPHA] : 1;
+        const Sum count = c != ALPHA && a.source.weighting.opaque != 0.0f ? weight : area;
+        if (as_float)
+            return float_mean((double)totals[c], (double)count);
+        const float inverse = gpubox_rough_inverse((float)count);
+        return sizeof(Sum) == 4 ? gpubox_mean32(totals[c], count, inverse)
+                                : gpubox_mean64(totals[c], count, inverse);
     }
 };
 
@@ -67,23 +65,48 @@ struct Floats {
         gpubox_shrink_add(sums, (const uint8_t *)pixel, 0, GPUBOX_F32, CHANNELS, weighting);
     }
 
-    GPUBOX_DEVICE void store(const GpuboxShrinkArgs &a, uint8_t *row, int x, const Sum *totals,
-                             int area)
+    GPUBOX_DEVICE uint32_t mean(const GpuboxShrinkArgs &a, const Sum *totals, int c, int area,
+                                bool as_float)
     {
-        float means[CHANNELS];
-        uint32_t words[CHANNELS];
-#pragma unroll
-        for (int c = 0; c < CHANNELS; c++) {
-            gpubox_shrink_store((uint8_t *)means, GPUBOX_F32, c, false, totals[c],
-                                c < CHANNELS - 1 ? totals[CHANNELS] : (double)area);
-            words[c] = __float_as_uint(means[c]);
-            if (a.target.type != GPUBOX_F32)
-                gpubox_sample_store(row, a.target.type, x * CHANNELS + c, means[c]);
-        }
-        if (a.target.type == GPUBOX_F32)
-            store_pixel((uint32_t *)row + x * CHANNELS, words);
+        const uint32_t bits = float_mean(totals[c], c < CHANNELS - 1 ? totals[CHANNELS] : area);
+        return as_float ? bits : gpubox_quantise(__uint_as_float(bits), a.target.type);
     }
 };
+
+/* Stores the first `count` of N pixels from x on. */
+template <class T, class Kind, int CHANNELS, int N>
+GPUBOX_DEVICE void store_as(const GpuboxShrinkArgs &a, int x, int y, int count,
+                            const typename Kind::Sum (*totals)[Kind::SUMS], int area)
+{
+    constexpr uint32_t BYTES = sizeof(T) * N * CHANNELS, RUN_ALIGN = BYTES & (0 - BYTES);
+    uint32_t means[N * CHANNELS];
+#pragma unroll
+    for (int i = 0; i < N * CHANNELS; i++)
+        means[i] = Kind::mean(a, totals[i / CHANNELS], i % CHANNELS, area, sizeof(T) == 4);
+    T *to = (T *)row_at(a.target, y) + x * CHANNELS;
+    if (count >= N && is_aligned(to, RUN_ALIGN)) {
+        store_pixel(to, means);
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < N * CHANNELS; i++) {
+        if (i / CHANNELS < count)
+            to[i] = (T)means[i];
+    }
+}
+
+template <class Kind, int CHANNELS, int N>
+GPUBOX_DEVICE void store(const GpuboxShrinkArgs &a, int x, int y, int count,
+                         const typename Kind::Sum (*totals)[Kind::SUMS], int area)
+{
+    using Word = typename Kind::Word;
+    if (a.target.type == GPUBOX_F32)
+        store_as<uint32_t, Kind, CHANNELS, N>(a, x, y, count, totals, area);
+    else if (sizeof(Word) == 1 || (sizeof(Word) == 4 && a.target.type == GPUBOX_U8))
+        store_as<uint8_t, Kind, CHANNELS, N>(a, x, y, count, totals, area);
+    else
+        store_as<uint16_t, Kind, CHANNELS, N>(a, x, y, count, totals, area);
+}
 
 /* A partial block reads its pixels twice through the clamped edge, which leaves its mean exact. */
 template <class Kind, int CHANNELS>
@@ -101,20 +124,17 @@ GPUBOX_DEVICE void halve(const GpuboxShrinkArgs &a)
         const auto upper = reader.read(a.source, row), lower = reader.read(a.source, row + 1);
         if (y + 1 < bottom)
             reader.expect(a.source, row + 2 + (int)threadIdx.x % 2);
+        typename Kind::Sum totals[OUTPUTS][Kind::SUMS] = {};
 #pragma unroll
-        for (int k = 0; k < OUTPUTS; k++) {
-            typename Kind::Sum sums[2][Kind::SUMS] = {};
-#pragma unroll
-            for (int i = 0; i < 2; i++) {
-                Kind::add(sums[i], upper, 2 * k + i, a.source.weighting);
-                Kind::add(sums[i], lower, 2 * k + i, a.source.weighting);
-            }
+        for (int i = 0; i < PIXELS; i++) {
+            typename Kind::Sum sums[Kind::SUMS] = {};
+            Kind::add(sums, upper, i, a.source.weighting);
+            Kind::add(sums, lower, i, a.source.weighting);
 #pragma unroll
             for (int c = 0; c < Kind::SUMS; c++)
-                sums[0][c] += sums[1][c];
-            if (x + k < a.target.width)
-                Kind::store(a, row_at(a.target, y), x + k, sums[0], 4);
+                totals[i / 2][c] += sums[c];
         }
+        store<Kind, CHANNELS, OUTPUTS>(a, x, y, a.target.width - x, totals, 4);
     }
 }
 
@@ -182,8 +202,8 @@ GPUBOX_DEVICE void shrink(const GpuboxShrinkArgs &a)
     for (int k = 0; k < OUTPUTS; k++) {
         const int x = k * THREADS + thread;
         if (x < width)
-            Kind::store(a, row_at(a.target, y), left + x, totals[k],
-                        rows * min(factor, end - begin - x * factor));
+            store<Kind, CHANNELS, 1>(a, left + x, y, 1, &totals[k],
+                                     rows * min(factor, end - begin - x * factor));
     }
 }
 
