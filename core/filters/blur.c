@@ -52,12 +52,10 @@ gboolean gpubox_blur_has_effect(const double sigma[GPUBOX_AXES], GpuboxBlurAccur
 static GpuboxFir convolution(double sigma, GpuboxBlurAccuracy accuracy)
 {
     const int32_t radius = radius_for(sigma, accuracy);
-    double weights[MAX_WEIGHTS] = {0};
-    for (int i = -radius; i <= radius; i++)
-        weights[i + radius] = bell(i, sigma);
-    GpuboxFir fir = {.step = 1, .first = -radius, .taps = 2 * radius};
-    gpubox_weights_by_parts(weights, 2 * radius + 1, radius, fir.weights);
-    return fir;
+    double half[GPUBOX_FIR_MAX_RADIUS + 1] = {0};
+    for (int i = 0; i <= radius; i++)
+        half[i] = bell(i, sigma);
+    return gpubox_fir_symmetric(half, radius);
 }
 
 static int32_t step_for(double sigma)

@@ -91,14 +91,11 @@ static gboolean suits_fir(const int32_t radii[GPUBOX_AXES])
 
 static void add_fir(GpuboxPlan *plan, const GpuboxStep *step, const int32_t radii[GPUBOX_AXES])
 {
-    double ones[2 * GPUBOX_FIR_MAX_RADIUS + 1];
+    double ones[GPUBOX_FIR_MAX_RADIUS + 1];
     for (size_t i = 0; i < G_N_ELEMENTS(ones); i++)
         ones[i] = 1;
-    GpuboxFir fir[GPUBOX_AXES];
-    for (int axis = 0; axis < GPUBOX_AXES; axis++) {
-        fir[axis] = (GpuboxFir){.step = 1, .first = -radii[axis], .taps = 2 * radii[axis]};
-        gpubox_weights_by_parts(ones, fir[axis].taps + 1, radii[axis], fir[axis].weights);
-    }
+    const GpuboxFir fir[] = {gpubox_fir_symmetric(ones, radii[GPUBOX_X]),
+                             gpubox_fir_symmetric(ones, radii[GPUBOX_Y])};
     const int32_t edge = gpubox_window_edge(step);
     gpubox_window_add_fir(plan, step, fir, (int32_t[]){edge, edge});
 }

@@ -16,17 +16,6 @@ static gboolean suits_fir(const Kernel *kernel, int axis)
            (axis == GPUBOX_X || gpubox_fir_radius(kernel->radius) == kernel->radius);
 }
 
-static GpuboxFir fir_of(const Kernel *kernel)
-{
-    const int32_t radius = kernel->radius;
-    double weights[2 * GPUBOX_FIR_MAX_RADIUS + 1] = {0};
-    for (int i = -radius; i <= radius; i++)
-        weights[i + radius] = kernel->half[ABS(i)];
-    GpuboxFir fir = {.step = 1, .first = -radius, .taps = 2 * radius};
-    gpubox_weights_by_parts(weights, 2 * radius + 1, radius, fir.weights);
-    return fir;
-}
-
 static void add_table(GpuboxPlan *plan, const GpuboxStep *step, const Kernel *kernel, int axis)
 {
     float *weights = gpubox_plan_keep(plan, g_new(float, kernel->radius + 1));
@@ -46,7 +35,7 @@ static void add_axes(GpuboxPlan *plan, const GpuboxStep *step, const Kernel kern
     GpuboxFir fir[GPUBOX_AXES] = {{.step = 1}, {.step = 1}};
     for (int axis = 0; axis < GPUBOX_AXES; axis++) {
         if (kernels[axis].radius > 0 && suits_fir(&kernels[axis], axis))
-            fir[axis] = fir_of(&kernels[axis]);
+            fir[axis] = gpubox_fir_symmetric(kernels[axis].half, kernels[axis].radius);
     }
     const int32_t edge = gpubox_window_edge(step);
     if (fir[GPUBOX_X].taps > 0 || fir[GPUBOX_Y].taps > 0)

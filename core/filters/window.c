@@ -154,3 +154,13 @@ void gpubox_weights_by_parts(const double *weights, int count, int centre, float
     for (int t = count - 2; t >= centre; t--)
         by_parts[t] = (float)((tail += weights[t + 1]) / total);
 }
+
+GpuboxFir gpubox_fir_symmetric(const double *half, int32_t radius)
+{
+    double weights[2 * GPUBOX_FIR_MAX_RADIUS + 1] = {0};
+    for (int i = -radius; i <= radius; i++)
+        weights[i + radius] = half[ABS(i)];
+    GpuboxFir fir = {.step = 1, .first = -radius, .taps = 2 * radius};
+    gpubox_weights_by_parts(weights, 2 * radius + 1, radius, fir.weights);
+    return fir;
+}

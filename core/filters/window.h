@@ -34,5 +34,8 @@ GpuboxPlane *gpubox_window_add_fir(GpuboxPlan *plan, const GpuboxStep *step,
                                    const GpuboxFir fir[GPUBOX_AXES],
                                    const int32_t edge[GPUBOX_AXES]);
 
+/* A convolution with the weights half[|i|], of any scale, for i from -radius to radius. */
+GpuboxFir gpubox_fir_symmetric(const double *half, int32_t radius);
+
 /* Turns `count` weights of any scale into the count - 1 weights of differences about `centre`. */
 void gpubox_weights_by_parts(const double *weights, int count, int centre, float *by_parts);
