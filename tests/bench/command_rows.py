@@ -57,12 +57,15 @@ def choices(scale: float) -> list[Row]:
         # In RGB it would pass the memory that Debian's policy allows ImageMagick, and go to disk.
         Scene(GRAY8, scaled((12248, 8165), scale)),
     )
-    return [
+    filters = [
         Row((step,), scene, (AUTO,), settings=settings)
         for step in (Gaussian(10), Median(7))
         for settings in (FEW_THREADS, ())
         for scene in scenes
     ]
+    # What a search costs depends on the picture, so these are the hardest to foretell.
+    searches = HoughLines(), HoughCircles()
+    return filters + [Row((step,), Scene(RGB8), (AUTO,), settings=FEW_THREADS) for step in searches]
 
 
 def folders(scale: float) -> list[Row]:
