@@ -26,8 +26,8 @@ struct Integers {
     using Sum = Integer;
     static constexpr int SUMS = CHANNELS, ALPHA = CHANNELS - 1;
 
-    GPUBOX_DEVICE void add(Sum *sums, const Pixels<T, CHANNELS, PIXELS> &run, int i,
-                           GpuboxWeighting weighting)
+    template <class Run>
+    GPUBOX_DEVICE void add(Sum *sums, const Run &run, int i, GpuboxWeighting weighting)
     {
         const uint32_t weight = run.get_or_one(i * CHANNELS + ALPHA, weighting.opaque != 0.0f);
 #pragma unroll
@@ -55,8 +55,8 @@ struct Floats {
     using Sum = double;
     static constexpr int SUMS = CHANNELS + 1;
 
-    GPUBOX_DEVICE void add(Sum *sums, const Pixels<Word, CHANNELS, PIXELS> &run, int i,
-                           GpuboxWeighting weighting)
+    template <class Run>
+    GPUBOX_DEVICE void add(Sum *sums, const Run &run, int i, GpuboxWeighting weighting)
     {
         float pixel[CHANNELS];
 #pragma unroll
@@ -110,23 +110,24 @@ GPUBOX_DEVICE void store(const GpuboxShrinkArgs &a, int x, int y, int count,
 
 /* A partial block reads its pixels twice through the clamped edge, which leaves its mean exact. */
 template <class Kind, int CHANNELS>
-GPUBOX_DEVICE void halve(const GpuboxShrinkArgs &a)
+GPUBOX_DEVICE void shrink_halve(const GpuboxShrinkArgs &a)
 {
-    const int x = (int)(blockIdx.x % a.strips) * a.strip_width + (int)threadIdx.x * OUTPUTS;
+    constexpr int N = GPUBOX_HALVE_PIXELS(sizeof(typename Kind::Word));
+    const int x = (int)(blockIdx.x % a.strips) * a.strip_width + (int)threadIdx.x * N;
     const int top = (int)(blockIdx.x / a.strips) * a.block_rows;
     const int bottom = min(top + a.block_rows, a.target.height);
     if (x >= a.target.width)
         return;
-    const PixelReader<typename Kind::Word, CHANNELS, PIXELS> reader(a.source, 2 * (a.target.x + x));
+    const PixelReader<typename Kind::Word, CHANNELS, 2 * N> reader(a.source, 2 * (a.target.x + x));
 #pragma unroll 1
     for (int y = top; y < bottom; y++) {
         const int row = 2 * (a.target.y + y);
         const auto upper = reader.read(a.source, row), lower = reader.read(a.source, row + 1);
         if (y + 1 < bottom)
             reader.expect(a.source, row + 2 + (int)threadIdx.x % 2);
-        typename Kind::Sum totals[OUTPUTS][Kind::SUMS] = {};
+        typename Kind::Sum totals[N][Kind::SUMS] = {};
 #pragma unroll
-        for (int i = 0; i < PIXELS; i++) {
+        for (int i = 0; i < 2 * N; i++) {
             typename Kind::Sum sums[Kind::SUMS] = {};
             Kind::add(sums, upper, i, a.source.weighting);
             Kind::add(sums, lower, i, a.source.weighting);
@@ -134,17 +135,13 @@ GPUBOX_DEVICE void halve(const GpuboxShrinkArgs &a)
             for (int c = 0; c < Kind::SUMS; c++)
                 totals[i / 2][c] += sums[c];
         }
-        store<Kind, CHANNELS, OUTPUTS>(a, x, y, a.target.width - x, totals, 4);
+        store<Kind, CHANNELS, N>(a, x, y, a.target.width - x, totals, 4);
     }
 }
 
 template <class Kind, int CHANNELS>
 GPUBOX_DEVICE void shrink(const GpuboxShrinkArgs &a)
 {
-    if (a.factor == 2) {
-        halve<Kind, CHANNELS>(a);
-        return;
-    }
     using Sum = typename Kind::Sum;
     struct alignas(16) Line {
         Sum v[PIXELS];
@@ -213,20 +210,27 @@ constexpr int MIN_BLOCKS = sizeof(typename Kind::Sum) * Kind::SUMS <= 16 ? 8 : 4
 
 } // namespace
 
-#define SHRINK_KERNEL(name, channels, ...)                                                         \
-    GPUBOX_KERNEL(shrink_##name##_##channels, GpuboxShrinkArgs, GPUBOX_SHRINK_THREADS,             \
-                  (MIN_BLOCKS<__VA_ARGS__>))                                                       \
+#define KERNEL(function, bits, channels, min_blocks, ...)                                          \
+    GPUBOX_KERNEL(function##_##bits##_##channels, GpuboxShrinkArgs, GPUBOX_SHRINK_THREADS,         \
+                  min_blocks)                                                                      \
     {                                                                                              \
-        shrink<__VA_ARGS__, channels>(a);                                                          \
+        function<__VA_ARGS__, channels>(a);                                                        \
     }
+
+#define SHRINK(bits, channels, ...)                                                                \
+    KERNEL(shrink, bits, channels, (MIN_BLOCKS<__VA_ARGS__>), __VA_ARGS__)
+
+#define BOTH(bits, channels, ...)                                                                  \
+    SHRINK(bits, channels, __VA_ARGS__)                                                            \
+    KERNEL(shrink_halve, bits, channels, 8, __VA_ARGS__)
 
 /* By the bits of a sample and of a sum. */
 #define SHRINK_KERNELS(channels)                                                                   \
-    SHRINK_KERNEL(8_32, channels, Integers<uint8_t, uint32_t, channels>)                           \
-    SHRINK_KERNEL(8_64, channels, Integers<uint8_t, uint64_t, channels>)                           \
-    SHRINK_KERNEL(16_32, channels, Integers<uint16_t, uint32_t, channels>)                         \
-    SHRINK_KERNEL(16_64, channels, Integers<uint16_t, uint64_t, channels>)                         \
-    SHRINK_KERNEL(32_64, channels, Floats<channels>)
+    BOTH(8_32, channels, Integers<uint8_t, uint32_t, channels>)                                    \
+    SHRINK(8_64, channels, Integers<uint8_t, uint64_t, channels>)                                  \
+    BOTH(16_32, channels, Integers<uint16_t, uint32_t, channels>)                                  \
+    BOTH(16_64, channels, Integers<uint16_t, uint64_t, channels>)                                  \
+    BOTH(32_64, channels, Floats<channels>)
 
 SHRINK_KERNELS(1)
 SHRINK_KERNELS(2)

@@ -39,6 +39,9 @@ GPUBOX_INLINE void gpubox_shrink_store(uint8_t *row, int32_t type, int64_t i, in
 
 enum { GPUBOX_SHRINK_THREADS = 128, GPUBOX_SHRINK_COLUMNS = 4 * GPUBOX_SHRINK_THREADS };
 
+/* At factor 2, the pixels of a row that a thread makes. */
+#define GPUBOX_HALVE_PIXELS(sample_bytes) ((sample_bytes) < 4 ? 2 : 1)
+
 typedef struct {
     GpuboxSource source;
     GpuboxTarget target;

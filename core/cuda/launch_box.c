@@ -202,13 +202,18 @@ gboolean gpubox_launch_shrink(GpuboxLane *lane, const GpuboxWork *work, GError *
                              .target = *target,
                              .factor = factor,
                              .strip_width = most >= 4 ? most / 4 * 4 : MAX(most, 1),
-                             .block_rows = factor == 2 ? HALVED_ROWS : 1};
+                             .block_rows = 1};
+    if (factor == 2) {
+        args.strip_width = GPUBOX_SHRINK_THREADS * GPUBOX_HALVE_PIXELS(1 << source->type);
+        args.block_rows = HALVED_ROWS;
+    }
     args.strips = (int32_t)gpubox_ceil_div(target->width, args.strip_width);
     const gboolean wide =
         source->type == GPUBOX_F32 || gpubox_box_largest(source) * factor * factor > G_MAXUINT32;
     GpuboxKernel kernel;
-    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_SHRINK_THREADS, error, "shrink_%d_%d_%d",
-                           8 << source->type, wide ? 64 : 32, target->channels))
+    if (!gpubox_kernel_get(lane, &kernel, GPUBOX_SHRINK_THREADS, error, "shrink_%s%d_%d_%d",
+                           factor == 2 ? "halve_" : "", 8 << source->type, wide ? 64 : 32,
+                           target->channels))
         return FALSE;
     kernel.slices = work->slices;
     return gpubox_kernel_launch(lane, &kernel,

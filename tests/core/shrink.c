@@ -113,6 +113,17 @@ static void test_opaque_at_first(void)
     }
 }
 
+/* Each has kernels of its own, for halving and for other factors. */
+static void test_every_format(void)
+{
+    random_start();
+    for (int i = 0; i < 3 * 3 * 2; i++) {
+        g_autoptr(Picture) input = picture_new_noise(format_make(533, 5, i % 3, i / 3 % 3, i / 9));
+        check_shrink(input, 2, FALSE);
+        check_shrink(input, 3, FALSE);
+    }
+}
+
 static void test_random(void)
 {
     FOR_RANDOM_CASES (60) {
@@ -140,6 +151,7 @@ int main(int argc, char **argv)
     g_test_add_func("/shrink/largest-sums", test_largest_sums);
     g_test_add_func("/shrink/largest-narrow-sums", test_largest_narrow_sums);
     g_test_add_func("/shrink/opaque-at-first", test_opaque_at_first);
+    g_test_add_func("/shrink/every-format", test_every_format);
     g_test_add_func("/shrink/random", test_random);
     g_test_add_func("/shrink/chains", test_chains);
     return g_test_run();
