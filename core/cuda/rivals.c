@@ -14,7 +14,14 @@
 
 enum { MAX_RIVALS = 256 };
 
-static atomic_int held = -1;
+/* The process ID above the descriptor. A forked child has no lock, and may have given the number to
+ * a file of its own, so it leaves that alone. */
+static _Atomic uint64_t held;
+
+static int own_file(uint64_t holding)
+{
+    return holding >> 32 == (uint64_t)getpid() ? (int)(uint32_t)holding : -1;
+}
 
 static int open_file(void)
 {
@@ -25,14 +32,14 @@ static int open_file(void)
  * others merely count one too few. */
 static void hold(int file)
 {
-    const int earlier = atomic_exchange(&held, file);
+    const int earlier = own_file(atomic_exchange(&held, (uint64_t)getpid() << 32 | (uint32_t)file));
     if (earlier >= 0)
         close(earlier);
 }
 
 void gpubox_rivals_join(void)
 {
-    const int file = held < 0 ? open_file() : -1;
+    const int file = own_file(held) < 0 ? open_file() : -1;
     if (file < 0)
         return;
     hold(file);
@@ -59,7 +66,7 @@ static void count_locks(int file, off_t start, off_t end, int *count)
 
 int gpubox_rivals_count(void)
 {
-    const int ours = held, file = ours >= 0 ? ours : open_file();
+    const int ours = own_file(held), file = ours >= 0 ? ours : open_file();
     int count = 0;
     if (file >= 0)
         count_locks(file, 0, INT32_MAX, &count);

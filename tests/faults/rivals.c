@@ -73,6 +73,27 @@ static void test_is_no_rival(const void *data)
     kill_child(child);
 }
 
+/* As a daemon does, close what was inherited and open files that take the same numbers. */
+static void reopen_and_join(void)
+{
+    enum { FIRST = 3, END = 64 };
+    for (int file = FIRST; file < END; file++)
+        g_assert_cmpint(dup2(STDERR_FILENO, file), ==, file);
+    join_and_leave();
+    join();
+    for (int file = FIRST; file < END; file++)
+        g_assert_cmpint(fcntl(file, F_GETFD), ==, 0);
+}
+
+static void test_forked_after_joining(void)
+{
+    join();
+    const pid_t child = start_child(reopen_and_join);
+    g_assert_cmpint(gpubox_rivals_count(), ==, 1);
+    kill_child(child);
+    gpubox_rivals_leave();
+}
+
 static void test_without_the_file(void)
 {
     g_assert_cmpint(unlink(path), ==, 0);
@@ -90,6 +111,7 @@ int main(int argc, char **argv)
     g_test_add_func("/rivals/counts-the-others", test_counts_the_others);
     g_test_add_data_func("/rivals/one-that-left", NULL, test_is_no_rival);
     g_test_add_data_func("/rivals/a-foreign-lock", "foreign", test_is_no_rival);
+    g_test_add_func("/rivals/forked-after-joining", test_forked_after_joining);
     g_test_add_func("/rivals/without-the-file", test_without_the_file);
     const int status = g_test_run();
     unlink(path);
