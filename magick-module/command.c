@@ -240,7 +240,9 @@ gboolean gpubox_command_read(const char *text, Image *first, GpuboxCommand *comm
 /* Whether ImageMagick may replace `name` with any number of files. */
 static gboolean is_many_files(const char *name)
 {
-    return (name[0] == '@' || strstr(name, ":@") || strpbrk(name, "*?{")) &&
+    /* Brackets at the end select frames. */
+    gboolean has_range = strchr(name, '[') && !g_str_has_suffix(name, "]");
+    return (name[0] == '@' || strstr(name, ":@") || strpbrk(name, "*?{") || has_range) &&
            !g_file_test(name, G_FILE_TEST_EXISTS);
 }
 
@@ -259,7 +261,7 @@ static gssize count_calls(gboolean mogrify)
             i += count_values(word);
         } else if (mogrify && options > 0 && is_many_files(word)) {
             return 0;
-        } else {
+        } else if (!g_strv_contains((const char *[]){"--", "(", ")", NULL}, word)) {
             repeated += options;
         }
     }

@@ -56,6 +56,8 @@ def test_slots_use_the_second_gpu(recipe):
         ("-limit thread 1 -process gpubox -quality 90 a.ppm -process gpubox b.ppm", [2, 1, 0]),
         ("a.ppm -process gpubox -resize 50% b.ppm[0] c.ppm", [1, 0]),
         ("-process gpubox a.ppm *c.ppm", []),
+        ("-process gpubox [a-c].ppm", []),
+        ("-process gpubox -- a.ppm b.ppm", [1, 0]),
     ],
 )
 def test_mogrify_says_how_many_runs_follow(host, gpu, words, wanted):
