@@ -62,7 +62,7 @@ struct Floats {
 #pragma unroll
         for (int c = 0; c < CHANNELS; c++)
             pixel[c] = __uint_as_float(run.words[i * CHANNELS + c]);
-        gpubox_shrink_add(sums, (const uint8_t *)pixel, 0, GPUBOX_F32, CHANNELS, weighting);
+        gpubox_shrink_add(sums, pixel, CHANNELS, weighting);
     }
 
     GPUBOX_DEVICE uint32_t mean(const GpuboxShrinkArgs &a, const Sum *totals, int c, int area,

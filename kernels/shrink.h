@@ -1,8 +1,8 @@
 /* Shrink: the mean of each block of factor by factor pixels, or of what the plane has of it.
  *
- * Sums are doubles, from 0: first down each of the block's columns, then across those from the
- * left. Colour is weighted by alpha itself on integers, which keeps their sums exact, and by
- * gpubox_weight() on floats. */
+ * On integers colour is weighted by alpha itself, so the sums are exact, in any order. Floats are
+ * summed in double, from 0: first down each of the block's columns, then across those from the
+ * left. */
 #pragma once
 
 #include "pixel.h"
@@ -10,16 +10,14 @@
 /* With 16-bit colour times 16-bit alpha, a block's sum just fits a double. */
 enum { GPUBOX_SHRINK_MAX_FACTOR = 1024 };
 
-/* Adds a pixel to its column's sums. With weighting, they have a last one for the weights. */
-GPUBOX_INLINE void gpubox_shrink_add(double *sums, const uint8_t *row, int64_t column, int32_t type,
-                                     int channels, GpuboxWeighting weighting)
+/* Adds a pixel of floats to its column's sums, which have a last one for the weights. */
+GPUBOX_INLINE void gpubox_shrink_add(double *sums, const float *pixel, int channels,
+                                     GpuboxWeighting weighting)
 {
-    const float last = gpubox_sample_load(row, type, (column + 1) * channels - 1);
-    const double weight = weighting.opaque == 0.0f ? 1.0f
-                          : type == GPUBOX_F32     ? gpubox_weight(last, weighting)
-                                                   : last;
+    const float last = pixel[channels - 1];
+    const double weight = weighting.opaque == 0.0f ? 1.0f : gpubox_weight(last, weighting);
     for (int c = 0; c < channels - 1; c++)
-        sums[c] += weight * gpubox_sample_load(row, type, column * channels + c);
+        sums[c] += weight * pixel[c];
     sums[channels - 1] += last;
     sums[channels] += weight;
 }

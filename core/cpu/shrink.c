@@ -31,7 +31,7 @@ static GpuboxBlockShape shape(const GpuboxWork *work)
     return (GpuboxBlockShape){width_for(work), 1, 9 * pitch_for(work) * sizeof(float)};
 }
 
-/* gpubox_shrink_add() on `count` pixels. Alpha's sums serve as those of integers' weights. */
+/* Adds `count` pixels as shrink.h defines. Alpha's sums serve as those of integers' weights. */
 GPUBOX_INLINE void add_weighted(const uint8_t *restrict row, int type, int channels,
                                 GpuboxWeighting weighting, int64_t count, double *restrict columns,
                                 double *restrict weights)

@@ -5,8 +5,6 @@
 #include "cuda/pieces.h"
 #include "cuda/roster.h"
 
-enum { H100_MULTIPROCESSORS = 132 };
-
 typedef struct {
     GpuboxBackend base;
     int index;
@@ -182,7 +180,7 @@ GpuboxBackend *gpubox_cuda_open(const GpuboxConfig *config, GError **error)
                         .device = device->facts.name,
                         .threads = config->threads,
                         .item_slowness = device->facts.slowness * device->facts.multiprocessors /
-                                         H100_MULTIPROCESSORS,
+                                         GPUBOX_REFERENCE_MULTIPROCESSORS,
                         .capacity = capacity,
                         .scratch = gpubox_cuda_scratch,
                         .reserve = reserve,

@@ -3,8 +3,7 @@
 #include "cuda/fatbins.h"
 #include "cuda/lane.h"
 
-/* The GPU that passes' costs are measured on, an H100: its multiprocessors times its clock. */
-static const double REFERENCE_KILOHERTZ = 132 * 1.98e6;
+static const double REFERENCE_KILOHERTZ = GPUBOX_REFERENCE_MULTIPROCESSORS * 1.98e6;
 
 gboolean gpubox_device_query(int index, GpuboxDeviceFacts *facts, GError **error)
 {

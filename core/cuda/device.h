@@ -6,6 +6,9 @@
 #include "cuda/driver.h"
 #include "engine/internal.h"
 
+/* Of the GPU that costs are measured on, an H100. */
+enum { GPUBOX_REFERENCE_MULTIPROCESSORS = 132 };
+
 typedef struct {
     char name[128];
     int handle, multiprocessors;
