@@ -168,11 +168,11 @@ static gboolean split(const GpuboxTilingRequest *request, const GpuboxTiling *ti
 static gboolean crowds_device(const GpuboxTilingRequest *request, const GpuboxTiling *tiling,
                               double picture)
 {
-    const double padding = 1.05; /* of rows, which is no reason to split */
+    const gboolean ample = tiling->scratch_offset > AMPLE_BYTES;
+    const double padding = ample ? 1 : 1.05; /* of rows, which is no reason to split lesser tiles */
     const double whole = (double)request->whole_bytes;
     const double left = fmax(padding * (2 * picture - whole), DEVICE_BYTES - whole);
-    const size_t bytes =
-        tiling->scratch_offset > AMPLE_BYTES ? tiling->bytes : tiling->scratch_offset;
+    const size_t bytes = ample ? tiling->bytes : tiling->scratch_offset;
     return (double)bytes > left && bytes > MAX(request->free_bytes, LEAST_DEVICE_BYTES);
 }
 

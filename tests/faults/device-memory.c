@@ -79,8 +79,9 @@ int main(int argc, char **argv)
         /* 27 bytes a pixel beside the two inputs and the output. */
         {"demons", "gray-u8", 3872, 2582, 1, (27 + 3) / 2.0},
         /* One tile, which is quickest, and its scratch. */
-        {"box 32", "rgb-u16", 6000, 4000, 1.99, 2.5},
-        {"box 128", "rgba-u8", 6000, 4000, 1.99, 3},
+        {"box 32", "rgb-u16", 6000, 4000, 1.99, 2.2},
+        {"box 128", "rgba-u8", 6000, 4000, 1.99, 2.3},
+        {"median 50", "rgba-u8", 6000, 4000, 1.99, 2.6},
         {"box 512", "rgb-u16", 6000, 4000, 1.99, 3.6},
         {"gaussian 50", "rgba-f32", 6000, 4000, 1.99, 2.1},
         /* Tiles so large that scratch counts. */
