@@ -216,8 +216,10 @@ static void test_few_values(void)
                 const int value = 251 * (int)((y * 32 + x) * 101 % counts[i]);
                 picture_set(input, x, y, c, sample == GPUBOX_SAMPLE_F32 ? value / 7e3 - 3 : value);
             }
-            for (int percentile = 0; percentile <= 100; percentile += 50)
+            for (int percentile = 0; percentile <= 100; percentile += 50) {
+                check_against_sort(input, 3, 1, percentile, EDGE_CLAMP);
                 check_against_sort(input, 17, 1, percentile, EDGE_CLAMP);
+            }
         }
     }
 }
