@@ -2,7 +2,7 @@
 kernel_names = ['box', 'fir', 'grow', 'mean', 'point']
 kernel_names += ['convolve', 'shrink', 'total']
 kernel_names += ['bilateral', 'compare', 'grade', 'network', 'planes', 'tally']
-kernel_names += ['demons', 'edges', 'op', 'paint', 'rotate', 'vote']
+kernel_names += ['demons', 'edges', 'op', 'paint', 'rotate', 'vote', 'wake']
 
 kernel_include = include_directories('.')
 kernel_sources = []

@@ -41,16 +41,30 @@ int32_t gpubox_launch_slices(const GpuboxWork *work)
 }
 
 /* A slice's blocks lie along the grid's first dimension, since the others stop at 65,535. */
+static gboolean enqueue(GpuboxLane *lane, const GpuboxKernel *kernel, int64_t blocks,
+                        void *arguments, GError **error)
+{
+    return GPUBOX_CUDA(error, cuLaunchKernel, kernel->function, (unsigned)blocks, kernel->slices, 1,
+                       kernel->threads, 1, 1, 0, lane->stream, &arguments, NULL);
+}
+
+/* The first launch after a copy or a pause is slow to start, which is no time spent computing. So
+ * an empty kernel takes that delay, and the clock starts behind it. */
+static gboolean start_clock(GpuboxLane *lane, GError **error)
+{
+    const GpuboxKernel wake = {gpubox_device_function(lane->device, "wake", error), 1, 0, 1};
+    lane->timing = wake.function && enqueue(lane, &wake, 1, &(int){0}, error) &&
+                   GPUBOX_CUDA(error, cuEventRecord, lane->started, lane->stream);
+    return lane->timing;
+}
+
 gboolean gpubox_kernel_launch(GpuboxLane *lane, const GpuboxKernel *kernel, int64_t blocks,
                               void *arguments, GError **error)
 {
     if (blocks > G_MAXINT32)
         return gpubox_fail(error, GPUBOX_ERROR_DEVICE, _("a tile is too large for the GPU"));
-    if (!lane->timing && !GPUBOX_CUDA(error, cuEventRecord, lane->started, lane->stream))
-        return FALSE;
-    lane->timing = TRUE;
-    return GPUBOX_CUDA(error, cuLaunchKernel, kernel->function, (unsigned)blocks, kernel->slices, 1,
-                       kernel->threads, 1, 1, 0, lane->stream, &arguments, NULL);
+    return (lane->timing || start_clock(lane, error)) &&
+           enqueue(lane, kernel, blocks, arguments, error);
 }
 
 int32_t gpubox_kernel_block_rows(const GpuboxKernel *kernel, int64_t strips, int32_t height,
