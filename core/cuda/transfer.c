@@ -101,5 +101,7 @@ gboolean gpubox_lane_transfer(GpuboxLane *lane, GpuboxTransfer *transfer, int th
     Shipment shipment = {lane, transfer, gpubox_transfer_divide(transfer, STAGE_BYTES), 0};
     const int copiers = (int)MIN(
         gpubox_transfer_threads(transfer, MIN(threads, GPUBOX_LANE_COPIERS)), shipment.chunks);
-    return gpubox_pool_run(copiers, copiers, 0, copy_chunks, &shipment, error);
+    /* An upload ends up to a millisecond later if the threads that staged it fall asleep while the
+     * bus is still at work. And the download, or the next tile, is seldom far off. */
+    return gpubox_pool_run_on_watch(copiers, copy_chunks, &shipment, error);
 }

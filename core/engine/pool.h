@@ -20,3 +20,7 @@ gboolean gpubox_thread_start(void *(*func)(void *), void *data);
  * `scratch` bytes of its own, and the default floating-point modes whatever the host has set. */
 gboolean gpubox_pool_run(int threads, int64_t count, size_t scratch, GpuboxTaskFunc func,
                          void *data, GError **error);
+
+/* Runs `count` tasks on as many threads, which then keep watch for a moment before they sleep. That
+ * slows a busy machine down if it is done often, so the CPU's passes go without. */
+gboolean gpubox_pool_run_on_watch(int count, GpuboxTaskFunc func, void *data, GError **error);
