@@ -205,6 +205,22 @@ GPUBOX_DEVICE GpuboxGrading sort_tile(const GpuboxRankArgs &a, const RankTile &t
     return grading;
 }
 
+/* Whether a few of a deep tile's keys show already that each byte has to be sorted. */
+GPUBOX_DEVICE bool is_plainly_deep(const GpuboxSource &source, const RankTile &tile,
+                                   KeySurvey survey)
+{
+    if (source.type == GPUBOX_U8)
+        return false;
+    survey.see(key_of_pixel(source, tile.x + (int)threadIdx.x % tile.pitch,
+                            tile.y + (int)threadIdx.x * tile.rows / THREADS, tile.channel));
+    const uint32_t deciding = survey.deciding(source.type);
+    __syncthreads();
+    bool all = true;
+    for (int byte = 0; byte < 1 << source.type; byte++)
+        all &= (deciding >> 8 * byte & 0xff) != 0;
+    return all;
+}
+
 } // namespace
 
 GPUBOX_KERNEL(grade, GpuboxRankArgs, GPUBOX_GRADE_THREADS, 2)
@@ -214,11 +230,14 @@ GPUBOX_KERNEL(grade, GpuboxRankArgs, GPUBOX_GRADE_THREADS, 2)
     const int shift = (8 << a.source.type) - 8;
     uint8_t *grades = tile.grades(a, 0);
     KeySurvey survey = {key_of_pixel(a.source, tile.x, tile.y, tile.channel)};
-    for_each_key(a.source, tile, [&](int x, int y, uint32_t key) {
-        survey.see(key);
-        grades[y * tile.pitch + x] = (uint8_t)(key >> shift);
-    });
-    const uint32_t deciding = survey.deciding(a.source.type);
+    uint32_t deciding = ~0u >> (24 - shift);
+    if (!is_plainly_deep(a.source, tile, survey)) {
+        for_each_key(a.source, tile, [&](int x, int y, uint32_t key) {
+            survey.see(key);
+            grades[y * tile.pitch + x] = (uint8_t)(key >> shift);
+        });
+        deciding = survey.deciding(a.source.type);
+    }
 
     GpuboxGrading grading = {};
     if (deciding == 0) {

@@ -187,7 +187,8 @@ static void test_largest_window(void)
     check_against_sort(input, 3, 400, 70, EDGE_MIRROR);
 }
 
-/* Multiples of 257 take a shorter path, which one other value in a tile must close. */
+/* Multiples of 257 take a shorter path, which one other value in a tile must close. The GPU looks
+ * at a few samples first, and only one of these two is among them. */
 static void test_eight_bits_in_sixteen(void)
 {
     random_start();
@@ -195,11 +196,12 @@ static void test_eight_bits_in_sixteen(void)
         picture_new(format_make(40, 20, GPUBOX_SAMPLE_U16, GPUBOX_MODEL_GRAY, FALSE));
     FOR_EACH_SAMPLE (input->format, x, y, c)
         picture_set(input, x, y, c, 257 * random_int(100, 140));
-    for (int spoiled = 0; spoiled < 2; spoiled++) {
+    for (int spoiled = 0; spoiled < 3; spoiled++) {
+        picture_set(input, 20, 10, 0, 257 * 140 + (spoiled == 1));
+        picture_set(input, 2, 10, 0, 257 * 140 + (spoiled == 2));
         check_against_sort(input, 4, 4, 100, EDGE_CLAMP);
         check_against_sort(input, 9, 9, 100, EDGE_CLAMP);
         check_against_sort(input, 17, 2, 100, EDGE_CLAMP);
-        picture_set(input, 20, 10, 0, 257 * 140 + 1);
     }
 }
 
