@@ -1,10 +1,12 @@
-/* The point pass, one step at a time along a row that stays in the L1 cache. */
-#include "cpu/rows.h"
+/* The point pass, one step at a time along a run of pixels that stays in the L1 cache. */
+#include "cpu/upcoming.h"
+
+enum { RUN = 128 }; /* pixels between two requests for the next row */
 
 static GpuboxBlockShape shape(const GpuboxWork *work)
 {
     return (GpuboxBlockShape){BLOCK_SAMPLES / work->target.channels, 1,
-                              2 * row_pitch(BLOCK_SAMPLES) * sizeof(float)};
+                              2 * row_pitch((int64_t)RUN * work->target.channels) * sizeof(float)};
 }
 
 GPUBOX_INLINE void apply_curve(GpuboxPoint point, int32_t curve, float *restrict row, int samples)
@@ -26,7 +28,8 @@ static void apply(const GpuboxPoint *point, float *row, int samples)
         floats_store(row + i, floats_saturate(floats_load(row + i), point->limit));
 }
 
-static void run(const GpuboxWork *work, void *scratch)
+/* On a target of one run. */
+static void convert(const GpuboxWork *work, void *scratch)
 {
     const GpuboxPoint *point = &work->pass->point;
     const GpuboxTarget *target = &work->target;
@@ -35,16 +38,30 @@ static void run(const GpuboxWork *work, void *scratch)
     const gboolean saves_alpha =
         point->colours < channels &&
         (point->curve != GPUBOX_CURVE_NONE || point->offset != 0.0f || point->limit != 0.0f);
+    row_load(&work->source, target->x, target->y, target->width, row);
+    row_unweigh(row, target->width, channels, point->unweigh);
+    if (saves_alpha)
+        memcpy(before, row, samples * sizeof *row);
+    apply(point, row, samples);
+    for (int i = point->colours; saves_alpha && i < samples; i += channels)
+        row[i] = before[i];
+    row_weigh(row, target->width, channels, point->weigh);
+    row_store(target, 0, row);
+}
+
+static void run(const GpuboxWork *work, void *scratch)
+{
+    const GpuboxTarget *target = &work->target;
     for (int32_t y = 0; y < target->height; y++) {
-        row_load(&work->source, target->x, target->y + y, target->width, row);
-        row_unweigh(row, target->width, channels, point->unweigh);
-        if (saves_alpha)
-            memcpy(before, row, samples * sizeof *row);
-        apply(point, row, samples);
-        for (int i = point->colours; saves_alpha && i < samples; i += channels)
-            row[i] = before[i];
-        row_weigh(row, target->width, channels, point->weigh);
-        row_store(target, y, row);
+        const Upcoming next[] = {upcoming_in_source(&work->source, target->x, target->y + y + 1, 1),
+                                 upcoming_in_target(target, y + 1, 1)};
+        for (int32_t x = 0; x < target->width; x += RUN) {
+            const GpuboxWork part = gpubox_work_rectangle(*work, x, y, RUN, 1);
+            for (size_t i = 0; i < G_N_ELEMENTS(next); i++)
+                upcoming_fetch(&next[i], x * target->channels,
+                               part.target.width * target->channels);
+            convert(&part, scratch);
+        }
     }
 }
 
