@@ -46,8 +46,9 @@ static size_t capacity_for(const GpuboxWork *work)
 
 static GpuboxBlockShape shape(const GpuboxWork *work)
 {
-    if (rank_small_suits(work))
-        return rank_small_shape(work);
+    GpuboxBlockShape small;
+    if (rank_small_shape(work, &small))
+        return small;
     const GpuboxRank *rank = &work->pass->rank;
     const size_t pixel = (size_t)work->target.channels << work->target.type;
     return (GpuboxBlockShape){side_for(rank->radius_x), side_for(rank->radius_y),
@@ -239,10 +240,8 @@ static void filter_tile(Tile *tile, const GpuboxTarget *target, int32_t top)
 
 static void run(const GpuboxWork *work, void *scratch)
 {
-    if (rank_small_suits(work)) {
-        rank_small_run(work, scratch);
+    if (rank_small_run(work, scratch))
         return;
-    }
     const GpuboxTarget *target = &work->target;
     const GpuboxRank *rank = &work->pass->rank;
     const size_t capacity = capacity_for(work);

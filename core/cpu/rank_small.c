@@ -20,22 +20,22 @@ typedef struct {
     Slot *slots;
 } Block;
 
-gboolean rank_small_suits(const GpuboxWork *work)
+static gboolean build_if_short(GpuboxSelection *selection, const GpuboxRank *rank)
 {
-    GpuboxSelection selection;
-    return squares_get_filter(work) ||
-           (gpubox_selection_build(&selection, &work->pass->rank) && selection.steps <= MAX_STEPS);
+    return gpubox_selection_build(selection, rank) && selection->steps <= MAX_STEPS;
 }
 
-GpuboxBlockShape rank_small_shape(const GpuboxWork *work)
+gboolean rank_small_shape(const GpuboxWork *work, GpuboxBlockShape *shape)
 {
-    GpuboxBlockShape shape = keys_shape(work);
+    *shape = keys_shape(work);
+    if (squares_get_filter(work))
+        return TRUE;
     GpuboxSelection selection;
-    if (!squares_get_filter(work) && gpubox_selection_build(&selection, &work->pass->rank)) {
-        const size_t rows = KEYS_BATCH + 2 * work->pass->rank.radius_y;
-        shape.scratch += (rows * selection.frame + selection.slots) * sizeof(Slot);
-    }
-    return shape;
+    if (!build_if_short(&selection, &work->pass->rank))
+        return FALSE;
+    const size_t rows = KEYS_BATCH + 2 * work->pass->rank.radius_y;
+    shape->scratch += (rows * selection.frame + selection.slots) * sizeof(Slot);
+    return TRUE;
 }
 
 GPUBOX_INLINE void run_exchanges(const GpuboxExchange *exchanges, int count, Slot *slots, int type)
@@ -78,17 +78,18 @@ GPUBOX_INLINE void interpret(KeysBatch batch, const void *data, int type)
 
 KEYS_DEFINE_FILTERS(interpret);
 
-void rank_small_run(const GpuboxWork *work, void *scratch)
+gboolean rank_small_run(const GpuboxWork *work, void *scratch)
 {
     const KeysFilter compiled = squares_get_filter(work);
     if (compiled) {
         keys_run(work, scratch, compiled, NULL);
-        return;
+        return TRUE;
     }
     const GpuboxRank *rank = &work->pass->rank;
-    Block block = {.across = 2 * rank->radius_x + 1,
-                   .halo = 2 * rank->radius_y,
-                   .slots = (Slot *)((uint8_t *)scratch + keys_shape(work).scratch)};
-    gpubox_selection_build(&block.selection, rank);
+    Block block = {.across = 2 * rank->radius_x + 1, .halo = 2 * rank->radius_y};
+    if (!build_if_short(&block.selection, rank))
+        return FALSE;
+    block.slots = (Slot *)((uint8_t *)scratch + keys_shape(work).scratch);
     keys_run(work, scratch, interpret_filters[work->target.type], &block);
+    return TRUE;
 }

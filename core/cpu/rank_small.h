@@ -3,12 +3,9 @@
 
 #include "cpu/rows.h"
 
-#define rank_small_suits GPUBOX_PER_ISA(rank_small_suits)
 #define rank_small_shape GPUBOX_PER_ISA(rank_small_shape)
 #define rank_small_run GPUBOX_PER_ISA(rank_small_run)
 
-/* Whether it is faster than histograms. */
-gboolean rank_small_suits(const GpuboxWork *work);
-
-GpuboxBlockShape rank_small_shape(const GpuboxWork *work);
-void rank_small_run(const GpuboxWork *work, void *scratch);
+/* Both return FALSE for a window where histograms are faster. */
+gboolean rank_small_shape(const GpuboxWork *work, GpuboxBlockShape *shape);
+gboolean rank_small_run(const GpuboxWork *work, void *scratch);
