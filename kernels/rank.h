@@ -47,12 +47,18 @@ GPUBOX_INLINE uint32_t gpubox_key_deciding(int32_t type, uint32_t varying, uint3
     return type == GPUBOX_U16 && (unlike & 0xff) == 0 ? varying & 0xff00 : varying;
 }
 
+/* Whether it is the median of a square whose radius is within these bounds. */
+GPUBOX_INLINE int gpubox_rank_is_square_median(const GpuboxRank *rank, int32_t least, int32_t most)
+{
+    const int32_t radius = rank->radius_x;
+    return radius == rank->radius_y && radius >= least && radius <= most &&
+           rank->rank == 2 * radius * (radius + 1);
+}
+
 /* The median of 3x3 or 5x5, which network.h finds. */
 GPUBOX_INLINE int gpubox_rank_has_network(const GpuboxRank *rank)
 {
-    const int32_t radius = rank->radius_x;
-    return radius == rank->radius_y && radius >= 1 && radius <= 2 &&
-           rank->rank == 2 * radius * (radius + 1);
+    return gpubox_rank_is_square_median(rank, 1, 2);
 }
 
 /* A place in a tile is x | y << 16. Adding `low`, and taking it from `high`, both leave the guard

@@ -154,18 +154,6 @@ GPUBOX_INLINE int64_t count_opaque(const float *row, int64_t samples, int channe
     return i;
 }
 
-/* gpubox_weight(), or gpubox_inverse_weight(). */
-GPUBOX_INLINE Floats factors_of(Floats alphas, GpuboxWeighting weighting, gboolean inverse)
-{
-    const Floats one = floats_splat(1.0f);
-    const Floats weights =
-        floats_select(alphas == weighting.opaque, one, alphas * weighting.inverse);
-    const Floats size = (Floats)((Words)weights & 0x7fffffffu);
-    return inverse ? floats_select((size >= GPUBOX_MIN_WEIGHT) & (size <= GPUBOX_MAX_WEIGHT),
-                                   one / weights, floats_splat(0.0f))
-                   : weights;
-}
-
 G_STATIC_ASSERT(GROUP == 4);
 
 /* With 4 channels, a group's factors fit one vector, and so take one division. */

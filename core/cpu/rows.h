@@ -32,6 +32,18 @@ static inline uint8_t *target_row(const GpuboxTarget *target, int32_t row)
     return target->pixels + row * target->stride;
 }
 
+/* gpubox_weight(), or gpubox_inverse_weight(). */
+GPUBOX_INLINE Floats factors_of(Floats alphas, GpuboxWeighting weighting, gboolean inverse)
+{
+    const Floats one = floats_splat(1.0f);
+    const Floats weights =
+        floats_select(alphas == weighting.opaque, one, alphas * weighting.inverse);
+    const Floats size = (Floats)((Words)weights & 0x7fffffffu);
+    return inverse ? floats_select((size >= GPUBOX_MIN_WEIGHT) & (size <= GPUBOX_MAX_WEIGHT),
+                                   one / weights, floats_splat(0.0f))
+                   : weights;
+}
+
 #define row_fetch GPUBOX_PER_ISA(row_fetch)
 #define row_is_opaque GPUBOX_PER_ISA(row_is_opaque)
 #define row_load GPUBOX_PER_ISA(row_load)

@@ -34,9 +34,7 @@ typedef struct {
 
 static inline gboolean gpubox_selection_is_compiled(const GpuboxRank *rank)
 {
-    const int32_t radius = rank->radius_x;
-    return radius == rank->radius_y && radius >= 3 && radius <= GPUBOX_SELECTION_MAX_SQUARE &&
-           rank->rank == 2 * radius * (radius + 1);
+    return gpubox_rank_is_square_median(rank, 3, GPUBOX_SELECTION_MAX_SQUARE);
 }
 
 /* Returns FALSE if the window is too large. */

@@ -41,14 +41,13 @@ GPUBOX_INLINE void add_weighted(const uint8_t *restrict row, int type, int chann
         const uint8_t *from = row + (x * channels << type);
         const Floats v =
             type == GPUBOX_F32 ? floats_load(from) : floats_from_words(words_widen(from, type));
-        const Floats one = floats_splat(1.0f);
         Floats weight = floats_alphas(v, channels);
         if (type == GPUBOX_F32) {
-            weight = floats_select(weight == weighting.opaque, one, weight * weighting.inverse);
+            weight = factors_of(weight, weighting, FALSE);
             for (int i = 0; i < LANES / channels; i++)
                 weights[x + i] += weight[i * channels];
         }
-        weight = floats_select(alpha_lanes(channels), one, weight);
+        weight = floats_select(alpha_lanes(channels), floats_splat(1.0f), weight);
         for (int half = 0; half < 2; half++) {
             double *sums = columns + x * channels + half * LANES / 2;
             floats_store(sums,

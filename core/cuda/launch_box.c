@@ -183,9 +183,7 @@ gboolean gpubox_launch_total(GpuboxLane *lane, const GpuboxWork *work, GError **
             grouped.total.fill[c] = args.total.fill[0];
         if (!launch_total(lane, grouped, work->slices, error))
             return FALSE;
-        args.target.x += 4 * fours;
-        args.target.width -= 4 * fours;
-        args.target.pixels += (size_t)(4 * fours) << args.target.type;
+        args.target = gpubox_work_rectangle(*work, 4 * fours, 0, G_MAXINT32, G_MAXINT32).target;
     }
     return args.target.width == 0 || launch_total(lane, args, work->slices, error);
 }

@@ -29,13 +29,12 @@ static double *count_samples(const GpuboxTask *task)
     return samples;
 }
 
-/* The task's time on one core or on a GPU, as one tile. */
-static double count_seconds(const GpuboxTask *task, gboolean on_cpu)
+/* The time that those samples take on one core, or on a GPU. */
+static double count_seconds(const GpuboxPlan *plan, const double *samples, gboolean on_cpu)
 {
-    g_autofree double *samples = count_samples(task);
     double nanoseconds = 0;
-    for (int i = 0; i < gpubox_plan_length(task->plan); i++) {
-        const GpuboxPass *pass = gpubox_plan_pass(task->plan, i);
+    for (int i = 0; i < gpubox_plan_length(plan); i++) {
+        const GpuboxPass *pass = gpubox_plan_pass(plan, i);
         nanoseconds +=
             (on_cpu ? pass->cpu_cost : pass->gpu_cost) * MAX(samples[pass->source], samples[i + 1]);
     }
@@ -62,11 +61,12 @@ void gpubox_load_add(GpuboxLoad *load, const GpuboxTask *task)
         gpu = gpubox_task_rehearse(task, &(GpuboxBackend){.scratch = gpubox_cuda_scratch});
     }
 
-    load->cpu_seconds += runs * count_seconds(&on_cpu, TRUE) * cpu.repeats;
-    load->gpu_seconds += runs * count_seconds(task, FALSE) * gpu.repeats;
+    g_autofree double *samples = count_samples(task);
+    g_autofree double *cpu_samples = count_samples(&on_cpu);
+    load->cpu_seconds += runs * count_seconds(on_cpu.plan, cpu_samples, TRUE) * cpu.repeats;
+    load->gpu_seconds += runs * count_seconds(plan, samples, FALSE) * gpu.repeats;
     for (int i = 0; i < length; i++)
         load->surveys += gpubox_plan_pass(plan, i)->kind == GPUBOX_PASS_SURVEY;
-    g_autofree double *samples = count_samples(task);
     const double size = (double)(runs << plan->format.sample);
     load->bytes += size * (samples[0] * gpu.repeats + samples[length]);
     load->staged += direct ? 0 : size * (samples[0] * cpu.repeats + samples[length]);
