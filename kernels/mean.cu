@@ -87,34 +87,47 @@ GPUBOX_DEVICE void in_batches(int n, Batch batch, int i = 0)
         in_batches<SIZE / 4>(n, batch, i);
 }
 
-/* One group of one channel, whose samples are `step` apart. `in` starts with its first window.
- * A batch loads before it stores, or each step would wait for the last. */
-GPUBOX_DEVICE void sweep_samples(const float *in, float *out, int n, int step, double inverse)
+/* What a sweep's sum is after `count` samples. */
+GPUBOX_DEVICE double skip_samples(const float *in, int count, int step, double pivot)
+{
+    double sum = 0;
+    in_batches(count, [&](int done, auto size) {
+#pragma unroll
+        for (int k = 0; k < size.value; k++)
+            sum += in[(done + k) * step] - pivot;
+    });
+    return sum;
+}
+
+/* Outputs `begin` to `end` of one group of one channel, whose samples are `step` apart. `in` starts
+ * with its first window. A batch loads before it stores, or each step would wait for the last. */
+GPUBOX_DEVICE void sweep_samples(const float *in, float *out, int n, int begin, int end, int step,
+                                 double inverse)
 {
     const double pivot = in[(n - 1) * step];
-    double sum = 0;
-    in_batches(n, [&](int done, auto size) {
+    double sum = skip_samples(in + (n - 1) * step, n - end, -step, pivot);
+    in_batches(end - begin, [&](int done, auto size) {
         float samples[size.value];
 #pragma unroll
         for (int k = 0; k < size.value; k++)
-            samples[k] = in[(n - 1 - done - k) * step];
+            samples[k] = in[(end - 1 - done - k) * step];
 #pragma unroll
         for (int k = 0; k < size.value; k++) {
             sum += samples[k] - pivot;
-            out[(n - 1 - done - k) * step] = (float)(sum * inverse);
+            out[(end - 1 - done - k) * step] = (float)(sum * inverse);
         }
     });
-    sum = 0;
-    in_batches(n, [&](int done, auto size) {
+    sum = skip_samples(in + n * step, begin, step, pivot);
+    in_batches(end - begin, [&](int done, auto size) {
         float before[size.value], samples[size.value];
 #pragma unroll
         for (int k = 0; k < size.value; k++) {
-            before[k] = out[(done + k) * step];
-            samples[k] = in[(n + done + k) * step];
+            before[k] = out[(begin + done + k) * step];
+            samples[k] = in[(n + begin + done + k) * step];
         }
 #pragma unroll
         for (int k = 0; k < size.value; k++) {
-            out[(done + k) * step] = (float)((pivot + before[k]) + sum * inverse);
+            out[(begin + done + k) * step] = (float)((pivot + before[k]) + sum * inverse);
             sum += samples[k] - pivot;
         }
     });
@@ -234,10 +247,17 @@ GPUBOX_DEVICE void mean_tile(const GpuboxMeanArgs &a)
     }
     __syncthreads();
 
-    const int lanes = lines * CHANNELS;
-    for (int task = threadIdx.x; task < groups * lanes; task += THREADS) {
-        const int offset = task / lanes * n * lanes + task % lanes;
-        sweep_samples((const float *)tile + offset, (float *)results + offset, n, lanes, a.inverse);
+    /* Long groups are too few for the block. Two warps then make half the outputs each, and only
+     * add up the other half's samples. */
+    const int lanes = lines * CHANNELS, sweeps = groups * lanes;
+    const int padded = (sweeps + WARP - 1) / WARP * WARP;
+    const int parts = 2 * padded <= THREADS ? 2 : 1;
+    for (int task = threadIdx.x; task < parts * padded; task += THREADS) {
+        const int part = task / padded, sweep = task % padded;
+        const int offset = sweep / lanes * n * lanes + sweep % lanes;
+        if (sweep < sweeps)
+            sweep_samples((const float *)tile + offset, (float *)results + offset, n,
+                          n * part / parts, n * (part + 1) / parts, lanes, a.inverse);
     }
     __syncthreads();
 
