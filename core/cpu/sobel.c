@@ -1,7 +1,10 @@
 /* The Sobel pass, down a block with its last three rows at hand. */
-#include "cpu/rows.h"
+#include "cpu/upcoming.h"
 
-enum { MIN_ROWS = 32 };
+enum {
+    MIN_ROWS = 32,
+    RUN = 256, /* samples between two requests for the next rows */
+};
 
 static size_t pitch_of(int32_t width, int channels)
 {
@@ -15,10 +18,10 @@ static GpuboxBlockShape shape(const GpuboxWork *work)
 }
 
 GPUBOX_INLINE void measure(GpuboxSobel sobel, int32_t output, float *const rows[3], int step,
-                           float *restrict out, int samples)
+                           float *restrict out, int begin, int end)
 {
     const float *a = rows[0], *b = rows[1], *c = rows[2];
-    for (int i = 0; i < samples; i++) {
+    for (int i = begin; i < end; i++) {
         const GpuboxSobelRow above = gpubox_sobel_row(a[i], a[i + step], a[i + 2 * step]);
         const GpuboxSobelRow middle = gpubox_sobel_row(b[i], b[i + step], b[i + 2 * step]);
         const GpuboxSobelRow below = gpubox_sobel_row(c[i], c[i + step], c[i + 2 * step]);
@@ -41,14 +44,21 @@ static void run(const GpuboxWork *work, void *scratch)
         row_load(&work->source, target->x - 1, target->y + y + 1, target->width + 2, rows[2]);
         if (y < 0)
             continue;
-        if (sobel.output == GPUBOX_SOBEL_MAGNITUDE)
-            measure(sobel, GPUBOX_SOBEL_MAGNITUDE, rows, channels, out, samples);
-        else if (sobel.output == GPUBOX_SOBEL_DIRECTION)
-            measure(sobel, GPUBOX_SOBEL_DIRECTION, rows, channels, out, samples);
-        else if (sobel.output == GPUBOX_SOBEL_X)
-            measure(sobel, GPUBOX_SOBEL_X, rows, channels, out, samples);
-        else
-            measure(sobel, GPUBOX_SOBEL_Y, rows, channels, out, samples);
+        const Upcoming loaded = upcoming_in_source(&work->source, target->x, target->y + y + 2, 1);
+        const Upcoming stored = upcoming_in_target(target, y, 1);
+        for (int i = 0; i < samples; i += RUN) {
+            const int end = MIN(i + RUN, samples);
+            upcoming_fetch(&loaded, i, end - i);
+            upcoming_fetch(&stored, i, end - i);
+            if (sobel.output == GPUBOX_SOBEL_MAGNITUDE)
+                measure(sobel, GPUBOX_SOBEL_MAGNITUDE, rows, channels, out, i, end);
+            else if (sobel.output == GPUBOX_SOBEL_DIRECTION)
+                measure(sobel, GPUBOX_SOBEL_DIRECTION, rows, channels, out, i, end);
+            else if (sobel.output == GPUBOX_SOBEL_X)
+                measure(sobel, GPUBOX_SOBEL_X, rows, channels, out, i, end);
+            else
+                measure(sobel, GPUBOX_SOBEL_Y, rows, channels, out, i, end);
+        }
         for (int i = sobel.colours; sobel.colours < channels && i < samples; i += channels)
             out[i] = rows[1][i + channels];
         row_store(target, y, out);
