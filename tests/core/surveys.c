@@ -166,11 +166,12 @@ static void test_fallback(const void *function)
         return;
     g_setenv("GPUBOX_STANDIN_FAIL_FUNCTION", function, TRUE);
     g_autoptr(Picture) input = make_input(64, 48);
-    const int64_t before = machine_get_counters().launches;
+    const StandinCounters before = machine_get_counters();
     run_free(run_chain(CHAIN, input, (RunOptions){.backend = "cuda"}));
+    const StandinCounters after = machine_get_counters();
+    const int64_t launches = after.launches + after.wakes - before.launches - before.wakes;
     /* The picture and two lists, at the least, go each way. */
-    const int64_t calls =
-        g_str_equal(function, "cuLaunchKernel") ? machine_get_counters().launches - before : 3;
+    const int64_t calls = g_str_equal(function, "cuLaunchKernel") ? launches : 3;
     for (int call = 1; call <= calls; call++) {
         g_autofree char *number = g_strdup_printf("%d", call);
         g_setenv("GPUBOX_STANDIN_FAIL_AT", number, TRUE);

@@ -94,8 +94,8 @@ static void test_failures(void)
         IN_CHILD ("%s fails", functions[i]) {
             g_setenv("GPUBOX_STANDIN_FAIL_FUNCTION", functions[i], TRUE);
             set_standin("FAIL_STICKS", TRUE);
-            /* The first launch is the probe's. */
-            set_standin("FAIL_AT", g_str_equal(functions[i], "cuLaunchKernel") ? 2 : 1);
+            /* The probe has the first two launches, and the third starts the tile's clock. */
+            set_standin("FAIL_AT", g_str_equal(functions[i], "cuLaunchKernel") ? 4 : 1);
             g_autoptr(Outcome) first =
                 run_with(&trial, "cuInit", (Event){.at = 5, .act = finish_start});
             g_autoptr(Outcome) second = trial_run(&trial, (TrialOptions){.backend = "auto"});

@@ -8,6 +8,7 @@
     X(failures)                                                                                    \
     X(misuses)                                                                                     \
     X(launches)                                                                                    \
+    X(wakes)                                                                                       \
     X(bytes_to_device)                                                                             \
     X(bytes_to_host)                                                                               \
     X(device_bytes)                                                                                \

@@ -125,7 +125,7 @@ CuResult cuLaunchKernel(CuFunction *function, unsigned grid_x, unsigned grid_y, 
 
         std::vector<ArgumentChunk> argument(kernel->argument_size / sizeof(ArgumentChunk) + 1);
         memcpy(argument.data(), arguments[0], kernel->argument_size);
-        state().counters.launches += strcmp(kernel->name, "wake") != 0;
+        (g_str_equal(kernel->name, "wake") ? state().counters.wakes : state().counters.launches)++;
         return enqueue(stream, [=] { execute(*kernel, grid, block, argument.data()); });
     });
 }
