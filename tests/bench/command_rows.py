@@ -1,10 +1,10 @@
 """What the tables of ImageMagick commands measure, and the targets."""
 
 from alignment import DemonsDefaults
-from detectors import Canny, Deskew, HoughCircles, HoughLines
+from detectors import BlurredCanny, Canny, Deskew, HoughCircles, HoughLines
 from pictures import Scene
 from row import Row
-from rows import BILATERAL, GRAY8, RGB8, THRESHOLD, scaled
+from rows import BILATERAL, GRAY8, RGB8, SEARCHES, THRESHOLD, scaled
 from targets import NearBestBackend, NearFloor, OverFloor, Within
 from work import Add, Box, Gaussian, Median, Shrink, Sobel, Step, Unsharp
 
@@ -42,7 +42,7 @@ def commands(scale: float) -> list[Row]:
         command(THRESHOLD, "-lat 25x25-5%", 1.3),
         command(Median(2), "-statistic median 5x5", 2.2),
         command(Median(7), "-statistic median 15x15", 2.2),
-        command(Canny(), "-canny 0x1+10%+30%", 2),
+        command(BlurredCanny(1), "-canny 0x1+10%+30%", 2),
         command(HoughLines(), "-canny 0x1+10%+30% -hough-lines 9x9+700", 2),
         *(small(step, Scene(RGB8, THUMBNAIL)) for step in FILTERS),
         small(DemonsDefaults(), Scene(GRAY8, THUMBNAIL, pair=True)),
@@ -64,8 +64,7 @@ def choices(scale: float) -> list[Row]:
         for scene in scenes
     ]
     # What a search costs depends on the picture, so these are the hardest to foretell.
-    searches = HoughLines(), HoughCircles()
-    return filters + [Row((step,), Scene(RGB8), (AUTO,), settings=FEW_THREADS) for step in searches]
+    return filters + [Row((step,), Scene(RGB8), (AUTO,), settings=FEW_THREADS) for step in SEARCHES]
 
 
 def folders(scale: float) -> list[Row]:

@@ -28,19 +28,54 @@ class Canny(WholeStep):
 
     @staticmethod
     def edges(source: Pixels) -> Pixels:
-        levels = source.astype(np.uint8)  # a multiple of 257 has its level in each byte
+        # A multiple of 257 has its level in each byte.
+        levels = (np.rint(source * 255) if source.dtype == np.float32 else source).astype(np.uint8)
         return cv2.Canny(levels, *CANNY_THRESHOLDS, L2gradient=True)[..., None] > 0
 
     def reference(self, source: Pixels, form: Format) -> Pixels:
-        return np.broadcast_to(self.edges(source) * np.float32(form.white), source.shape)
+        is_alpha = np.arange(form.channels) >= form.channels - form.alpha
+        return (self.edges(source) | is_alpha) * np.float32(form.white)
 
     def peer_tolerance(self, form: Format) -> Tolerance:
         # A black picture scores about 0.1.
         return Tolerance(share=0.07)
 
     def judge(self, source: Pixels, output: Pixels, found: str) -> str | None:
-        wrong = np.count_nonzero((output > 0) != self.edges(source))
+        wrong = np.count_nonzero((output[..., :3] > 0) != self.edges(source))
         return f"differs from OpenCV in {wrong} samples" if wrong else None
+
+
+@dataclass(frozen=True)
+class BlurredCanny(WholeStep):
+    """With the blur that ImageMagick's has."""
+
+    name = "canny"
+    sigma: float
+
+    @property
+    def label(self) -> str:
+        return f"canny sigma={self.sigma:g}"
+
+    @property
+    def chain(self) -> str:
+        return "{} low={} high={}".format(self.label, *CANNY_THRESHOLDS)
+
+    def reference(self, source: Pixels, form: Format) -> Pixels:
+        scale = 16  # OpenCV takes whole gradients
+        edge = cv2.BORDER_REPLICATE
+        smooth = cv2.GaussianBlur(source.astype(np.float32), (0, 0), self.sigma, borderType=edge)
+        dx, dy = (
+            np.rint(cv2.Sobel(smooth, -1, x, 1 - x, scale=scale, borderType=edge)).astype(np.int16)
+            for x in (1, 0)
+        )
+        low, high = (scale * each for each in CANNY_THRESHOLDS)
+        return np.broadcast_to(
+            cv2.Canny(dx, dy, low, high, L2gradient=True)[..., None], source.shape
+        )
+
+    def tolerance(self, form: Format) -> Tolerance:
+        # Near ties fall either way. A black picture scores 0.025.
+        return Tolerance(share=0.002)
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,14 @@ import cv2
 import numpy as np
 
 from checks import compare
+from command_rows import AUTO
 from mosaic import Mosaic
 from pictures import Pixels, Scene, read_picture, write_picture
 from results import PeerResult, Result
 from row import Row
 from rows import RGB8
 from shell import CommandError, Shell
-from targets import Faster
+from targets import Faster, Target, Within
 from work import Gaussian, Median, Step, Tolerance
 
 PHASES = "startup", "read", "compute", "write", "total"
@@ -72,17 +73,20 @@ COLD, WARM, PROCEDURE = "first operation", "operation", "procedure"
 
 
 def rows(backends: Sequence[str]) -> list[Row]:
+    def row(step: Step, backend: str, way: str) -> Row:
+        work = WORKS[step]
+        targets: list[Target] = [] if way == PROCEDURE else [Faster(work.faster)]
+        if backend == "auto":
+            targets += [Within(row(step, each, way).name, AUTO.limit, each) for each in backends]
+        settings = (("backend", backend),)
+        return Row(
+            (step,), Scene(RGB8), tuple(targets), built_in=work.built_in, settings=settings, way=way
+        )
+
     first = next(iter(WORKS))  # Only this one meets a process in which nothing has run.
     return [
-        Row(
-            (step,),
-            Scene(RGB8),
-            () if way == PROCEDURE else (Faster(work.faster),),
-            built_in=work.built_in,
-            settings=(("backend", backend),),
-            way=way,
-        )
-        for step, work in WORKS.items()
+        row(step, backend, way)
+        for step in WORKS
         for backend in (*backends, "auto")
         for way in (COLD, WARM, PROCEDURE)
         if way != COLD or step == first

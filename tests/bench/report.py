@@ -72,7 +72,9 @@ class Report:
         return ["", *notes, *variants, ""] if notes or variants else [""]
 
     def _summary(self) -> list[str]:
-        met = [verdict.met for result in self.results for verdict in result.verdicts]
+        verdicts = [verdict for result in self.results for verdict in result.verdicts]
+        met = [verdict.met for verdict in verdicts]
+        lacking = sum(verdict.lacking for verdict in verdicts)
         wrong = sum(bool(result.faults) for result in self.results)
         misses = [
             f"  - {table}: {result.name}: {verdict.text}"
@@ -83,7 +85,8 @@ class Report:
         ]
         return [
             *(f"- {name}: {fact}" for name, fact in self.facts.items()),
-            f"- Targets met: {met.count(True)}; missed: {met.count(False)}; wrong rows: {wrong}",
+            f"- Targets met: {met.count(True)}; missed: {met.count(False)}; "
+            f"not judged for want of a measurement: {lacking}; wrong rows: {wrong}",
             *misses,
         ]
 

@@ -20,6 +20,7 @@ class PeerResult:
 class Verdict:
     text: str
     met: bool | None  # None when there is no limit, or nothing to compare with
+    lacking: bool = False  # it has a limit, but a measurement is missing
 
 
 @dataclass

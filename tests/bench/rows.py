@@ -1,7 +1,7 @@
 """What tables A to C measure, and the targets. A new filter adds a step and rows."""
 
 from alignment import DemonsClassic, DemonsDefaults
-from detectors import Canny, HoughCircles, HoughPeaks
+from detectors import Canny, HoughCircles, HoughLines, HoughPeaks
 from pictures import Format, Scene, Size
 from row import Row
 from targets import Faster, Target, Under, Within
@@ -17,6 +17,7 @@ VARYING8 = Format.parse("rgba-u8-varying")
 RGB16 = Format.parse("rgb-u16")  # what ImageMagick hands over
 RGB16_FROM8 = Format.parse("rgb-u16-from8")
 RGBA32 = Format.parse("rgba-f32")  # what GEGL hands over
+RGBA32_FROM8 = Format.parse("rgba-f32-from8")
 
 # The likely winner comes first, so that a trial on a strip can rule the others out.
 GPU = ("NPP", "CuPy")
@@ -26,6 +27,7 @@ BILATERAL = Bilateral(sigma=3, range=25)
 THRESHOLD = Threshold(radius=12, percent=5)
 ITERATION = DemonsClassic(iterations=40)
 BLURS = (Box(2), Box(32), Box(128), Gaussian(2), Gaussian(10), Gaussian(50))
+SEARCHES = (HoughLines(), HoughCircles())
 MEDIANS = (Median(1), Median(2), Median(7), Median(15), Median(50))
 
 
@@ -97,10 +99,16 @@ def kernels(scale: float) -> list[Row]:
         per_byte(Unsharp(2), RGB16),
         per_byte(Unsharp(2), RGBA32),
         row(THRESHOLD, GRAY8, peers=GPU),
+        row(THRESHOLD, RGBA8),
+        per_byte(THRESHOLD, RGB16),
+        per_byte(THRESHOLD, RGBA32),
         row(Canny(), GRAY8, Faster(1), peers=("NPP",)),
         per_byte(Canny(), RGB16_FROM8, base=GRAY8),
+        per_byte(Canny(), RGBA32_FROM8, base=GRAY8),
         row(HoughPeaks(), EDGES8, Faster(6), peers=("NPP",)),
         row(HoughCircles(), GRAY8, Faster(100), peers=CPU),
+        *(row(step, RGBA8) for step in SEARCHES),
+        *(per_byte(step, form) for step in SEARCHES for form in (RGB16, RGBA32)),
         row(Shrink(2), RGBA8, Faster(1), peers=GPU),
         per_byte(Shrink(2), RGB16, faster=1),
         per_byte(Shrink(2), RGBA32, faster=1),
@@ -112,7 +120,7 @@ def kernels(scale: float) -> list[Row]:
 
 def host_to_host(scale: float) -> list[Row]:
     return [
-        *(row(step, RGBA8, Under(ms=12)) for step in BLURS),
+        *(row(step, RGBA8, Under(ms=12)) for step in (*BLURS, Box(1024), Gaussian(200))),
         Row((Gaussian(2), Box(8), Gaussian(10)), Scene(RGBA8), (Under(ms=15),)),
         row(DemonsDefaults(), pair(scale), Faster(5), peers=CPU),
     ]

@@ -16,7 +16,7 @@ def _at_most(
     ours: float | None, other: float | None, limit: float | None, other_name: str
 ) -> Verdict:
     if not ours or not other:
-        return Verdict(f"nothing to compare with {other_name}", None)
+        return Verdict(f"nothing to compare with {other_name}", None, limit is not None)
     text = f"{ours / other:.2f}x {other_name}"
     if limit is None:
         return Verdict(text, None)
@@ -32,7 +32,7 @@ class Faster:
     def judge(self, result: Result, earlier: Mapping[str, Result]) -> Verdict:
         if result.speedup is None:
             lack = "no peer" if result.seconds else "not timed"
-            return Verdict(f"{lack} (min {self.times:g})", None)
+            return Verdict(f"{lack} (min {self.times:g})", None, lacking=True)
         text = f"{result.speedup:.2f}x the peer (min {self.times:g})"
         return Verdict(text, result.speedup >= self.times)
 
@@ -77,7 +77,7 @@ class OverFloor:
 
     def judge(self, result: Result, earlier: Mapping[str, Result]) -> Verdict:
         if not result.seconds or not result.floor:
-            return Verdict("not timed", None)
+            return Verdict("not timed", None, lacking=True)
         extra = (result.seconds - result.floor) * 1e3
         return Verdict(f"{extra:+.1f} ms (max {self.ms:g})", extra <= self.ms)
 
@@ -102,7 +102,7 @@ class EachBackendWithin(Relative):
             name: ours[name] / other[name] for name in BACKENDS if name in ours and name in other
         }
         if not ratios:
-            return Verdict(f"nothing to compare with {self.label}", None)
+            return Verdict(f"nothing to compare with {self.label}", None, self.limit is not None)
         text = f"{', '.join(f'{name} {ratio:.1f}x' for name, ratio in ratios.items())} {self.label}"
         if self.limit is None:
             return Verdict(text, None)
@@ -118,7 +118,7 @@ class Frugal:
     def judge(self, result: Result, earlier: Mapping[str, Result]) -> Verdict:
         place = max(result.sizes.keys() & PLACES, key=result.sizes.__getitem__, default=None)
         if not place:
-            return Verdict("memory not measured", None)
+            return Verdict("memory not measured", None, lacking=True)
         peak, picture = max(result.sizes[place], 1), result.sizes["picture"]
         if self.setting < 2 * picture:
             return _at_most(peak, self.setting, 1, f"the setting, {place}")
