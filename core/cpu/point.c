@@ -1,12 +1,17 @@
 /* The point pass, one step at a time along a run of pixels that stays in the L1 cache. */
 #include "cpu/upcoming.h"
 
-enum { RUN = 128 }; /* pixels between two requests for the next row */
+/* The pixels between two requests for the next row: whole vectors, and about 512 samples. */
+static int32_t run_for(const GpuboxWork *work)
+{
+    return 128 * MAX(4 / work->target.channels, 1);
+}
 
 static GpuboxBlockShape shape(const GpuboxWork *work)
 {
     return (GpuboxBlockShape){BLOCK_SAMPLES / work->target.channels, 1,
-                              2 * row_pitch((int64_t)RUN * work->target.channels) * sizeof(float)};
+                              2 * row_pitch((int64_t)run_for(work) * work->target.channels) *
+                                  sizeof(float)};
 }
 
 GPUBOX_INLINE void apply_curve(GpuboxPoint point, int32_t curve, float *restrict row, int samples)
@@ -52,11 +57,12 @@ static void convert(const GpuboxWork *work, void *scratch)
 static void run(const GpuboxWork *work, void *scratch)
 {
     const GpuboxTarget *target = &work->target;
+    const int32_t length = run_for(work);
     for (int32_t y = 0; y < target->height; y++) {
         const Upcoming next[] = {upcoming_in_source(&work->source, target->x, target->y + y + 1, 1),
                                  upcoming_in_target(target, y + 1, 1)};
-        for (int32_t x = 0; x < target->width; x += RUN) {
-            const GpuboxWork part = gpubox_work_rectangle(*work, x, y, RUN, 1);
+        for (int32_t x = 0; x < target->width; x += length) {
+            const GpuboxWork part = gpubox_work_rectangle(*work, x, y, length, 1);
             for (size_t i = 0; i < G_N_ELEMENTS(next); i++)
                 upcoming_fetch(&next[i], x * target->channels,
                                part.target.width * target->channels);
