@@ -104,11 +104,8 @@ static void run(const GpuboxWork *work, void *scratch)
                     pitch);
         if (y < 0)
             continue;
-        const Upcoming loaded =
-            upcoming_in_source(&work->source, target->x - radius, target->y + y + radius + 1, 1);
-        const Upcoming stored = upcoming_in_target(target, y, 1);
-        upcoming_fetch(&loaded, 0, (target->width + 2 * radius) * target->channels);
-        upcoming_fetch(&stored, 0, target->width * target->channels);
+        const UpcomingPair next = upcoming_pair(work, target->y + y + radius + 1, y);
+        upcoming_fetch_pair(&next, 0, target->width * target->channels);
         const float *rows[MAX_SIDE] = {0};
         for (int32_t i = 0; i < side; i++)
             rows[i] = ring + (y + i) % side * row_size + radius;

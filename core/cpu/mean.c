@@ -35,10 +35,8 @@ GPUBOX_INLINE const float *samples_at(const GpuboxWork *work, gboolean vertical,
 static void fetch_rows(const GpuboxWork *work, int32_t source_y, int32_t target_y)
 {
     const GpuboxTarget *target = &work->target;
-    const Upcoming upcoming[] = {upcoming_in_source(&work->source, target->x, source_y, 1),
-                                 upcoming_in_target(target, target_y - target->y, 1)};
-    for (size_t i = 0; i < G_N_ELEMENTS(upcoming); i++)
-        upcoming_fetch(&upcoming[i], 0, target->width * target->channels);
+    const UpcomingPair next = upcoming_pair(work, source_y, target_y - target->y);
+    upcoming_fetch_pair(&next, 0, target->width * target->channels);
 }
 
 /* `pivot` and `sums` have room for the lanes. */

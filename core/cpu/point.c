@@ -59,13 +59,10 @@ static void run(const GpuboxWork *work, void *scratch)
     const GpuboxTarget *target = &work->target;
     const int32_t length = run_for(work);
     for (int32_t y = 0; y < target->height; y++) {
-        const Upcoming next[] = {upcoming_in_source(&work->source, target->x, target->y + y + 1, 1),
-                                 upcoming_in_target(target, y + 1, 1)};
+        const UpcomingPair next = upcoming_pair(work, target->y + y + 1, y + 1);
         for (int32_t x = 0; x < target->width; x += length) {
             const GpuboxWork part = gpubox_work_rectangle(*work, x, y, length, 1);
-            for (size_t i = 0; i < G_N_ELEMENTS(next); i++)
-                upcoming_fetch(&next[i], x * target->channels,
-                               part.target.width * target->channels);
+            upcoming_fetch_pair(&next, x * target->channels, part.target.width * target->channels);
             convert(&part, scratch);
         }
     }

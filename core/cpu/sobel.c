@@ -44,12 +44,10 @@ static void run(const GpuboxWork *work, void *scratch)
         row_load(&work->source, target->x - 1, target->y + y + 1, target->width + 2, rows[2]);
         if (y < 0)
             continue;
-        const Upcoming loaded = upcoming_in_source(&work->source, target->x, target->y + y + 2, 1);
-        const Upcoming stored = upcoming_in_target(target, y, 1);
+        const UpcomingPair next = upcoming_pair(work, target->y + y + 2, y);
         for (int i = 0; i < samples; i += RUN) {
             const int end = MIN(i + RUN, samples);
-            upcoming_fetch(&loaded, i, end - i);
-            upcoming_fetch(&stored, i, end - i);
+            upcoming_fetch_pair(&next, i, end - i);
             if (sobel.output == GPUBOX_SOBEL_MAGNITUDE)
                 measure(sobel, GPUBOX_SOBEL_MAGNITUDE, rows, channels, out, i, end);
             else if (sobel.output == GPUBOX_SOBEL_DIRECTION)

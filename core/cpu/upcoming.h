@@ -43,3 +43,21 @@ GPUBOX_INLINE void upcoming_fetch(const Upcoming *upcoming, int first, int sampl
             __builtin_prefetch(upcoming->rows[i] + at, 0, 2);
     }
 }
+
+/* A row of the source and one of the target, both from the target's first column on. */
+typedef struct {
+    Upcoming loaded, stored;
+} UpcomingPair;
+
+/* `source_y` is a row of the plane, and `target_y` counts from the target's corner. */
+static inline UpcomingPair upcoming_pair(const GpuboxWork *work, int32_t source_y, int32_t target_y)
+{
+    return (UpcomingPair){upcoming_in_source(&work->source, work->target.x, source_y, 1),
+                          upcoming_in_target(&work->target, target_y, 1)};
+}
+
+GPUBOX_INLINE void upcoming_fetch_pair(const UpcomingPair *pair, int first, int samples)
+{
+    upcoming_fetch(&pair->loaded, first, samples);
+    upcoming_fetch(&pair->stored, first, samples);
+}
