@@ -26,7 +26,7 @@ CPU = ("OpenCV",)
 BILATERAL = Bilateral(sigma=3, range=25)
 THRESHOLD = Threshold(radius=12, percent=5)
 ITERATION = DemonsClassic(iterations=40)
-BLURS = (Box(2), Box(32), Box(128), Gaussian(2), Gaussian(10), Gaussian(50))
+BLURS = (*map(Box, (2, 32, 128, 1024)), *map(Gaussian, (2, 10, 50, 200)))
 SEARCHES = (HoughLines(), HoughCircles())
 MEDIANS = (Median(1), Median(2), Median(7), Median(15), Median(50))
 
@@ -120,7 +120,7 @@ def kernels(scale: float) -> list[Row]:
 
 def host_to_host(scale: float) -> list[Row]:
     return [
-        *(row(step, RGBA8, Under(ms=12)) for step in (*BLURS, Box(1024), Gaussian(200))),
+        *(row(step, RGBA8, Under(ms=12)) for step in BLURS),
         Row((Gaussian(2), Box(8), Gaussian(10)), Scene(RGBA8), (Under(ms=15),)),
         row(DemonsDefaults(), pair(scale), Faster(5), peers=CPU),
     ]
