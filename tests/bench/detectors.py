@@ -83,8 +83,8 @@ class HoughPeaks(WholeStep):
     """The plain transform of an edge picture, which is what the peers do."""
 
     name = "hough-lines"
-    threshold: ClassVar[int] = 700
     count: ClassVar[int] = 4096
+    threshold: int
 
     @property
     def label(self) -> str:

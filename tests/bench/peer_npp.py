@@ -183,11 +183,11 @@ def _canny(plan: Plan) -> None:
     plan.add_bordered("CannyBorder", *how, _scratch(size.value))
 
 
-def _hough(plan: Plan) -> None:
+def _hough(plan: Plan, threshold: int) -> None:
     steps, size, most = Polar(1, 1), c.c_size_t(), HoughPeaks.count
     libnpp.call("nppiFilterHoughLineGetBufferSize", plan.size, steps, most, c.byref(size))
     lines = _scratch(most * c.sizeof(Polar)), most, Pointer(cupy.zeros(1, np.int32))
-    arguments = *plan.at(plan.source), plan.size, steps, HoughPeaks.threshold, *lines
+    arguments = *plan.at(plan.source), plan.size, steps, threshold, *lines
     plan.add_named("nppiFilterHoughLine_8u32f_C1R_Ctx", *arguments, _scratch(size.value))
     plan.output = plan.source
 
@@ -253,8 +253,8 @@ def _builders(step: Step, form: Format) -> Builders:
             return {"Resize": partial(_shrink, factor=factor)}
         case Canny():
             return {"CannyBorder": _canny}
-        case HoughPeaks():
-            return {"HoughLine": _hough}
+        case HoughPeaks(threshold):
+            return {"HoughLine": partial(_hough, threshold=threshold)}
     return {}
 
 

@@ -28,9 +28,8 @@ def _canny(source: Pixels, dst: Pixels) -> None:
     cv2.Canny(source, *CANNY_THRESHOLDS, dst, L2gradient=True)
 
 
-def _lines(source: Any) -> tuple[Run, Any]:
-    threshold = HoughPeaks.threshold - 1
-    return lambda: cv2.HoughLines(source, 1, np.pi / 180, threshold), source
+def _lines(threshold: int, source: Any) -> tuple[Run, Any]:
+    return lambda: cv2.HoughLines(source, 1, np.pi / 180, threshold - 1), source
 
 
 def _circles(source: Any) -> tuple[Run, Any]:
@@ -100,8 +99,8 @@ def _variants(step: Step, form: Format) -> dict[str, Variant]:
             return {"DIS medium": _flow}
         case Canny():
             return {"Canny": calling(_canny)}
-        case HoughPeaks():
-            return {"HoughLines": _lines}
+        case HoughPeaks(threshold):
+            return {"HoughLines": partial(_lines, threshold)}
         case HoughCircles():
             return {"HoughCircles ALT": _circles}
     return {}

@@ -1,5 +1,7 @@
 """What tables A to C measure, and the targets. A new filter adds a step and rows."""
 
+import math
+
 from alignment import DemonsClassic, DemonsDefaults
 from detectors import Canny, HoughCircles, HoughLines, HoughPeaks
 from pictures import Format, Scene, Size
@@ -60,6 +62,11 @@ def pair(scale: float) -> Scene:
     return Scene(GRAY8, scaled((2048, 2048), scale), pair=True)
 
 
+def peaks(scale: float) -> HoughPeaks:
+    """A line's votes shrink with the picture's side."""
+    return HoughPeaks(threshold=math.ceil(700 * scale))
+
+
 def kernels(scale: float) -> list[Row]:
     volume = Scene(GRAY16, scaled((320, 320), scale), slices=max(round(231 * scale), 16))
     return [
@@ -105,7 +112,7 @@ def kernels(scale: float) -> list[Row]:
         row(Canny(), GRAY8, Faster(1), peers=("NPP",)),
         per_byte(Canny(), RGB16_FROM8, base=GRAY8),
         per_byte(Canny(), RGBA32_FROM8, base=GRAY8),
-        row(HoughPeaks(), EDGES8, Faster(6), peers=("NPP",)),
+        row(peaks(scale), EDGES8, Faster(6), peers=("NPP",)),
         row(HoughCircles(), GRAY8, Faster(100), peers=CPU),
         *(row(step, RGBA8) for step in SEARCHES),
         *(per_byte(step, form) for step in SEARCHES for form in (RGB16, RGBA32)),
@@ -148,7 +155,7 @@ def on_the_cpu(scale: float) -> list[Row]:
         row(Unsharp(2), RGBA8, peers=CPU),
         row(THRESHOLD, GRAY8, peers=CPU),
         row(Canny(), GRAY8, Faster(1), peers=CPU),
-        row(HoughPeaks(), EDGES8, Faster(3), peers=CPU),
+        row(peaks(scale), EDGES8, Faster(3), peers=CPU),
         row(HoughCircles(), GRAY8, peers=CPU),
         row(Shrink(2), RGBA8, Faster(1), peers=CPU),
         row(ITERATION, pair(scale), Faster(10), peers=("SimpleITK",)),
