@@ -26,7 +26,7 @@ HEADLINES = {
             "gaussian sigma=2 rgb": "gaussian 2",
             "gaussian sigma=50 rgb": "gaussian 50",
             "median r=7 rgb": "median 7",
-            "canny rgb": "canny",
+            "canny sigma=1 rgb": "canny",
         },
     ),
     "G": (
@@ -95,6 +95,8 @@ def headlines(tables: Tables) -> Canvas | None:
             rows = (row for row in tables.get(table, {}).values() if row["name"].startswith(start))
             if (row := next(rows, None)) and (found := _ratio(row)):
                 bars[label] = found
+            elif table in tables:
+                print(f"no bar for {label}: table {table} has no ratio in a row `{start}...`")
         if bars:
             groups[title] = bars
     if not groups:
