@@ -160,7 +160,7 @@ const GpuboxFilterClass gpubox_filter_box = {
               .help =
                   N_("Replaces each pixel with the mean of the rectangle around it, with colour "
                      "weighted by alpha. On 8-bit and 16-bit pictures the mean is exact, and "
-                     "rounds half up. The time hardly depends on the radius."),
+                     "rounds half up. The time grows more slowly than the radius."),
               .params =
                   (const GpuboxParam *const[]){&radius, &radius_y, &radius_z, &gpubox_param_edge,
                                                &gpubox_param_light, NULL}},
