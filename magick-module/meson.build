@@ -4,9 +4,11 @@
 # build tree that folder is magick-module/VARIANT.
 
 magick_sources = files('command.c', 'fieldfile.c', 'fields.c', 'formats.c', 'host.c', 'list.c',
-                       'module.c', 'picture.c', 'run.c', 'settings.c')
+                       'picture.c', 'run.c', 'settings.c')
 magick_modules = {}
 magick_cores = {}
+# All but module.c, which `gpubox run` links too.
+magick_shared = {}
 # The host takes the name as it was typed. module.c has an entry point for each of these.
 magick_spellings = ['gpubox', 'GPUBOX', 'Gpubox']
 openmp = dependency('openmp', required: false)
@@ -31,14 +33,28 @@ foreach major : ['6', '7']
     endif
 
     name = 'gpubox-' + variant
+    shared_args = ['-DGPUBOX_MAGICK=' + major]
+    shared_deps = [gpubox_dep, magick, openmp, libm]
+    shared = declare_dependency(
+      link_with: static_library(
+        'magick-' + variant,
+        magick_sources + files('pixels' + major + '.c'),
+        c_args: shared_args,
+        dependencies: shared_deps,
+        gnu_symbol_visibility: 'hidden',
+        pic: true,
+      ),
+      compile_args: shared_args,
+      include_directories: include_directories('..'),
+      dependencies: shared_deps,
+    )
     module = shared_module(
       name,
-      magick_sources + files('pixels' + major + '.c'),
+      'module.c',
       name_prefix: '',
-      c_args: '-DGPUBOX_MAGICK=' + major,
       # The host unloads a filter after each call, which would start CUDA again for every file.
       link_args: '-Wl,-z,nodelete',
-      dependencies: [gpubox_dep, magick, openmp, libm],
+      dependencies: shared,
       gnu_symbol_visibility: 'hidden',
       install: true,
       install_dir: filter_dir,
@@ -61,6 +77,7 @@ foreach major : ['6', '7']
     )
     magick_modules += {variant: folder}
     magick_cores += {variant: magick}
+    magick_shared += {variant: shared}
     summary('ImageMagick ' + variant, filter_dir, section: 'Hosts')
   endforeach
 

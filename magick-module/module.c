@@ -133,12 +133,14 @@ size_t gpuboxImage(Image **images, int argc, const char **argv, ExceptionInfo *e
     g_autofree char *warning = NULL;
     const char *topic = find_help_topic(text);
     gssize calls_left = gpubox_command_count_call();
+    /* Only mogrify's later calls are like this one. */
+    gssize runs_left = gpubox_host_is_tool("mogrify") ? calls_left : -1;
     gboolean filtered = FALSE;
     if (check_earlier_calls(&error)) {
         if (topic)
             print_help(topic, &error);
         else
-            filtered = gpubox_run_chain(text, images, calls_left, &warning, &error);
+            filtered = gpubox_run_chain(text, images, runs_left, &warning, &error);
     }
     gboolean write_would_fail = !filtered && spare_originals(*images);
     /* The GPU then closes while ImageMagick writes its files, and not when the process exits. */

@@ -66,7 +66,7 @@ static gboolean compute(GpuboxList *list, const GpuboxChain *chain, GpuboxJob *j
            gpubox_list_finish(list, error) && (!fields || gpubox_fields_write(fields, job, error));
 }
 
-gboolean gpubox_run_chain(const char *text, Image **images, gssize calls_left, char **warning,
+gboolean gpubox_run_chain(const char *text, Image **images, gssize runs_left, char **warning,
                           GError **error)
 {
     Image *first = GetFirstImageInList(*images);
@@ -87,9 +87,8 @@ gboolean gpubox_run_chain(const char *text, Image **images, gssize calls_left, c
     g_autoptr(GpuboxJob) job = gpubox_job_new(chain, settings, list->inputs, list->count, error);
     if (!job)
         return FALSE;
-    /* Only mogrify's later calls are like this one. */
-    if (calls_left >= 0 && gpubox_host_is_tool("mogrify"))
-        gpubox_job_expect_more(job, (size_t)calls_left);
+    if (runs_left >= 0)
+        gpubox_job_expect_more(job, (size_t)runs_left);
     if (!compute(list, chain, job, field, error))
         return FALSE;
 

@@ -4,9 +4,12 @@
 #include "host.h"
 
 /* Applies the chain `text` to the whole list that `*images` is in. After a failure every image is
- * as it was. `warning` receives lines for the user's eyes, or stays NULL. `calls_left` is
- * from gpubox_command_count_call(). */
-gboolean gpubox_run_chain(const char *text, Image **images, gssize calls_left, char **warning,
+ * as it was. `warning` receives lines for the user's eyes, or stays NULL. `runs_left` is the
+ * number of similar calls that will follow, or negative if that is unknown.
+ *
+ * The module and `gpubox run` both filter through this call alone, and `gpubox run` makes it on
+ * many threads at once. Settings and outcomes are the images' artifacts; see settings.h. */
+gboolean gpubox_run_chain(const char *text, Image **images, gssize runs_left, char **warning,
                           GError **error);
 
 #endif
