@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/pool.h"
 #include "cpu/isa.h"
-#include "engine/pool.h"
 
 enum {
     /* Several for each thread, so that one that falls behind does not hold up the pass. */

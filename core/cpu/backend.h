@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/backend.h"
+#include "plan/backend.h"
 
 GpuboxBackend *gpubox_cpu_open(const GpuboxConfig *config);
 

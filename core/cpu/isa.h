@@ -1,7 +1,7 @@
 /* The passes are compiled once for each instruction set, and one set is chosen at run time. */
 #pragma once
 
-#include "engine/backend.h"
+#include "plan/backend.h"
 
 /* A pass works on blocks of its target, each on one thread. */
 typedef struct {

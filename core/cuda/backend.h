@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/backend.h"
+#include "plan/backend.h"
 
 /* Starts the driver and the device if need be. */
 GpuboxBackend *gpubox_cuda_open(const GpuboxConfig *config, GError **error);

@@ -3,8 +3,8 @@
 
 #include <pthread.h>
 
+#include "base/base.h"
 #include "cuda/driver.h"
-#include "engine/internal.h"
 
 /* Of the GPU that costs are measured on, an H100. */
 enum { GPUBOX_REFERENCE_MULTIPROCESSORS = 132 };

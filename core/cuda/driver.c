@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/base.h"
 #include "cuda/fatbins.h"
-#include "engine/internal.h"
 
 #define LIBRARY "libcuda.so.1"
 

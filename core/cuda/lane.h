@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/device.h"
-#include "engine/image.h"
+#include "plan/image.h"
 
 /* More threads than this cannot fill the bus any faster. */
 enum { GPUBOX_LANE_COPIERS = 12 };

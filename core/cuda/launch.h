@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/lane.h"
-#include "engine/backend.h"
+#include "plan/backend.h"
 
 typedef struct {
     CuFunction *function;

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "engine/pool.h"
-#include "engine/settings.h"
+#include "base/pool.h"
+#include "run/settings.h"
 
 typedef struct {
     GpuboxGpuState state;

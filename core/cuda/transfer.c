@@ -1,8 +1,8 @@
 /* Moving pixels over the bus. The caller's memory is pageable, which the driver copies at a fifth
  * of the bus's speed, and pinning it costs as much again. So several threads copy it through small
  * pinned stages, and their copying overlaps the bus's. */
+#include "base/pool.h"
 #include "cuda/lane.h"
-#include "engine/pool.h"
 
 #include <stdatomic.h>
 

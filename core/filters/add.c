@@ -1,4 +1,4 @@
-#include "engine/filter.h"
+#include "plan/plan.h"
 
 static const GpuboxParam value = {
     .name = "value",

@@ -2,7 +2,7 @@
  * what a survey found. */
 #pragma once
 
-#include "engine/filter.h"
+#include "plan/plan.h"
 #include "surveys/records.h"
 
 extern const GpuboxParam gpubox_param_text_format, gpubox_param_line_width;

@@ -1,6 +1,6 @@
 /* The one list of filters. Help, dialogs, procedures and the reference page all come from it. */
-#include "engine/filter.h"
-#include "engine/text.h"
+#include "base/text.h"
+#include "chain/filter.h"
 
 /* clang-format off */
 #define FILTERS(X) \

@@ -1,7 +1,7 @@
 /* What filters that look at a pixel's neighbours share: edges, light and alpha. */
 #pragma once
 
-#include "engine/filter.h"
+#include "plan/plan.h"
 
 extern const GpuboxParam gpubox_param_edge, gpubox_param_light;
 

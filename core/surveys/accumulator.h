@@ -1,8 +1,8 @@
 /* Accumulators: the votes of a mask's pixels for lines, and the peaks of any votes. */
 #pragma once
 
-#include "engine/survey.h"
 #include "op_hough.h"
+#include "plan/analysis.h"
 
 /* Row i of the accumulator is the angle first + i * step, in degrees from 0 up to 180, and cell j
  * is rho = (j - origin) * rho_step. */

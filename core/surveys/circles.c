@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "engine/pool.h"
+#include "base/pool.h"
 
 enum {
     /* A level's radii. They overlap the next level's, so that no circle falls between two. */

@@ -1,8 +1,8 @@
 /* From a plane of ridges to a mask of edges: Canny's thresholds and hysteresis. */
 #pragma once
 
-#include "engine/survey.h"
 #include "mask.h"
+#include "plan/analysis.h"
 
 typedef struct {
     gboolean has_thresholds; /* the ridges are weak or strong already */

@@ -1,7 +1,7 @@
 /* Lists of lines or circles: as text, as shapes for the host, and as strokes to paint. */
 #pragma once
 
-#include "engine/survey.h"
+#include "plan/analysis.h"
 
 typedef enum { GPUBOX_FORMAT_JSON, GPUBOX_FORMAT_CSV, GPUBOX_FORMAT_SVG } GpuboxTextFormat;
 

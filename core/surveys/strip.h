@@ -1,7 +1,7 @@
 /* Strips: the edge pixels near a line, read on the host, and what they say about it. */
 #pragma once
 
-#include "engine/internal.h"
+#include "base/base.h"
 #include "mask.h"
 
 /* A line takes steps along the axis that it is nearer to. At step u, the other coordinate is

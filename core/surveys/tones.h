@@ -2,7 +2,7 @@
 #pragma once
 
 #include "demons_levels.h"
-#include "engine/survey.h"
+#include "plan/analysis.h"
 
 typedef enum {
     GPUBOX_MATCH_NONE,

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/pool.h"
+#include "base/pool.h"
 
 /* Without a threshold, a line needs this share of the best line's evidence, this share of the
  * picture's mean side, and this many pixels. */

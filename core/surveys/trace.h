@@ -1,7 +1,7 @@
 /* From an accumulator's peaks to lines: each is fitted to the edges, and duplicates are merged. */
 #pragma once
 
-#include "engine/survey.h"
+#include "plan/analysis.h"
 #include "surveys/strip.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
-/* `auto` on simulated machines. This program has its own copy of core/engine/choice.c, and plays
+/* `auto` on simulated machines. This program has its own copy of core/run/choice.c, and plays
  * the GPU and the clock for it, so it shows that the policy is sound and not that the costs are
  * true. */
-#include "engine/choice.c" /* NOLINT(bugprone-suspicious-include): for its memory of past jobs */
+#include "run/choice.c" /* NOLINT(bugprone-suspicious-include): for its memory of past jobs */
 
 /* As measured on an H100; and ImageMagick's time for each byte that it reads or writes as PPM. */
 static const double START = 0.21, EXIT = 0.135, HOST_PER_BYTE = 0.9e-9, HOST_START = 0.01;

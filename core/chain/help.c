@@ -1,0 +1,85 @@
+/* Help text, from the filters' descriptions. */
+#include <string.h>
+
+#include "base/text.h"
+#include "chain/param.h"
+
+enum { COLUMNS = 78 };
+
+static void append_wrapped(GString *text, int indent, const char *paragraph)
+{
+    g_auto(GStrv) words = g_strsplit(paragraph, " ", -1);
+    glong column = 0;
+    for (char **word = words; *word; word++) {
+        const glong width = g_utf8_strlen(*word, -1);
+        if (column > 0 && column + 1 + width > COLUMNS) {
+            g_string_append_c(text, '\n');
+            column = 0;
+        }
+        const int gap = column == 0 ? indent : 1;
+        g_string_append_printf(text, "%*s%s", gap, "", *word);
+        column += gap + width;
+    }
+    g_string_append_c(text, '\n');
+}
+
+static const char *unit_name(GpuboxUnit unit)
+{
+    switch (unit) {
+    case GPUBOX_UNIT_PIXELS:
+        return _("pixels");
+    case GPUBOX_UNIT_LEVELS:
+        return _("8-bit levels, or a percentage");
+    case GPUBOX_UNIT_DEGREES:
+        return _("degrees");
+    case GPUBOX_UNIT_PERCENT:
+        return _("percent");
+    case GPUBOX_UNIT_NONE:
+        break;
+    }
+    return NULL;
+}
+
+static void append_param(GString *text, const GpuboxParam *param)
+{
+    g_string_append_printf(text, "  %s=", param->name);
+    if (param->type == GPUBOX_PARAM_BOOL) {
+        g_string_append(text, "true|false");
+    } else if (param->type == GPUBOX_PARAM_CHOICE) {
+        for (int i = 0; param->choices[i].name; i++)
+            g_string_append_printf(text, "%s%s", i ? "|" : "", param->choices[i].name);
+    } else {
+        g_autofree char *min = gpubox_number_format(param->min);
+        g_autofree char *max = gpubox_number_format(param->max);
+        g_string_append_printf(text, "%s..%s", min, max);
+    }
+
+    g_string_append(text, "  (");
+    if (unit_name(param->unit))
+        g_string_append_printf(text, "%s; ", unit_name(param->unit));
+    g_autofree char *initial = gpubox_param_format(param, param->initial);
+    if (param->automatic)
+        g_string_append(text, _("default: chosen from the picture"));
+    else if (param->follows)
+        g_string_append_printf(text, _("default: the same as %s"), param->follows);
+    else
+        g_string_append_printf(text, _("default: %s"), initial);
+    g_string_append(text, ")\n");
+    append_wrapped(text, 6, _(param->help));
+}
+
+char *gpubox_filter_format_help(const GpuboxFilter *filter)
+{
+    GString *text = g_string_new(NULL);
+    if (!filter) {
+        for (size_t i = 0; (filter = gpubox_filter_get(i)); i++)
+            g_string_append_printf(text, "%-14s %s\n", filter->name, _(filter->summary));
+        return g_string_free(text, FALSE);
+    }
+    g_string_append_printf(text, "%s: %s\n\n", filter->name, _(filter->summary));
+    append_wrapped(text, 0, _(filter->help));
+    g_string_append_c(text, '\n');
+    for (int i = 0; filter->params[i]; i++)
+        append_param(text, filter->params[i]);
+    return g_string_free(text, FALSE);
+}

@@ -1,0 +1,87 @@
+#include "plan/span.h"
+
+/* Rows of a tile start at multiples of this, which keeps the kernels' wide accesses aligned. */
+enum { ALIGN_PIXELS = 8 };
+
+/* From `begin` up to `end`, either of which may lie outside the plane. */
+typedef struct {
+    int32_t begin, end;
+} Range;
+
+int gpubox_span_split(GpuboxSpan span, int32_t size, GpuboxSpan pieces[2])
+{
+    const int32_t first = MIN(span.length, size - span.start);
+    pieces[0] = (GpuboxSpan){span.start, first};
+    pieces[1] = (GpuboxSpan){0, span.length - first};
+    return first < span.length ? 2 : 1;
+}
+
+/* The pixels that stand for a range. Only a wrapped one may still lie outside the plane. */
+static Range apply_edge(Range range, int32_t size, int32_t edge)
+{
+    if (edge == GPUBOX_EDGE_WRAP)
+        return range;
+    if (edge != GPUBOX_EDGE_MIRROR)
+        return (Range){CLAMP(range.begin, 0, size - 1), CLAMP(range.end, 1, size)};
+
+    const int32_t first = gpubox_edge_map(range.begin, size, edge);
+    const int32_t last = gpubox_edge_map(range.end - 1, size, edge);
+    const int32_t length = range.end - range.begin;
+    const gboolean turns_at_start = gpubox_modulo(-range.begin, 2 * size) < length;
+    const gboolean turns_at_end = gpubox_modulo(size - range.begin, 2 * size) < length;
+    return (Range){turns_at_start ? 0 : MIN(first, last),
+                   turns_at_end ? size : MAX(first, last) + 1};
+}
+
+static GpuboxSpan source_span(const GpuboxReach *reach, GpuboxSpan target, int32_t target_size,
+                              int32_t size)
+{
+    GpuboxSpan pieces[2];
+    const int count = gpubox_span_split(target, target_size, pieces);
+    Range all = {G_MAXINT32, G_MININT32};
+    for (int i = 0; i < count; i++) {
+        const int32_t last = pieces[i].start + pieces[i].length - 1;
+        Range range = {pieces[i].start * reach->shrink / reach->grow + reach->first,
+                       last * reach->shrink / reach->grow + reach->first + reach->count};
+        range = apply_edge(range, size, reach->edge);
+        /* The second piece is one turn further round. */
+        all = (Range){MIN(all.begin, range.begin + i * size), MAX(all.end, range.end + i * size)};
+    }
+    return (GpuboxSpan){gpubox_modulo(all.begin, size), all.end - all.begin};
+}
+
+/* A span that holds both. An empty one adds nothing. */
+static GpuboxSpan unite(GpuboxSpan a, GpuboxSpan b, int32_t size)
+{
+    if (a.length == 0)
+        return b;
+    const int32_t from_a = MAX(a.length, gpubox_modulo(b.start - a.start, size) + b.length);
+    const int32_t from_b = MAX(b.length, gpubox_modulo(a.start - b.start, size) + a.length);
+    return from_a <= from_b ? (GpuboxSpan){a.start, from_a} : (GpuboxSpan){b.start, from_b};
+}
+
+static void require(GpuboxSpan *span, GpuboxSpan needed, int32_t size, int axis)
+{
+    const int32_t slack = axis == GPUBOX_X ? needed.start % ALIGN_PIXELS : 0;
+    *span = unite(*span, (GpuboxSpan){needed.start - slack, needed.length + slack}, size);
+    if (span->length >= size)
+        *span = (GpuboxSpan){0, size};
+}
+
+void gpubox_span_trace(const GpuboxPlan *plan, int last, int axis, GpuboxSpan output,
+                       GpuboxSpan *spans)
+{
+    memset(spans, 0, last * sizeof *spans);
+    spans[last] = output;
+    for (int i = last - 1; i >= 0; i--) {
+        if (!gpubox_stretch_makes(plan, last, i + 1, spans[i + 1].length))
+            continue;
+        const GpuboxPass *pass = gpubox_plan_pass(plan, i);
+        const int32_t target_size = gpubox_plan_plane(plan, i + 1)->size[axis];
+        const int32_t size = gpubox_plan_plane(plan, pass->source)->size[axis];
+        require(&spans[pass->source],
+                source_span(&pass->reach[axis], spans[i + 1], target_size, size), size, axis);
+        if (pass->has_side)
+            require(&spans[pass->side], spans[i + 1], target_size, axis);
+    }
+}

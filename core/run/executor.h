@@ -1,0 +1,28 @@
+/* The executor: runs plans tile by tile. */
+#pragma once
+
+#include "run/run.h"
+
+/* What the surveys found in one picture. */
+typedef struct {
+    char *text;
+    GpuboxShape *shapes;
+    size_t shape_count;
+    GpuboxField field; /* its vectors are freed with g_free() */
+} GpuboxFindings;
+
+/* Frees the text and the shapes, for a later filter's. The field stays. */
+void gpubox_findings_clear(GpuboxFindings *findings);
+
+/* A plan on one stack. A plane with fewer slices than the input stands for its last pictures. */
+typedef struct GpuboxTask {
+    const GpuboxPlan *plan;
+    const GpuboxImage *inputs, *outputs; /* the slices of the first plane, and of the last */
+    GpuboxRect region;
+    GpuboxFindings *findings;       /* for each input */
+    size_t budget;                  /* 0: automatic */
+    double progress, progress_span; /* its part of the whole run */
+} GpuboxTask;
+
+/* When the run changes back ends, the new one goes on from the last complete row or slice. */
+gboolean gpubox_run_task(GpuboxRun *run, const GpuboxTask *task, GError **error);

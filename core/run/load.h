@@ -1,0 +1,20 @@
+/* The size of a job, in terms that do not depend on the machine. */
+#pragma once
+
+#include "run/settings.h"
+
+typedef struct {
+    double cpu_seconds; /* on one core */
+    double gpu_seconds; /* in kernels, on the GPU that passes' costs are measured on */
+    double bytes;       /* to the device and back */
+    double staged;      /* the bytes that the CPU must copy too */
+    double tiles;       /* on a GPU */
+    double passes, surveys;
+    gboolean has_callbacks;
+    gboolean too_large; /* for a GPU, within the memory setting */
+} GpuboxLoad;
+
+struct GpuboxTask;
+
+/* The task's outputs need not be known yet. */
+void gpubox_load_add(GpuboxLoad *load, const struct GpuboxTask *task);

@@ -1,0 +1,158 @@
+#include "run/run.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/pool.h"
+#include "cpu/backend.h"
+#include "cuda/backend.h"
+#include "cuda/driver.h"
+#include "cuda/rivals.h"
+#include "cuda/roster.h"
+
+gboolean gpubox_run_advance(GpuboxRun *run, double fraction, GError **error)
+{
+    run->reported = CLAMP(fraction, run->reported, 1.0);
+    return !run->progress || run->progress(run->progress_data, run->reported) ||
+           gpubox_fail(error, GPUBOX_ERROR_CANCELLED, _("cancelled"));
+}
+
+void gpubox_run_warn(GpuboxRun *run, const char *text)
+{
+    const char *earlier = run->report.warning;
+    if (earlier && strstr(earlier, text))
+        return;
+    g_autofree char *all = earlier ? g_strconcat(earlier, "\n", text, NULL) : g_strdup(text);
+    run->report.warning = g_string_chunk_insert(run->texts, all);
+}
+
+/* Once in a process. Having no GPU at all is no failure. */
+static void warn_of_failure(GpuboxRun *run, const char *cause)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    if (gpubox_driver_is_absent() || atomic_flag_test_and_set(&warned))
+        return;
+    g_autofree char *warning = g_strdup_printf(
+        _("the GPU failed, so the CPU did the work, with the same result: %s"), cause);
+    gpubox_run_warn(run, warning);
+}
+
+/* It may have failed when no job was there to tell: in the background, or while tidying up. */
+static void warn_of_obstacle(GpuboxRun *run)
+{
+    const char *obstacle = gpubox_driver_get_obstacle();
+    if (obstacle)
+        warn_of_failure(run, obstacle);
+}
+
+static void close_backend(GpuboxBackend **backend)
+{
+    if (*backend)
+        (*backend)->close(*backend);
+    *backend = NULL;
+}
+
+static void set_reason(GpuboxRun *run, const char *reason)
+{
+    run->report.reason = g_string_chunk_insert(run->texts, reason);
+}
+
+static void use_backend(GpuboxRun *run, GpuboxBackend *backend)
+{
+    close_backend(&run->backend);
+    run->backend = backend;
+    backend->tile_seconds = gpubox_verdict_get_tile_seconds(&run->verdict);
+    run->report.backend = backend->name;
+    run->report.device = g_string_chunk_insert(run->texts, backend->device);
+}
+
+static GpuboxBackend *open_gpu(GpuboxRun *run, GError **error)
+{
+    const double start = gpubox_now();
+    GpuboxDeviceFacts facts;
+    if (gpubox_roster_peek(run->config.device, &facts) != GPUBOX_GPU_UP)
+        gpubox_rivals_join();
+    GpuboxBackend *backend = gpubox_cuda_open(&run->config, error);
+    gpubox_rivals_leave();
+    run->report.startup_seconds += gpubox_now() - start;
+    return backend;
+}
+
+gboolean gpubox_run_open(GpuboxRun *run, const GpuboxLoad *load, GError **error)
+{
+    g_autofree char *reason = NULL;
+    const gboolean use_gpu = gpubox_verdict_make(&run->verdict, &run->config, load, &reason);
+    set_reason(run, reason);
+    run->changed_over = FALSE;
+
+    GError *cause = NULL;
+    GpuboxBackend *backend = use_gpu ? open_gpu(run, &cause) : gpubox_cpu_open(&run->config);
+    if (!backend)
+        return gpubox_run_change_over(run, cause, error);
+    use_backend(run, backend);
+    if (!use_gpu && run->config.backend == GPUBOX_BACKEND_AUTO)
+        warn_of_obstacle(run);
+    return TRUE;
+}
+
+gboolean gpubox_run_review(GpuboxRun *run, double done, double kept, GError **error)
+{
+    GpuboxBackend *cpu = run->backend;
+    if (!run->verdict.open)
+        return TRUE;
+    if (!cpu->finish(cpu, &run->report.compute_seconds, error))
+        return FALSE;
+    const GpuboxAdvice advice =
+        gpubox_verdict_review(&run->verdict, run->report.compute_seconds, done, kept);
+    if (advice == GPUBOX_ADVICE_CPU_MEANWHILE)
+        cpu->threads = MIN(cpu->threads, MAX(gpubox_pool_cores() - 1, 1));
+    if (advice != GPUBOX_ADVICE_GPU)
+        return TRUE;
+
+    /* The CPU keeps its work in hand until the GPU is known to be there. */
+    g_autoptr(GError) cause = NULL;
+    if (!(run->successor = open_gpu(run, &cause))) {
+        cpu->threads = run->config.threads;
+        set_reason(run, cause->message);
+        warn_of_failure(run, cause->message);
+        return TRUE;
+    }
+    return gpubox_fail(error, GPUBOX_ERROR_CANCELLED,
+                       _("the CPU began, and the GPU took over at %.0f%%"), done * 100);
+}
+
+gboolean gpubox_run_change_over(GpuboxRun *run, GError *cause, GError **error)
+{
+    g_assert(cause);
+    const gboolean fault = g_error_matches(cause, GPUBOX_ERROR, GPUBOX_ERROR_DEVICE);
+    const gboolean on_gpu = !run->backend || !run->backend->host_memory;
+    if (run->successor) {
+        use_backend(run, g_steal_pointer(&run->successor));
+    } else if (run->config.backend == GPUBOX_BACKEND_AUTO && on_gpu &&
+               (fault || g_error_matches(cause, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY))) {
+        /* A GPU needs more memory than the CPU, so a budget that is too low for one may do for the
+         * other. */
+        use_backend(run, gpubox_cpu_open(&run->config));
+        if (fault)
+            warn_of_failure(run, cause->message);
+    } else {
+        g_propagate_error(error, cause);
+        return FALSE;
+    }
+    run->changed_over = TRUE;
+    set_reason(run, cause->message);
+    g_error_free(cause);
+    return TRUE;
+}
+
+void gpubox_run_close(GpuboxRun *run, gboolean succeeded)
+{
+    close_backend(&run->backend);
+    const double start = gpubox_now();
+    gpubox_verdict_close(&run->verdict, succeeded && !run->changed_over ? &run->report : NULL);
+    if (!run->verdict.started)
+        return;
+    run->report.startup_seconds += gpubox_now() - start;
+    if (succeeded && strcmp(run->report.backend, "cpu") == 0)
+        warn_of_obstacle(run);
+}

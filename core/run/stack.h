@@ -1,0 +1,26 @@
+/* A stack: the pictures of a job that go through one plan together. */
+#pragma once
+
+#include "run/executor.h"
+
+typedef struct {
+    GpuboxImage *inputs;
+    GpuboxFindings *findings; /* for each input */
+    size_t count;
+    GpuboxPlan *plan;
+    /* Its last pictures have outputs, which are these of the job's. */
+    size_t first_output, output_count;
+    GpuboxFormat output;
+    GpuboxRect region;
+} GpuboxStack;
+
+/* Fails, and names the picture, unless all these checked ones have one size and format. */
+gboolean gpubox_stack_check(const GpuboxImage *inputs, size_t count, gboolean volume,
+                            GError **error);
+
+/* Copies the pictures, of which the last is number `last` in the job, and plans the chain. */
+gboolean gpubox_stack_init(GpuboxStack *stack, const GpuboxChain *chain, const GpuboxImage *inputs,
+                           size_t count, size_t last, GError **error);
+/* Frees what the last run found. */
+void gpubox_stack_forget(GpuboxStack *stack);
+void gpubox_stack_clear(GpuboxStack *stack);
