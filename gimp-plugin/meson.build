@@ -1,7 +1,7 @@
 # The GEGL operations, and the procedure plug-in for each version of GIMP. Both hosts search only
 # their own folders, so these parts go there whatever the prefix is.
 
-gimp_common = files('common/call.c', 'common/command.c', 'common/port.c')
+gimp_common = files('common/call.c', 'common/command.c', 'common/buffer_view.c')
 # Defines `gegl_module` if GEGL is found, and `gimp_plugins`, a program for each major version.
 gimp_plugins = {}
 
@@ -55,7 +55,7 @@ foreach major, oldest : {'2': '2.10.20', '3': '3.0.0'}
   gimp_plugins += {
     major: executable(
       name,
-      gimp_common + files('plug-in/courier.c', 'plug-in/form.c', 'plug-in/picture.c',
+      gimp_common + files('plug-in/tile_writer.c', 'plug-in/form.c', 'plug-in/picture.c',
                           'plug-in/procedure.c', 'plug-in/run.c', 'plug-in/shapes.c',
                           'plug-in/target.c', 'plug-in/gimp@0@.c'.format(major)),
       dependencies: [gpubox_dep, gimpui, libm],

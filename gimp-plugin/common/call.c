@@ -73,11 +73,11 @@ double gpubox_call_get_shown(const GpuboxCall *call, size_t index)
 {
     while (gpubox_call_is_left_out(call, index)) {
         const GpuboxParam *param = call->command->params[index];
-        int leader = gpubox_command_find_leader(call->command, index);
+        int followed = gpubox_command_find_followed(call->command, index);
 
-        if (leader < 0)
+        if (followed < 0)
             return CLAMP(param->initial, param->min, param->max);
-        index = (size_t)leader;
+        index = (size_t)followed;
     }
     return call->values[index];
 }
@@ -91,7 +91,7 @@ GpuboxShapesUse gpubox_call_get_shapes_use(const GpuboxCall *call)
     return GPUBOX_SHAPES_PATH;
 }
 
-static char *spell_filter(const GpuboxCall *call)
+static char *format_filter(const GpuboxCall *call)
 {
     GString *text = g_string_new(call->command->name);
 
@@ -112,7 +112,7 @@ static char *spell_filter(const GpuboxCall *call)
 GpuboxChain *gpubox_call_make_chain(const GpuboxCall *call, GError **error)
 {
     g_autofree char *text =
-        call->command == &gpubox_chain_command ? g_strdup(call->text) : spell_filter(call);
+        call->command == &gpubox_chain_command ? g_strdup(call->text) : format_filter(call);
     g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, error);
 
     if (!chain || !gpubox_chain_set_default(chain, LIGHT_PARAM, LIGHT_DEFAULT, error))

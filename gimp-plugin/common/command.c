@@ -80,7 +80,7 @@ size_t gpubox_command_count_params(const GpuboxFilter *command)
     return count;
 }
 
-int gpubox_command_find_leader(const GpuboxFilter *command, size_t index)
+int gpubox_command_find_followed(const GpuboxFilter *command, size_t index)
 {
     for (int i = 0; command->params[i]; i++) {
         if (g_strcmp0(command->params[i]->name, command->params[index]->follows) == 0)
@@ -188,10 +188,10 @@ char *gpubox_param_format_help(const GpuboxParam *param)
 char *gpubox_command_format_switch_label(const GpuboxFilter *command, size_t index)
 {
     const char *label = _(command->params[index]->label);
-    int leader = gpubox_command_find_leader(command, index);
+    int followed = gpubox_command_find_followed(command, index);
 
-    if (leader >= 0)
-        return g_strdup_printf(_("%s: the same as %s"), label, _(command->params[leader]->label));
+    if (followed >= 0)
+        return g_strdup_printf(_("%s: the same as %s"), label, _(command->params[followed]->label));
     return g_strdup_printf(_("%s: automatic"), label);
 }
 

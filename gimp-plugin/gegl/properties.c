@@ -96,7 +96,8 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
         set_number(value, self->call->values[get_param_index(id)]);
 }
 
-/* A preset brings the status of its day into the dialog, which then has to be put right. */
+/* A preset holds the status text that was shown when it was saved. Loading it puts that text in the
+ * dialog, so the dialog is told to read the present text again. */
 static void ignore_status(GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
     g_auto(GValue) own = G_VALUE_INIT;
@@ -164,7 +165,7 @@ static GParamSpec *describe_param(const GpuboxCall *defaults, size_t index)
         gegl_param_spec_int_set_steps(GEGL_PARAM_SPEC_INT(pspec), (int)steps.step, (int)steps.page);
         return pspec;
     case GPUBOX_PARAM_REAL:
-        /* The range holds its own ends as an XCF file gives them back. */
+        /* An XCF file rounds numbers to floats, so the range includes its rounded ends. */
         pspec = gegl_param_spec_double(param->name, label, help, fmin(lowest, (float)lowest),
                                        fmax(param->max, (float)param->max), initial,
                                        param->slider_min, param->slider_max, 1, FLAGS);

@@ -1,14 +1,14 @@
 /* Regions and pixels. Planning a job is cheap, so each question from GEGL plans its own, and no
  * answer can be stale. */
+#include "common/buffer_view.h"
 #include "common/i18n.h"
-#include "common/port.h"
 #include "operation.h"
 
 /* An endless source, such as a pattern, is treated as a picture that reaches this far. */
 #define REACH (GPUBOX_MAX_SIDE / 4)
 
 typedef struct {
-    GpuboxPort input;
+    GpuboxBufferView input;
     GpuboxJob *job;
 } Plan;
 
@@ -87,8 +87,8 @@ static gboolean make_plan(Plan *plan, GeglOperation *operation, const GpuboxSett
         return FALSE;
     }
 
-    plan->input = gpubox_port_make(get_stored_format(operation), &extent, chain, FALSE);
-    image = gpubox_port_as_input(&plan->input);
+    plan->input = gpubox_buffer_view_make(get_stored_format(operation), &extent, chain, FALSE);
+    image = gpubox_buffer_view_as_input(&plan->input);
     plan->job = gpubox_job_new(chain, settings, &image, 1, error);
     if (!plan->job)
         return FALSE;
@@ -100,7 +100,7 @@ static gboolean make_plan(Plan *plan, GeglOperation *operation, const GpuboxSett
             _("An operation cannot change the picture's size; use the plug-in for this chain"));
         return FALSE;
     }
-    region = gpubox_port_from_buffer(&plan->input, roi);
+    region = gpubox_buffer_view_from_buffer(&plan->input, roi);
     return gpubox_job_set_region(plan->job, 0, &region, error);
 }
 
@@ -118,7 +118,7 @@ static GeglRectangle get_required(GeglOperation *operation, G_GNUC_UNUSED const 
         !make_plan(&plan, operation, settings, &inside, NULL))
         return *roi;
     region = gpubox_job_get_input_region(plan.job, 0);
-    required = gpubox_port_to_buffer(&plan.input, &region);
+    required = gpubox_buffer_view_to_buffer(&plan.input, &region);
     return gegl_rectangle_contains(&inside, roi) ? required : get_bounding_box(operation);
 }
 
@@ -152,7 +152,7 @@ static gboolean render(GeglOperation *operation, GpuboxSettings *settings, GeglB
     g_auto(Plan) plan = {0};
     const GpuboxReport *report;
     GpuboxImage image;
-    GpuboxPort target;
+    GpuboxBufferView target;
     int threads;
 
     g_object_get(gegl_config(), "threads", &threads, NULL);
@@ -163,12 +163,12 @@ static gboolean render(GeglOperation *operation, GpuboxSettings *settings, GeglB
     plan.input.buffer = input;
     target = plan.input;
     target.buffer = output;
-    image = gpubox_port_as_output(&target);
+    image = gpubox_buffer_view_as_output(&target);
     if (!gpubox_job_run(plan.job, &image, 1, error))
         return FALSE;
 
     report = gpubox_job_get_report(plan.job);
-    gpubox_port_log_run(&target, plan.job, roi);
+    gpubox_buffer_view_log_run(&target, plan.job, roi);
     gpubox_status_report_device(self, report->device, (int64_t)roi->width * roi->height);
     if (report->warning)
         gpubox_status_show_message(self, report->warning);

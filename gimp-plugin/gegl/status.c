@@ -87,8 +87,9 @@ void gpubox_status_report_device(GpuboxOperation *self, const char *device, int6
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
 
-    /* Small pieces may go to the CPU and large ones to the GPU. Following each would render the
-     * picture for ever. */
+    /* Small pieces may go to the CPU and large ones to the GPU, and each change of this text
+     * renders the picture again. Only the largest piece counts, so that the rendering comes to an
+     * end. */
     if (area > self->status.largest_area) {
         self->status.largest_area = area;
         g_free(self->status.latest[GPUBOX_STATUS_DEVICE]);

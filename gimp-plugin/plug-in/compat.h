@@ -48,7 +48,7 @@ static inline gboolean gpubox_gimp_has_channels(GpuboxDocument image)
     return channels && channels[0];
 }
 
-/* Several layers are selected instead. */
+/* GIMP 3 has no linked layers; its users select several instead. */
 static inline gboolean gpubox_gimp_is_linked(G_GNUC_UNUSED GpuboxItem item)
 {
     return FALSE;

@@ -303,7 +303,7 @@ static gboolean starts_pair(const GpuboxFilter *command, size_t index)
 {
     const GpuboxParam *next = command->params[index + 1];
 
-    return next && gpubox_command_find_leader(command, index + 1) == (int)index &&
+    return next && gpubox_command_find_followed(command, index + 1) == (int)index &&
            gpubox_param_get_argument_type(next) != GPUBOX_PARAM_CHOICE &&
            !gpubox_param_is_optional(command->params[index]);
 }

@@ -13,7 +13,7 @@ enum { ARG_RUN_MODE, ARG_IMAGE, ARG_DRAWABLE, ARG_FIRST_PARAM };
 
 /* ---- Registration ---- */
 
-/* `strings` keeps the description. */
+/* Takes `description`, which `strings` owns from then on. */
 static void add_argument(GArray *arguments, GPtrArray *strings, GimpPDBArgType type,
                          const char *name, char *description)
 {

@@ -260,7 +260,7 @@ static GimpProcedure *create_procedure(GimpPlugIn *plug_in, const char *name)
         gimp_procedure_add_string_argument(procedure, GPUBOX_CHAIN_ARGUMENT,
                                            gpubox_chain_argument_get_label(),
                                            gpubox_chain_argument_get_help(), defaults->text, FLAGS);
-    /* A layer means nothing in a preset, or in another image. */
+    /* Presets leave the reference out, since a layer's id means nothing in another image. */
     if (gpubox_procedure_has_reference(command))
         gimp_procedure_add_layer_argument(
             procedure, GPUBOX_REFERENCE, gpubox_procedure_get_reference_label(),

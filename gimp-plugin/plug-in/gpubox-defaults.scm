@@ -1,5 +1,5 @@
-; Script-Fu 2.10 refuses a call that has too few arguments, so a filter's new parameter would break
-; every script that calls it. This lets gpubox's procedures take defaults for their last arguments.
+; Script-Fu 2.10 refuses a call that has too few arguments, and a filter may have more than a dozen.
+; This lets a script leave out the last arguments of gpubox's procedures, which take their defaults.
 
 (let ()
   (define (evaluate text)

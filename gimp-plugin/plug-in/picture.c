@@ -27,8 +27,8 @@ static GeglRectangle get_selected(GpuboxDrawable drawable)
     return rect;
 }
 
-static const char *find_obstacle(const GpuboxPicture *picture, GpuboxDocument image,
-                                 const GpuboxFormat *format)
+static const char *find_refusal(const GpuboxPicture *picture, GpuboxDocument image,
+                                const GpuboxFormat *format)
 {
     GpuboxItem item = GPUBOX_AS_ITEM(picture->drawable);
 
@@ -51,15 +51,15 @@ gboolean gpubox_picture_plan_output(GpuboxPicture *picture, GpuboxDocument image
                                     const GpuboxFormat *format, GError **error)
 {
     GeglRectangle extent = {0, 0, (int)format->width, (int)format->height};
-    const char *obstacle;
+    const char *refusal;
 
     picture->resized = format->width != picture->input.format.width ||
                        format->height != picture->input.format.height;
-    if ((obstacle = find_obstacle(picture, image, format)))
-        return gpubox_target_refuse(error, picture->drawable, obstacle);
+    if ((refusal = find_refusal(picture, image, format)))
+        return gpubox_target_refuse(error, picture->drawable, refusal);
 
     picture->region = picture->resized ? extent : get_selected(picture->drawable);
-    picture->output = gpubox_port_make_output(&picture->input, format);
+    picture->output = gpubox_buffer_view_make_output(&picture->input, format);
     picture->output.buffer =
         gegl_buffer_new(&extent, gegl_buffer_get_format(picture->input.buffer));
     return TRUE;
@@ -71,7 +71,7 @@ typedef struct {
     double x, y;
 } Scale;
 
-/* That of the largest layer, where rounding matters least. */
+/* The scale is taken from the largest layer, whose rounded size gives it most exactly. */
 static Scale find_scale(const GpuboxPicture *pictures, size_t count)
 {
     const GpuboxPicture *largest = pictures;
@@ -128,7 +128,8 @@ static gboolean scale_image(const GpuboxPicture *pictures, size_t count, GpuboxD
     int width = scale_side(old_width, scale.x);
     int height = scale_side(old_height, scale.y);
 
-    /* GIMP would delete a layer that came out narrower than a pixel, so each gets two. */
+    /* GIMP deletes a layer that scaling makes narrower than a pixel, so small layers are first
+     * enlarged until two pixels of them will remain. */
     for (size_t i = 0; i < count; i++) {
         const GpuboxFormat *own = &pictures[i].input.format;
 

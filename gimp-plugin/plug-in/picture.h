@@ -2,13 +2,13 @@
 #ifndef GPUBOX_GIMP_PICTURE_H
 #define GPUBOX_GIMP_PICTURE_H
 
-#include "common/port.h"
+#include "common/buffer_view.h"
 #include "compat.h"
 
 typedef struct {
     GpuboxDrawable drawable;
-    GpuboxPort input, output; /* own their buffers; a reference has no output */
-    GeglRectangle region;     /* of the output; empty if the drawable is to stay as it is */
+    GpuboxBufferView input, output; /* own their buffers; a reference has no output */
+    GeglRectangle region;           /* of the output; empty if the drawable is to stay as it is */
     gboolean resized;
 } GpuboxPicture;
 

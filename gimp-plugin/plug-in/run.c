@@ -1,9 +1,9 @@
 #include "run.h"
 
 #include "common/i18n.h"
-#include "courier.h"
 #include "picture.h"
 #include "shapes.h"
+#include "tile_writer.h"
 
 /* Each update is a round trip to GIMP, during which no tile can be fetched. */
 #define PROGRESS_INTERVAL_US 100000
@@ -14,8 +14,9 @@ typedef struct {
     size_t count;
     gboolean volume, aligns;
     GpuboxJob *job;
-    /* Tiles and progress share one pipe to GIMP. libgimp keeps tiles from each other, but not from
-     * other calls: the core's threads hold this for reading, and the rest for writing. */
+    /* Tiles and progress share one pipe to GIMP. libgimp serializes tile transfers among
+     * themselves, but not against other calls. So the core's threads take this lock shared while
+     * they fetch tiles, and all other traffic takes it exclusively. */
     GRWLock pipe;
     gint64 next_progress;
 } Run;
@@ -60,11 +61,11 @@ static void open_inputs(Run *run, const GArray *drawables, const GpuboxChain *ch
         GeglBuffer *buffer = picture->input.buffer;
 
         picture->input =
-            gpubox_port_make(choose_format(run, i), gegl_buffer_get_extent(buffer), chain,
-                             !gimp_item_is_layer(GPUBOX_AS_ITEM(picture->drawable)));
+            gpubox_buffer_view_make(choose_format(run, i), gegl_buffer_get_extent(buffer), chain,
+                                    !gimp_item_is_layer(GPUBOX_AS_ITEM(picture->drawable)));
         picture->input.buffer = buffer;
         picture->input.lock = &run->pipe;
-        run->images[i] = gpubox_port_as_input(&picture->input);
+        run->images[i] = gpubox_buffer_view_as_input(&picture->input);
     }
 }
 
@@ -93,9 +94,8 @@ static gboolean plan_outputs(Run *run, GpuboxDocument image, GError **error)
     return TRUE;
 }
 
-/* Takes out of a list of separate pictures, or of layers to align, all that `wanted` does not
- * depend on. */
-static void narrow(GArray *drawables, GpuboxDrawable wanted, gboolean aligns)
+/* Removes every drawable but `wanted` and, for an alignment, the reference. */
+static void drop_unneeded(GArray *drawables, GpuboxDrawable wanted, gboolean aligns)
 {
     guint references = aligns ? 1 : 0;
 
@@ -122,7 +122,7 @@ static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GpuboxD
     run->volume = gpubox_chain_is_volume(chain);
     run->aligns = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) != 0;
     if (only != GPUBOX_NO_ITEM && !run->volume)
-        narrow(drawables, only, run->aligns);
+        drop_unneeded(drawables, only, run->aligns);
     run->pictures = g_try_new0(GpuboxPicture, drawables->len);
     run->images = g_try_new0(GpuboxImage, drawables->len);
     if (!run->pictures || !run->images) {
@@ -144,7 +144,7 @@ static gboolean set_regions(Run *run, GError **error)
         const GpuboxPicture *picture = &run->pictures[i];
         /* A job has an output even for a drawable that the selection misses. */
         GpuboxRect region = picture->region.width > 0
-                                ? gpubox_port_from_buffer(&picture->output, &picture->region)
+                                ? gpubox_buffer_view_from_buffer(&picture->output, &picture->region)
                                 : (GpuboxRect){0, 0, 1, 1};
 
         if (picture->output.buffer && !gpubox_job_set_region(run->job, i, &region, error))
@@ -172,7 +172,7 @@ char *gpubox_run_describe(const GpuboxTarget *target, const GpuboxCall *call, GE
 static void open_outputs(Run *run)
 {
     for (size_t i = 0; i < run->count; i++)
-        run->images[i] = gpubox_port_as_output(&run->pictures[i].output);
+        run->images[i] = gpubox_buffer_view_as_output(&run->pictures[i].output);
 }
 
 static gboolean execute(Run *run, GError **error)
@@ -182,7 +182,7 @@ static gboolean execute(Run *run, GError **error)
 
     if (!set_regions(run, error) || !gpubox_job_run(run->job, run->images, run->count, error))
         return FALSE;
-    gpubox_port_log_run(&last->output, run->job, &last->region);
+    gpubox_buffer_view_log_run(&last->output, run->job, &last->region);
     return TRUE;
 }
 
@@ -194,7 +194,7 @@ static void show_warning(const Run *run)
         gimp_message(warning);
 }
 
-/* GIMP cancels a plug-in by ending its process, so this never has to. */
+/* GIMP cancels a plug-in by ending its process, so this always lets the job go on. */
 static gboolean show_progress(void *data, double fraction)
 {
     Run *run = data;
@@ -211,17 +211,17 @@ static gboolean show_progress(void *data, double fraction)
 /* Nothing in the image changes yet. */
 static gboolean execute_and_send(Run *run, GError **error)
 {
-    GpuboxCourier *courier = NULL;
+    GpuboxTileWriter *writer = NULL;
     gboolean done;
 
     open_outputs(run);
     if (run->count == 1 && !run->pictures[0].resized)
-        courier = gpubox_courier_start(run->pictures, run->images, &run->pipe);
+        writer = gpubox_tile_writer_start(run->pictures, run->images, &run->pipe);
     done = execute(run, error);
     /* GIMP 2.10 waits for the process to end, and the GPU can close down while the tiles travel. */
     gpubox_release_gpu();
-    if (courier)
-        gpubox_courier_finish(courier, done);
+    if (writer)
+        gpubox_tile_writer_finish(writer, done);
     else if (done)
         gpubox_pictures_send(run->pictures, run->count);
     return done;
@@ -287,29 +287,29 @@ gboolean gpubox_run_apply(const GpuboxTarget *target, const GpuboxCall *call, ch
 /* ---- Previews ---- */
 
 /* The output's pixel that lies over the centre of the input's. */
-static int stretch(int at, int64_t input_side, int64_t output_side)
+static int scale_position(int at, int64_t input_side, int64_t output_side)
 {
     return (int)((2 * (int64_t)at + 1) * output_side / (2 * input_side));
 }
 
-static GeglRectangle stretch_rect(const GpuboxPicture *picture, const GeglRectangle *rect)
+static GeglRectangle scale_rect(const GpuboxPicture *picture, const GeglRectangle *rect)
 {
     const GpuboxFormat *in = &picture->input.format;
     const GpuboxFormat *out = &picture->output.format;
-    int x = stretch(rect->x, in->width, out->width);
-    int y = stretch(rect->y, in->height, out->height);
+    int x = scale_position(rect->x, in->width, out->width);
+    int y = scale_position(rect->y, in->height, out->height);
 
-    return (GeglRectangle){x, y, stretch(rect->x + rect->width - 1, in->width, out->width) - x + 1,
-                           stretch(rect->y + rect->height - 1, in->height, out->height) - y + 1};
+    return (GeglRectangle){
+        x, y, scale_position(rect->x + rect->width - 1, in->width, out->width) - x + 1,
+        scale_position(rect->y + rect->height - 1, in->height, out->height) - y + 1};
 }
 
-static void read_stretched(const GpuboxPicture *picture, const GeglRectangle *rect,
-                           const Babl *format, guchar *pixels)
+static void read_scaled(const GpuboxPicture *picture, const GeglRectangle *rect, const Babl *format,
+                        guchar *pixels)
 {
     for (int y = 0; y < rect->height; y++) {
         for (int x = 0; x < rect->width; x++) {
-            GeglRectangle at =
-                stretch_rect(picture, GEGL_RECTANGLE(rect->x + x, rect->y + y, 1, 1));
+            GeglRectangle at = scale_rect(picture, GEGL_RECTANGLE(rect->x + x, rect->y + y, 1, 1));
 
             gegl_buffer_get(picture->output.buffer, &at, 1, format, pixels, GEGL_AUTO_ROWSTRIDE,
                             GEGL_ABYSS_NONE);
@@ -334,9 +334,9 @@ gboolean gpubox_run_preview(const GpuboxTarget *target, const GpuboxCall *call,
         if (picture->drawable == drawable)
             shown = picture;
         if (picture->output.buffer) {
-            GeglRectangle stretched = stretch_rect(picture, rect);
+            GeglRectangle scaled = scale_rect(picture, rect);
 
-            gegl_rectangle_intersect(&picture->region, &stretched,
+            gegl_rectangle_intersect(&picture->region, &scaled,
                                      gegl_buffer_get_extent(picture->output.buffer));
         }
     }
@@ -345,7 +345,7 @@ gboolean gpubox_run_preview(const GpuboxTarget *target, const GpuboxCall *call,
         return FALSE;
 
     if (shown->resized)
-        read_stretched(shown, rect, format, pixels);
+        read_scaled(shown, rect, format, pixels);
     else
         gegl_buffer_get(shown->output.buffer ? shown->output.buffer : shown->input.buffer, rect, 1,
                         format, pixels, GEGL_AUTO_ROWSTRIDE, GEGL_ABYSS_NONE);

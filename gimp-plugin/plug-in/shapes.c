@@ -2,10 +2,12 @@
 
 #include <math.h>
 
-/* A guide is level or upright, so a line gets one only within this slope of that: one degree. */
+/* A guide is horizontal or vertical, so a line gets one only within this slope of that: one degree.
+ */
 #define GUIDE_SLOPE 0.0175
 
-/* In an image, whole numbers are the corners of pixels. */
+/* From the layer to the image. The core has pixel centres at whole numbers, and GIMP has corners.
+ */
 static GpuboxShape place(GpuboxShape shape, int x, int y)
 {
     return (GpuboxShape){shape.x1 + x + 0.5, shape.y1 + y + 0.5, shape.x2 + x + 0.5,
@@ -27,19 +29,19 @@ static gboolean add_stroke(GpuboxPath path, GpuboxShape s)
 }
 
 /* `taken` holds the positions that have a guide. GIMP 2.10 refuses one outside the image. */
-static gboolean add_guide(GpuboxDocument image, gboolean level, double at, GHashTable *taken)
+static gboolean add_guide(GpuboxDocument image, gboolean horizontal, double at, GHashTable *taken)
 {
     int position = (int)floor(at);
 
     if (position < 0 ||
-        position > (level ? gimp_image_get_height(image) : gimp_image_get_width(image)) ||
-        !g_hash_table_add(taken, GINT_TO_POINTER(2 * position + level)))
+        position > (horizontal ? gimp_image_get_height(image) : gimp_image_get_width(image)) ||
+        !g_hash_table_add(taken, GINT_TO_POINTER(2 * position + horizontal)))
         return TRUE;
-    (level ? gimp_image_add_hguide : gimp_image_add_vguide)(image, position);
+    (horizontal ? gimp_image_add_hguide : gimp_image_add_vguide)(image, position);
     return !gpubox_gimp_get_error();
 }
 
-/* A circle has no length, so it gets both. */
+/* Both points of a circle are its centre, so it passes both tests and gets two guides. */
 static gboolean add_guides(GpuboxDocument image, GpuboxShape s, GHashTable *taken)
 {
     double across = fabs(s.x2 - s.x1);

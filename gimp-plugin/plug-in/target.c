@@ -59,7 +59,7 @@ GArray *gpubox_target_list_all_layers(GpuboxDocument image)
     return append_layers(new_list(), image, GPUBOX_NO_ITEM, TRUE);
 }
 
-/* The layer and those beside it. */
+/* The layers that share this one's group, or like it have none; itself included. */
 static GArray *list_siblings(GpuboxDocument image, GpuboxDrawable layer)
 {
     return append_layers(new_list(), image, gimp_item_get_parent(GPUBOX_AS_ITEM(layer)), FALSE);
@@ -98,7 +98,7 @@ static GArray *list_upwards(GpuboxDocument image, const GArray *list)
 
 /* ---- Checks ---- */
 
-static const char *find_obstacle(GpuboxDocument image, GpuboxDrawable drawable)
+static const char *find_refusal(GpuboxDocument image, GpuboxDrawable drawable)
 {
     GpuboxItem item = GPUBOX_AS_ITEM(drawable);
     GeglRectangle rect;
@@ -131,14 +131,14 @@ gboolean gpubox_target_check(const GpuboxTarget *target, GError **error)
         return FALSE;
     }
     for (size_t i = 0; i < target->count; i++) {
-        const char *obstacle = find_obstacle(target->image, target->drawables[i]);
+        const char *refusal = find_refusal(target->image, target->drawables[i]);
 
-        for (size_t j = 0; j < i && !obstacle; j++) {
+        for (size_t j = 0; j < i && !refusal; j++) {
             if (target->drawables[j] == target->drawables[i])
-                obstacle = _("it is listed twice");
+                refusal = _("it is listed twice");
         }
-        if (obstacle)
-            return gpubox_target_refuse(error, target->drawables[i], obstacle);
+        if (refusal)
+            return gpubox_target_refuse(error, target->drawables[i], refusal);
     }
     return TRUE;
 }
@@ -199,7 +199,7 @@ GpuboxDrawable gpubox_target_get_reference(const GpuboxTarget *target)
     return sorted->len > 0 ? AT(sorted, 0) : GPUBOX_NO_ITEM;
 }
 
-/* The parasite is neither saved nor undone. */
+/* The parasite has no flags, so GIMP keeps it out of XCF files and the undo history. */
 void gpubox_target_remember_reference(const GpuboxTarget *target)
 {
     GimpParasite *parasite;

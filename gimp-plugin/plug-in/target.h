@@ -13,7 +13,8 @@ typedef struct {
     GpuboxDrawable reference; /* or GPUBOX_NO_ITEM, for the default */
 } GpuboxTarget;
 
-/* Refuses what no chain could read. Scripts get past the limits that a procedure declares. */
+/* Refuses drawables that no chain could read. GIMP checks a procedure's image types only for menus,
+ * so a script can pass anything. */
 gboolean gpubox_target_check(const GpuboxTarget *target, GError **error);
 
 /* The drawables in the order that a job wants them. For a volume or an alignment they are layers

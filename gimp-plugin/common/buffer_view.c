@@ -1,4 +1,4 @@
-#include "port.h"
+#include "buffer_view.h"
 
 #include <string.h>
 
@@ -51,7 +51,7 @@ static GpuboxSample choose_sample(const Babl *stored, const char *model)
     return GPUBOX_SAMPLE_F32;
 }
 
-static char *spell_model(gboolean gray, Curve curve, gboolean alpha)
+static char *format_model_name(gboolean gray, Curve curve, gboolean alpha)
 {
     static const char *const gray_models[] = {"Y", "Y'", "Y~"};
     static const char *const rgb_models[] = {"RGB", "R'G'B'", "R~G~B~"};
@@ -68,17 +68,17 @@ static const Babl *find_format(const char *model, GpuboxSample sample, const Bab
     return babl_format_with_space(name, babl_space_is_cmyk(space) ? NULL : space);
 }
 
-GpuboxPort gpubox_port_make(const Babl *stored, const GeglRectangle *extent,
-                            const GpuboxChain *chain, gboolean coverage)
+GpuboxBufferView gpubox_buffer_view_make(const Babl *stored, const GeglRectangle *extent,
+                                         const GpuboxChain *chain, gboolean coverage)
 {
     gboolean linear = gpubox_chain_is_linear(chain) && (coverage || !is_srgb_encoded(stored));
     gboolean gray = (babl_get_model_flags(stored) & BABL_MODEL_FLAG_GRAY) != 0;
     gboolean alpha = babl_format_has_alpha(stored) != 0;
     Curve curve = coverage ? get_curve(stored) : choose_curve(get_curve(stored), linear);
-    g_autofree char *model = spell_model(gray, curve, alpha);
+    g_autofree char *model = format_model_name(gray, curve, alpha);
     GpuboxSample sample = choose_sample(stored, model);
 
-    return (GpuboxPort){
+    return (GpuboxBufferView){
         .x = extent->x,
         .y = extent->y,
         .samples = find_format(model, sample, babl_format_get_space(stored)),
@@ -92,77 +92,78 @@ GpuboxPort gpubox_port_make(const Babl *stored, const GeglRectangle *extent,
     };
 }
 
-GpuboxPort gpubox_port_make_output(const GpuboxPort *input, const GpuboxFormat *format)
+GpuboxBufferView gpubox_buffer_view_make_output(const GpuboxBufferView *input,
+                                                const GpuboxFormat *format)
 {
-    g_autofree char *model =
-        spell_model(format->model == GPUBOX_MODEL_GRAY, get_curve(input->samples), format->alpha);
+    g_autofree char *model = format_model_name(format->model == GPUBOX_MODEL_GRAY,
+                                               get_curve(input->samples), format->alpha);
 
-    return (GpuboxPort){
+    return (GpuboxBufferView){
         .samples = find_format(model, format->sample, babl_format_get_space(input->samples)),
         .format = *format,
     };
 }
 
-GpuboxRect gpubox_port_from_buffer(const GpuboxPort *port, const GeglRectangle *rect)
+GpuboxRect gpubox_buffer_view_from_buffer(const GpuboxBufferView *view, const GeglRectangle *rect)
 {
-    return (GpuboxRect){(int64_t)rect->x - port->x, (int64_t)rect->y - port->y, rect->width,
+    return (GpuboxRect){(int64_t)rect->x - view->x, (int64_t)rect->y - view->y, rect->width,
                         rect->height};
 }
 
-GeglRectangle gpubox_port_to_buffer(const GpuboxPort *port, const GpuboxRect *rect)
+GeglRectangle gpubox_buffer_view_to_buffer(const GpuboxBufferView *view, const GpuboxRect *rect)
 {
-    return (GeglRectangle){(int)(rect->x + port->x), (int)(rect->y + port->y), (int)rect->width,
+    return (GeglRectangle){(int)(rect->x + view->x), (int)(rect->y + view->y), (int)rect->width,
                            (int)rect->height};
 }
 
-static void transfer(const GpuboxPort *port, const GpuboxRect *rect, guchar *pixels,
+static void transfer(const GpuboxBufferView *view, const GpuboxRect *rect, guchar *pixels,
                      ptrdiff_t stride, gboolean reading)
 {
-    GeglRectangle whole = gpubox_port_to_buffer(port, rect);
+    GeglRectangle whole = gpubox_buffer_view_to_buffer(view, rect);
     GeglRectangle band = whole;
     int rows = stride > 0 && stride <= G_MAXINT / BAND_ROWS ? BAND_ROWS : 1;
     int band_stride = rows > 1 ? (int)stride : GEGL_AUTO_ROWSTRIDE;
 
-    if (port->lock)
-        g_rw_lock_reader_lock(port->lock);
+    if (view->lock)
+        g_rw_lock_reader_lock(view->lock);
     for (; band.y < whole.y + whole.height; band.y += band.height) {
         guchar *first = pixels + (band.y - whole.y) * stride;
 
         band.height = MIN(rows - (band.y & (rows - 1)), whole.y + whole.height - band.y);
         if (reading)
-            gegl_buffer_get(port->buffer, &band, 1, port->samples, first, band_stride,
+            gegl_buffer_get(view->buffer, &band, 1, view->samples, first, band_stride,
                             GEGL_ABYSS_NONE);
         else
-            gegl_buffer_set(port->buffer, &band, 0, port->samples, first, band_stride);
+            gegl_buffer_set(view->buffer, &band, 0, view->samples, first, band_stride);
     }
-    if (port->lock)
-        g_rw_lock_reader_unlock(port->lock);
+    if (view->lock)
+        g_rw_lock_reader_unlock(view->lock);
 }
 
-static gboolean read_pixels(void *port, const GpuboxRect *rect, void *pixels, ptrdiff_t stride,
+static gboolean read_pixels(void *view, const GpuboxRect *rect, void *pixels, ptrdiff_t stride,
                             G_GNUC_UNUSED GError **error)
 {
-    transfer(port, rect, pixels, stride, TRUE);
+    transfer(view, rect, pixels, stride, TRUE);
     return TRUE;
 }
 
-static gboolean write_pixels(void *port, const GpuboxRect *rect, void *pixels, ptrdiff_t stride,
+static gboolean write_pixels(void *view, const GpuboxRect *rect, void *pixels, ptrdiff_t stride,
                              G_GNUC_UNUSED GError **error)
 {
-    transfer(port, rect, pixels, stride, FALSE);
+    transfer(view, rect, pixels, stride, FALSE);
     return TRUE;
 }
 
-GpuboxImage gpubox_port_as_input(GpuboxPort *port)
+GpuboxImage gpubox_buffer_view_as_input(GpuboxBufferView *view)
 {
     return (GpuboxImage){
-        .format = port->format, .transfer = read_pixels, .data = port, .concurrent = TRUE};
+        .format = view->format, .transfer = read_pixels, .data = view, .concurrent = TRUE};
 }
 
-GpuboxImage gpubox_port_as_output(GpuboxPort *port)
+GpuboxImage gpubox_buffer_view_as_output(GpuboxBufferView *view)
 {
     return (GpuboxImage){
-        .format = port->format, .transfer = write_pixels, .data = port, .concurrent = TRUE};
+        .format = view->format, .transfer = write_pixels, .data = view, .concurrent = TRUE};
 }
 
 static int64_t to_microseconds(double seconds)
@@ -170,7 +171,8 @@ static int64_t to_microseconds(double seconds)
     return (int64_t)(seconds * G_USEC_PER_SEC);
 }
 
-void gpubox_port_log_run(const GpuboxPort *port, const GpuboxJob *job, const GeglRectangle *region)
+void gpubox_buffer_view_log_run(const GpuboxBufferView *view, const GpuboxJob *job,
+                                const GeglRectangle *region)
 {
     const GpuboxReport *report = gpubox_job_get_report(job);
 
@@ -181,5 +183,5 @@ void gpubox_port_log_run(const GpuboxPort *port, const GpuboxJob *job, const Geg
           report->backend, region->width, region->height, to_microseconds(report->seconds),
           to_microseconds(report->startup_seconds), to_microseconds(report->read_seconds),
           to_microseconds(report->compute_seconds), to_microseconds(report->write_seconds),
-          babl_format_get_encoding(port->samples), report->device, report->reason);
+          babl_format_get_encoding(view->samples), report->device, report->reason);
 }
