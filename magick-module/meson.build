@@ -5,6 +5,8 @@
 
 magick_sources = files('command.c', 'fieldfile.c', 'fields.c', 'formats.c', 'host.c', 'list.c',
                        'picture.c', 'run.c', 'settings.c')
+magick_sources += files('png/deflate.c', 'png/idat.c', 'png/model.c', 'png/rows.c', 'png/stock.c',
+                        'png/survey.c', 'png/writer.c')
 magick_modules = {}
 magick_cores = {}
 # All but module.c, which `gpubox run` links too.
@@ -35,6 +37,7 @@ foreach major : ['6', '7']
     name = 'gpubox-' + variant
     shared_args = ['-DGPUBOX_MAGICK=' + major]
     shared_deps = [gpubox_dep, magick, openmp, libm]
+    shared_deps += [dependency('libdeflate'), dependency('zlib')]
     shared = declare_dependency(
       link_with: static_library(
         'magick-' + variant,

@@ -1,5 +1,6 @@
 /* The entry point of `-process gpubox`, and how its failures reach the user. */
 #include "command.h"
+#include "png/writer.h"
 #include "run.h"
 
 #include <stdio.h>
@@ -142,6 +143,8 @@ size_t gpuboxImage(Image **images, int argc, const char **argv, ExceptionInfo *e
         else
             filtered = gpubox_run_chain(text, images, runs_left, &warning, &error);
     }
+    if (filtered && gpubox_host_owns_process())
+        gpubox_png_install();
     gboolean write_would_fail = !filtered && spare_originals(*images);
     /* The GPU then closes while ImageMagick writes its files, and not when the process exits. */
     if (calls_left == 0 && filtered)

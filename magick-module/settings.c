@@ -42,7 +42,7 @@ static gboolean apply_define(GpuboxSettings *settings, const char *key, const ch
     if (!value || g_ascii_strncasecmp(key, PREFIX, strlen(PREFIX)) != 0)
         return TRUE;
     if (is_key(key, RESULT) || is_key(key, RAN) || is_key(key, ASKED) || is_key(key, FIELD) ||
-        is_key(key, SAVED))
+        is_key(key, SAVED) || is_key(key, PREFIX "png"))
         return TRUE;
     if (gpubox_settings_set(settings, key + strlen(PREFIX), value, error))
         return TRUE;

@@ -4,7 +4,9 @@
 
 build_packages=(gcc g++ libc6-dev meson ninja-build pkgconf\|pkg-config libglib2.0-dev python3)
 
-magick_packages=(imagemagick libmagickcore-7.q16-dev\|libmagickcore-6.q16-dev)
+magick_packages=(
+  imagemagick libmagickcore-7.q16-dev\|libmagickcore-6.q16-dev libdeflate-dev zlib1g-dev
+)
 
 # The HDRI variant, so that tests cover floating-point pixels.
 magick_test_packages=(
@@ -16,7 +18,7 @@ gimp_packages=(gettext gimp gegl libgegl-dev libgimp-3.0-dev\|libgimp2.0-dev)
 
 gimp_test_packages=(locales xdotool xvfb)
 
-test_packages=(parallel python3-numpy python3-opencv python3-pip python3-pytest)
+test_packages=(parallel pngcheck python3-numpy python3-opencv python3-pip python3-pytest)
 # From pip, since Debian lacks it: the reference for registration.
 test_python_packages=(SimpleITK==2.6.0)
 
