@@ -1,6 +1,7 @@
 # Defines `standin_lib`, and `standin_dir` to put on LD_LIBRARY_PATH.
 subdir('standin')
 subdir('core')
+subdir('chain')
 subdir('faults')
 subdir('python')
 subdir('detect')

@@ -3,7 +3,7 @@
 
 #include "base/base.h"
 
-enum { GPUBOX_MAX_PARAMS = 16 };
+enum { GPUBOX_MAX_PARAMS = 24 };
 
 enum { GPUBOX_LIGHT_ENCODED, GPUBOX_LIGHT_LINEAR };
 
@@ -11,7 +11,7 @@ typedef struct GpuboxPlan GpuboxPlan;
 typedef struct GpuboxStep GpuboxStep;
 
 typedef struct {
-    GpuboxFilter about; /* first, so that the public pointer leads back here */
+    GpuboxFilter about; /* comes first, so that a GpuboxFilter pointer can be cast to its class */
     /* Reads plane plan->current and leaves the result there; adds nothing for an identity. */
     gboolean (*emit)(GpuboxPlan *plan, const GpuboxStep *step, GError **error);
 } GpuboxFilterClass;
@@ -20,14 +20,25 @@ typedef struct {
 struct GpuboxStep {
     const GpuboxFilterClass *filter;
     double values[GPUBOX_MAX_PARAMS];
+    char *texts[GPUBOX_MAX_PARAMS]; /* for text parameters, in place of `values` */
     gboolean given[GPUBOX_MAX_PARAMS];
 };
 
-/* The value that is given, followed or the default. `param` must be one of the filter's. */
+/* The parameter's place in the filter's list, or -1. */
+int gpubox_param_find(const GpuboxFilter *filter, const char *name);
+
+/* The value that the chain gives; or else that of the parameter which this one follows, or the
+ * default. `param` must be one of the filter's. */
 double gpubox_step_get(const GpuboxStep *step, const GpuboxParam *param);
 /* For an automatic parameter: the value that is given, or else `otherwise`. */
 double gpubox_step_get_or(const GpuboxStep *step, const GpuboxParam *param, double otherwise);
+/* A text parameter's value, which has passed its check(); NULL if it is automatic and left out.
+ * The text belongs to the chain, so a pass keeps a copy of what it needs. */
+const char *gpubox_step_get_text(const GpuboxStep *step, const GpuboxParam *param);
 
 struct GpuboxChain {
     GArray *steps; /* of GpuboxStep */
 };
+
+/* A chain without steps, which frees the texts of those that are added. */
+GpuboxChain *gpubox_chain_new(void);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "chain/param.h"
+#include "chain/words.h"
 
 enum { COLUMNS = 78 };
 
@@ -40,7 +41,7 @@ static const char *unit_name(GpuboxUnit unit)
     return NULL;
 }
 
-static void append_param(GString *text, const GpuboxParam *param)
+static void append_param(GString *text, const GpuboxStep *defaults, const GpuboxParam *param)
 {
     g_string_append_printf(text, "  %s=", param->name);
     if (param->type == GPUBOX_PARAM_BOOL) {
@@ -48,6 +49,9 @@ static void append_param(GString *text, const GpuboxParam *param)
     } else if (param->type == GPUBOX_PARAM_CHOICE) {
         for (int i = 0; param->choices[i].name; i++)
             g_string_append_printf(text, "%s%s", i ? "|" : "", param->choices[i].name);
+    } else if (param->type == GPUBOX_PARAM_TEXT) {
+        g_autofree char *example = gpubox_words_quote(param->example);
+        g_string_append_printf(text, _("TEXT, such as %s"), example);
     } else {
         g_autofree char *min = gpubox_number_format(param->min);
         g_autofree char *max = gpubox_number_format(param->max);
@@ -57,7 +61,7 @@ static void append_param(GString *text, const GpuboxParam *param)
     g_string_append(text, "  (");
     if (unit_name(param->unit))
         g_string_append_printf(text, "%s; ", unit_name(param->unit));
-    g_autofree char *initial = gpubox_param_format(param, param->initial);
+    g_autofree char *initial = gpubox_param_format(defaults, param);
     if (param->automatic)
         g_string_append(text, _("default: chosen from the picture"));
     else if (param->follows)
@@ -79,7 +83,8 @@ char *gpubox_filter_format_help(const GpuboxFilter *filter)
     g_string_append_printf(text, "%s: %s\n\n", filter->name, _(filter->summary));
     append_wrapped(text, 0, _(filter->help));
     g_string_append_c(text, '\n');
+    const GpuboxStep defaults = {.filter = (const GpuboxFilterClass *)filter};
     for (int i = 0; filter->params[i]; i++)
-        append_param(text, filter->params[i]);
+        append_param(text, &defaults, filter->params[i]);
     return g_string_free(text, FALSE);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "chain/param.h"
+#include "chain/filter.h"
 
 #define REFUSE(...) gpubox_fail(error, GPUBOX_ERROR_CHAIN, __VA_ARGS__)
 
@@ -18,7 +18,8 @@ static gboolean is_odd_size(double size)
     return size >= 1 && size < GPUBOX_MAX_SIDE && fmod(size, 2) == 1;
 }
 
-/* ImageMagick's RADIUSxSIGMA or WIDTHxHEIGHT, of which `first` and `second` are the numbers. */
+/* The user typed ImageMagick's RADIUSxSIGMA or WIDTHxHEIGHT, with the numbers `first` and `second`.
+ */
 static gboolean explain_geometry(const GpuboxFilter *filter, const GpuboxParam *param,
                                  const char *typed, double first, double second, GError **error)
 {
@@ -39,7 +40,7 @@ static gboolean explain_geometry(const GpuboxFilter *filter, const GpuboxParam *
     return REFUSE(_("'%s' is a geometry; for a window of that size, write %s"), typed, radii);
 }
 
-/* A comma or an apostrophe between digits. */
+/* The number has a comma or an apostrophe between its digits. */
 static gboolean explain_punctuation(const GpuboxParam *param, const char *typed, GError **error)
 {
     const char *mark = strpbrk(typed, ",'");

@@ -5,22 +5,14 @@
 
 #include "base/text.h"
 #include "chain/mistakes.h"
+#include "chain/words.h"
 
 static const GpuboxChoice truth[] = {{"false", NULL}, {"true", NULL}, {NULL, NULL}};
 
-/* NULL for a number. */
+/* NULL for a number or a text. */
 static const GpuboxChoice *choices_of(const GpuboxParam *param)
 {
     return param->type == GPUBOX_PARAM_BOOL ? truth : param->choices;
-}
-
-int gpubox_param_find(const GpuboxFilter *filter, const char *name)
-{
-    for (int i = 0; filter->params[i]; i++) {
-        if (gpubox_name_equal(name, filter->params[i]->name))
-            return i;
-    }
-    return -1;
 }
 
 static gboolean parse_choice(const GpuboxParam *param, const char *text, double *value,
@@ -81,20 +73,42 @@ static gboolean parse_number(const GpuboxFilter *filter, const GpuboxParam *para
     return TRUE;
 }
 
-gboolean gpubox_param_parse(const GpuboxFilter *filter, const GpuboxParam *param, const char *text,
-                            double *value, GError **error)
+static gboolean parse_text(const GpuboxParam *param, const char *text, char **value, GError **error)
 {
-    if (!*text)
-        gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("%s needs a value"), param->name);
-    else if (choices_of(param) ? parse_choice(param, text, value, error)
-                               : parse_number(filter, param, text, value, error))
+    g_autoptr(GError) fault = NULL;
+    if (param->check(text, &fault)) {
+        *value = g_strdup(text);
         return TRUE;
-    g_prefix_error(error, "%s: ", filter->name);
-    return FALSE;
+    }
+    g_autofree char *typed = gpubox_text_excerpt(text);
+    return gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("%s cannot be '%s'; %s"), param->name, typed,
+                       fault->message);
 }
 
-char *gpubox_param_format(const GpuboxParam *param, double value)
+gboolean gpubox_param_parse(GpuboxStep *step, int index, const char *text, GError **error)
 {
+    const GpuboxFilter *filter = &step->filter->about;
+    const GpuboxParam *param = filter->params[index];
+    if (!*text)
+        gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("%s needs a value"), param->name);
+    else if (param->type == GPUBOX_PARAM_TEXT)
+        step->given[index] = parse_text(param, text, &step->texts[index], error);
+    else if (choices_of(param))
+        step->given[index] = parse_choice(param, text, &step->values[index], error);
+    else
+        step->given[index] = parse_number(filter, param, text, &step->values[index], error);
+    if (!step->given[index])
+        g_prefix_error(error, "%s: ", filter->name);
+    return step->given[index];
+}
+
+char *gpubox_param_format(const GpuboxStep *step, const GpuboxParam *param)
+{
+    if (param->type == GPUBOX_PARAM_TEXT) {
+        const char *text = gpubox_step_get_text(step, param);
+        return gpubox_words_quote(text ? text : param->example);
+    }
+    const double value = gpubox_step_get(step, param);
     const GpuboxChoice *choices = choices_of(param);
     return choices ? g_strdup(choices[(int)value].name) : gpubox_number_format(value);
 }

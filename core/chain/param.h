@@ -1,11 +1,11 @@
-/* Parameters' values, to and from text. Every type of value is held in a double. */
+/* Parameters' values, to and from text. */
 #pragma once
 
-#include "base/base.h"
+#include "chain/filter.h"
 
-/* The parameter's place in the filter's list, or -1. */
-int gpubox_param_find(const GpuboxFilter *filter, const char *name);
+/* Gives the step's parameter `index` the value that `text` spells. */
+gboolean gpubox_param_parse(GpuboxStep *step, int index, const char *text, GError **error);
 
-gboolean gpubox_param_parse(const GpuboxFilter *filter, const GpuboxParam *param, const char *text,
-                            double *value, GError **error);
-char *gpubox_param_format(const GpuboxParam *param, double value);
+/* The step's value for `param`, or its default, as a chain spells it. An automatic text has
+ * no default, and gives its example. */
+char *gpubox_param_format(const GpuboxStep *step, const GpuboxParam *param);

@@ -2,134 +2,104 @@
 
 #include <string.h>
 
-#define SEPARATORS " ,;"
+#define QUOTES "\"'«»‘’‚‛“”„‟‹›＂＇"
+#define COMMAS ",;、，；"
+#define NARROW_SPACES "\u00a0\u2007\u2009\u202f"
+/* What lies between words. A comma that may be a decimal one, as in `,5`, belongs to its number. */
+#define GAP "[\\s\\p{Cf}] | (?<=\\pL)[" COMMAS "] | (?![,，]\\d)[" COMMAS "]"
 
-enum {
-    NO_BREAK_SPACE = 0xa0,
-    MULTIPLICATION_SIGN = 0xd7,
-    DOTTED_CAPITAL_I = 0x130,
-    DOTLESS_SMALL_I = 0x131,
-    FIGURE_SPACE = 0x2007,
-    THIN_SPACE = 0x2009,
-    NARROW_NO_BREAK_SPACE = 0x202f,
-    MINUS_SIGN = 0x2212,
-    IDEOGRAPHIC_COMMA = 0x3001,
-    FULLWIDTH_FIRST = 0xff01, /* the forms of '!' to '~' */
-    FULLWIDTH_LAST = 0xff5e,
+enum { OWN_NAME, PLAIN_WORD, TEXT_WORD };
+
+static const char *const patterns[] = {
+    /* People copy ImageMagick's `gpubox ...` and `gpubox=...`, or GEGL's `gpubox:box`. */
+    [OWN_NAME] = "(?:" GAP "|[" QUOTES "])*+ gpubox (?:[\\s=:]++|$)",
+    /* Marks inside a number stay in its word, so that it is refused and not read as two. */
+    [PLAIN_WORD] = "(?:" GAP "|[" QUOTES "])*+"
+                   "((?: [^\\s=＝" QUOTES COMMAS "]++"
+                   "   | (?<!\\pL) [,，] (?=\\d)"                               /* 1,5 */
+                   "   | (?<=\\d) [" QUOTES NARROW_SPACES "] (?=\\d{3}(?!\\d))" /* 1'000 */
+                   "   | (?<=\\d) \\s++ (?=% | [x×]\\s*+\\.?\\d)"               /* 10 %, 5 x5 */
+                   "   | (?<=\\d[x×] | \\d\\s[x×]) \\s++ (?=\\.?\\d)"           /* 5x 5 */
+                   ")*+ (?: [" QUOTES "]*+ \\s*+ [=＝])?) (?: (?<![=＝]) [" QUOTES "]++)?",
+    /* Group 1 has a shell's quoting. Group 2 was between typographic marks, or is a bare word. */
+    [TEXT_WORD] = "(?:" GAP ")*+"
+                  "(?: ((?:'[^']*+' | \"(?:[^\"\\\\]++|\\\\.)*+\") (?:\\\\' (?:'[^']*+')?)*+)"
+                  "  | (?| (?![\"'])[" QUOTES "] ([^" QUOTES "]*+) [" QUOTES "]"
+                  "      | (?![" QUOTES "]) ((?:[" QUOTES COMMAS "]*+ [^\\s" QUOTES COMMAS "]++)*+)"
+                  "        [" QUOTES "]*+))",
 };
 
-/* Unicode's own normal forms go too far: they would read 1² as 12. */
-static gunichar make_plain(gunichar c)
+/* Moves past the match. Returns NULL if the pattern does not match here. */
+static GMatchInfo *take(GpuboxWords *words, int pattern)
 {
-    if (c >= FULLWIDTH_FIRST && c <= FULLWIDTH_LAST)
-        c += '!' - FULLWIDTH_FIRST;
-    if (c == '\'' || (c >= 0x80 && g_utf8_strchr("«»‘’‚‛“”„‟‹›", -1, c)))
-        return '"';
-    if (c == MINUS_SIGN || g_unichar_type(c) == G_UNICODE_DASH_PUNCTUATION)
-        return '-';
-    if (c == '\v' || g_unichar_isspace(c))
-        return ' ';
-    if (c == DOTTED_CAPITAL_I || c == DOTLESS_SMALL_I) /* a change of case in Turkish */
-        return 'i';
-    return c == MULTIPLICATION_SIGN ? 'x' : c == IDEOGRAPHIC_COMMA ? ',' : c;
+    static GRegex *regexes[G_N_ELEMENTS(patterns)];
+    if (g_once_init_enter(&regexes[pattern])) {
+        const GRegexCompileFlags flags =
+            G_REGEX_ANCHORED | G_REGEX_CASELESS | G_REGEX_DOTALL | G_REGEX_EXTENDED;
+        g_once_init_leave(&regexes[pattern], g_regex_new(patterns[pattern], flags, 0, NULL));
+    }
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match_full(regexes[pattern], words->text, words->length, words->position, 0,
+                            &match, NULL))
+        return NULL;
+    g_match_info_fetch_pos(match, 0, NULL, &words->position);
+    return g_steal_pointer(&match);
 }
 
-static gboolean groups_digits(gunichar c)
+GpuboxWords gpubox_words_begin(const char *text)
 {
-    return c == NO_BREAK_SPACE || c == FIGURE_SPACE || c == THIN_SPACE ||
-           c == NARROW_NO_BREAK_SPACE || make_plain(c) == '"';
+    GpuboxWords words = {text, (int)strlen(text), 0};
+    G_GNUC_UNUSED g_autoptr(GMatchInfo) own_name = take(&words, OWN_NAME);
+    return words;
 }
 
-static char last_of(const GString *text)
-{
-    return text->len ? text->str[text->len - 1] : ' ';
-}
-
-/* Quotation marks become spaces, and invisible characters go. What may group thousands, as in
- * 1'000, becomes an apostrophe, so that the number is refused and not read as two. */
-static char *make_text_plain(const char *text, GError **error)
+/* Unicode's compatibility form, and what it leaves out: dashes, ×, and the Turkish forms of I. */
+static char *fold(const char *word)
 {
     g_autoptr(GString) plain = g_string_new(NULL);
-    gboolean quoted = FALSE;
-    for (; *text; text = g_utf8_next_char(text)) {
-        const gunichar typed = g_utf8_get_char(text), c = make_plain(typed);
-        if (groups_digits(typed) && g_ascii_isdigit(last_of(plain)) &&
-            strspn(g_utf8_next_char(text), "0123456789") == 3) {
-            g_string_append_c(plain, '\'');
-        } else if (g_unichar_type(c) != G_UNICODE_FORMAT) {
-            quoted ^= c == '"';
-            g_string_append_unichar(plain, c == '"' ? ' ' : c);
+    for (const char *at = word; *at; at = g_utf8_next_char(at)) {
+        const gunichar c = g_utf8_get_char(at);
+        const GUnicodeType type = g_unichar_type(c);
+        if (type == G_UNICODE_OTHER_NUMBER) /* or else 1² would become 12 */
+            g_string_append_c(plain, '^');
+        if (g_unichar_isspace(c) || g_utf8_strchr(QUOTES, -1, c)) {
+            if (at > word && g_ascii_isdigit(at[-1]) && g_ascii_isdigit(*g_utf8_next_char(at)))
+                g_string_append_c(plain, '\'');
+        } else if (type == G_UNICODE_DASH_PUNCTUATION || c == U'−') {
+            g_string_append_c(plain, '-');
+        } else if (type != G_UNICODE_FORMAT) {
+            g_string_append_unichar(plain, c == U'×' ? 'x' : c == U'İ' || c == U'ı' ? 'i' : c);
         }
     }
-    if (quoted) {
-        gpubox_fail(error, GPUBOX_ERROR_CHAIN,
-                    _("a quotation mark is not closed; a chain needs none inside it"));
+    return g_utf8_normalize(plain->str, -1, G_NORMALIZE_NFKC);
+}
+
+char *gpubox_words_read(GpuboxWords *words)
+{
+    g_autoptr(GMatchInfo) match = take(words, PLAIN_WORD);
+    /* The pattern matches anywhere, unless a word is too long for the matcher. The rest of the text
+     * is then no name and no number, so it is refused. */
+    g_autofree char *word =
+        match ? g_match_info_fetch(match, 1) : g_strdup(words->text + words->position);
+    g_autofree char *plain = fold(word);
+    return *plain ? g_steal_pointer(&plain) : g_steal_pointer(&word); /* empty only at the end */
+}
+
+char *gpubox_words_read_text(GpuboxWords *words, GError **error)
+{
+    g_autoptr(GMatchInfo) match = take(words, TEXT_WORD);
+    if (!match) {
+        gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("a quotation mark is not closed"));
         return NULL;
     }
-    return g_string_free(g_steal_pointer(&plain), FALSE);
+    g_autofree char *quoted = g_match_info_fetch(match, 1);
+    return *quoted ? g_shell_unquote(quoted, NULL) : g_match_info_fetch(match, 2);
 }
 
-/* GIMP's users copy ImageMagick's `gpubox ...` and `gpubox=...`, or the name `gpubox:box`. */
-static const char *skip_own_name(const char *text)
+char *gpubox_words_quote(const char *text)
 {
-    static const char name[] = "gpubox";
-    text += strspn(text, " ");
-    if (g_ascii_strncasecmp(text, name, strlen(name)) != 0)
-        return text;
-    const char *rest = text + strlen(name);
-    return !*rest || strchr(" =:", *rest) ? rest + strspn(rest, " =:") : text;
-}
-
-static gboolean starts_number(const char *text)
-{
-    return g_ascii_isdigit(text[*text == '.']);
-}
-
-/* Whether spaces between `word` and `next` are inside a word: `sigma = 3`, `10 %`, `5 x 5`. */
-static gboolean continues(const GString *word, const char *next)
-{
-    const char last = last_of(word);
-    if (last == '=' || *next == '=')
-        return *next != '\0';
-    if (g_ascii_isdigit(last))
-        return *next == '%' || (g_ascii_tolower(*next) == 'x' && !g_ascii_isalpha(next[1]));
-    return g_ascii_tolower(last) == 'x' && word->len > 1 &&
-           g_ascii_isdigit(word->str[word->len - 2]) && starts_number(next);
-}
-
-/* A comma that may be a decimal one, as in `1,5` or `,5`, stays in its word to be refused there. */
-static gboolean ends_word(const GString *word, const char *text)
-{
-    const gboolean decimal =
-        *text == ',' && g_ascii_isdigit(text[1]) && !g_ascii_isalpha(last_of(word));
-    return !*text || (strchr(SEPARATORS, *text) && !decimal);
-}
-
-GPtrArray *gpubox_words_split(const char *text, GError **error)
-{
-    if (!g_utf8_validate(text, -1, NULL)) {
-        gpubox_fail(error, GPUBOX_ERROR_CHAIN,
-                    _("the chain is not UTF-8 text; type it again in plain letters and digits"));
-        return NULL;
-    }
-    g_autofree char *plain = make_text_plain(text, error);
-    if (!plain)
-        return NULL;
-
-    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) word = g_string_new(NULL);
-    for (text = skip_own_name(plain);; text++) {
-        const char *next = text + strspn(text, " ");
-        if (word->len == 0 || continues(word, next))
-            text = next;
-        if (!ends_word(word, text)) {
-            g_string_append_c(word, *text);
-            continue;
-        }
-        if (word->len > 0)
-            g_ptr_array_add(words, g_strdup(word->str));
-        g_string_truncate(word, 0);
-        if (!*text)
-            return words;
-    }
+    if (!g_regex_match_simple("[\\s\\p{Cf}" QUOTES "]|^[" COMMAS "]|[" COMMAS "]$", text, 0, 0))
+        return g_strdup(text);
+    /* Double quotes can be pasted into -process '...'. */
+    return strpbrk(text, "\"\\") ? g_shell_quote(text) : g_strdup_printf("\"%s\"", text);
 }

@@ -204,6 +204,8 @@ static GPtrArray *list_values(const GpuboxParam *param)
             g_ptr_array_add(values, g_strdup(choice->name));
     } else if (param->type == GPUBOX_PARAM_BOOL) {
         g_ptr_array_add(values, g_strdup(param->initial != 0 ? "false" : "true"));
+    } else if (param->type == GPUBOX_PARAM_TEXT) {
+        g_ptr_array_add(values, g_shell_quote(param->example));
     } else {
         for (size_t i = 0; i < G_N_ELEMENTS(slider_stops); i++) {
             double value =

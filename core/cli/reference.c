@@ -15,7 +15,16 @@ static const char introduction[] =
     "A bare word starts a filter, `key=value` sets one of its parameters, and a bare number sets\n"
     "its first one. Parameters before any word belong to `box`. Letter case and the locale do not\n"
     "matter. Levels run from 0 to 255 at every depth and may have fractions; `10%` is a tenth of\n"
-    "the range. A host may supply its own default for `edge` and `light`.\n";
+    "the range. A host may supply its own default for `edge` and `light`.\n"
+    "\n"
+    "A value that is text, such as a geometry or a kernel, is taken as it is typed, up to the "
+    "next\n"
+    "space. Put it in quotes if it has spaces. It may stand bare as a first value, unless it is "
+    "all\n"
+    "letters.\n"
+    "\n"
+    "A filter's name that could also set a parameter of the filter before it is refused. For\n"
+    "`unsharp 2 threshold 5`, write `unsharp 2 threshold=5` or `unsharp 2 threshold radius=5`.\n";
 
 static const struct {
     GpuboxFilterFlags flag;
@@ -58,6 +67,8 @@ static void print_values(const GpuboxParam *param)
             printf("%s `%s`", choice == param->choices ? "" : ",", choice->name);
     } else if (param->type == GPUBOX_PARAM_BOOL) {
         fputs(" `true`, `false`", stdout);
+    } else if (param->type == GPUBOX_PARAM_TEXT) {
+        printf(" text, such as `%s`", param->example);
     } else {
         printf(" %.10g to %.10g%s%s", param->min, param->max, name_unit(param->unit),
                param->type == GPUBOX_PARAM_INT ? ", whole" : "");
@@ -73,6 +84,8 @@ static void print_default(const GpuboxParam *param)
         print_cell("chosen from the picture");
     else if (param->type == GPUBOX_PARAM_CHOICE)
         printf(" `%s` |", param->choices[(size_t)param->initial].name);
+    else if (param->type == GPUBOX_PARAM_TEXT)
+        printf(" `%s` |", param->initial_text);
     else if (param->type == GPUBOX_PARAM_BOOL)
         print_cell(param->initial != 0 ? "`true`" : "`false`");
     else

@@ -175,6 +175,7 @@ static GParamSpec *describe_param(const GpuboxCall *defaults, size_t index)
     case GPUBOX_PARAM_BOOL:
         return g_param_spec_boolean(param->name, label, help, initial != 0, FLAGS);
     case GPUBOX_PARAM_CHOICE:
+    case GPUBOX_PARAM_TEXT:
         break;
     }
     return gegl_param_spec_enum(param->name, label, help,

@@ -106,6 +106,7 @@ static gboolean read_arguments(GpuboxCall *call, GpuboxTarget *target, const Gim
             call->values[i] = data->d_int32 != 0;
             break;
         case GPUBOX_PARAM_CHOICE:
+        case GPUBOX_PARAM_TEXT:
             if (data->d_string && *data->d_string &&
                 !gpubox_call_set_choice(call, i, data->d_string, error))
                 return FALSE;

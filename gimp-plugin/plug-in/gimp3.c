@@ -38,6 +38,7 @@ static void add_argument(GimpProcedure *procedure, const GpuboxParam *param, dou
                                             FLAGS);
         break;
     case GPUBOX_PARAM_CHOICE:
+    case GPUBOX_PARAM_TEXT:
         gimp_procedure_add_string_argument(procedure, param->name, label, help,
                                            gpubox_param_get_choice(param, (int)initial)->name,
                                            FLAGS);
@@ -68,6 +69,7 @@ static gboolean read_config(GpuboxCall *call, GimpProcedureConfig *config, GErro
             g_object_get(config, param->name, &call->values[i], NULL);
             break;
         case GPUBOX_PARAM_CHOICE:
+        case GPUBOX_PARAM_TEXT:
             g_object_get(config, param->name, &choice, NULL);
             if (!gpubox_call_set_choice(call, i, choice ? choice : "", error))
                 return FALSE;
@@ -95,6 +97,7 @@ static void write_config(const GpuboxCall *call, void *config)
             g_object_set(config, param->name, call->values[i], NULL);
             break;
         case GPUBOX_PARAM_CHOICE:
+        case GPUBOX_PARAM_TEXT:
             g_object_set(config, param->name,
                          gpubox_param_get_choice(param, (int)call->values[i])->name, NULL);
             break;

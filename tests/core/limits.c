@@ -115,12 +115,12 @@ static void test_chain_length(void)
     assert_planned(longest, format);
     assert_refused(too_long, format, "at most 256 filters");
 
-    g_autofree char *blank = repeat(" ", 65536);
-    g_autofree char *word = repeat("=", 65536);
+    g_autofree char *blank = repeat(" ", 1 << 21);
+    g_autofree char *word = repeat("q", 65536);
     g_autofree char *huge = repeat("box ", 1 << 22);
     assert_planned(blank, format);
     assert_refused(word, format, "...");
-    assert_refused(huge, format, "at most 65536 bytes");
+    assert_refused(huge, format, "at most 2097152 bytes");
 }
 
 /* Radii, counts and iterations: whatever has a range. */

@@ -146,7 +146,9 @@ static void test_typed(void)
         {"\ufeffgaus\u00adsian\u200b \u200e3", "gaussian 3"},
         {"ｇａｕｓｓｉａｎ　ｓｉｇｍａ＝１．５、ａｄｄ　１", "gaussian 1.5 add 1"},
         {"GAUSSİAN SİGMA=3 medıan", "gaussian 3 median"},
-        {"unsharp 2 threshold 15", "unsharp sigma=2 threshold radius=15"},
+        {"unsharp threshold=1 threshold 15", "unsharp threshold=1 threshold radius=15"},
+        {"unsharp 2 threshold", "unsharp 2 threshold radius=15"},
+        {"gaussian 3\"", "gaussian 3"},
         {"hough-lines threshold radius=9", "hough-lines threshold radius=9"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(same); i++) {
@@ -191,6 +193,7 @@ static void test_advice(void)
         {"gaussian 3 wrap", "write edge=wrap"},
         {"hough-lines segments", "write segments=true"},
         {"hough-lines threshold 100", "write threshold=100 for its parameter"},
+        {"unsharp 2 threshold 5", "threshold=5 for its parameter, or 'threshold radius=5' for"},
         {"hough lines", "did you mean 'hough-lines'?"},
         {"gaussian=3", "did you mean 'gaussian 3'?"},
         {"sigma=3", "as in 'gaussian sigma=3'"},
@@ -201,7 +204,6 @@ static void test_advice(void)
         {"-gaussian 3", "a chain looks like"},
         {"box 2 | add 1", "a chain looks like"},
         {"add - 10", "a chain looks like"},
-        {"gaussian 3\"", "a quotation mark is not closed"},
         {"gaussian\xa0 3", "not UTF-8"},
         {"gpuboxes", "unknown filter 'gpuboxes'"},
         {"box \033\xc2\x9bm", "'??m'"},
@@ -333,6 +335,87 @@ static void check_choices(const GpuboxFilter *filter, const GpuboxParam *param)
     }
 }
 
+static void check_text(const GpuboxFilter *filter, const GpuboxParam *param)
+{
+    g_assert_true(param->automatic ? !param->initial_text
+                                   : param->check(param->initial_text, NULL));
+    g_autofree char *quoted = g_shell_quote(param->example);
+    g_autofree char *text = g_strdup_printf("%s %s=%s", filter->name, param->name, quoted);
+    g_autofree char *spelled = spell_out(text);
+    g_assert_nonnull(strstr(spelled, param->example));
+    g_autofree char *nonsense = g_strdup_printf("%s %s=?", filter->name, param->name);
+    assert_refused(nonsense, param->name);
+}
+
+/* A filter's name that is also a parameter of `before`, or one of its choices. */
+static void check_two_readings(const GpuboxFilter *before, const char *word, const char *number)
+{
+    const GpuboxFilter *named = gpubox_filter_find(word, NULL);
+    if (!named || !named->params[0])
+        return;
+    g_autofree char *text = g_strdup_printf("%s %s %s", before->name, word, number);
+    g_autoptr(GError) error = NULL;
+    g_assert_null(gpubox_chain_parse(text, &error));
+
+    /* Both ways out that the message gives are chains. */
+    g_auto(GStrv) ways =
+        g_regex_split_simple("write (\\S+) for its parameter, or '(.*)' for", error->message, 0, 0);
+    g_assert_cmpuint(g_strv_length(ways), ==, 4);
+    for (size_t length = 1; length <= 2; length++) {
+        g_autofree char *way = g_strdup_printf("%s %s", before->name, ways[length]);
+        g_autoptr(GpuboxChain) chain = parse(way);
+        g_assert_cmpuint(gpubox_chain_get_length(chain), ==, length);
+    }
+}
+
+static void test_two_readings(void)
+{
+    const GpuboxFilter *filter;
+    for (size_t i = 0; (filter = gpubox_filter_get(i)); i++) {
+        for (const GpuboxParam *const *param = filter->params; *param; param++) {
+            check_two_readings(filter, (*param)->name,
+                               (*param)->type == GPUBOX_PARAM_BOOL ? "" : "2");
+            for (const GpuboxChoice *choice = (*param)->choices; choice && choice->name; choice++)
+                check_two_readings(filter, choice->name, "");
+        }
+    }
+}
+
+static void test_steps(void)
+{
+    g_autoptr(GpuboxChain) chain = parse("box 1 gaussian 2 median 3");
+    g_assert_cmpuint(gpubox_chain_get_length(chain), ==, 3);
+    g_assert_cmpstr(gpubox_chain_get_filter(chain, 2)->name, ==, "median");
+    g_assert_true(gpubox_chain_set_step_default(chain, 1, "edge", "wrap", NULL));
+    g_autoptr(GpuboxChain) slice = gpubox_chain_slice(chain, 1, 2);
+    assert_means(slice, "gaussian 2 edge=wrap median 3");
+}
+
+#define ASSERT_PRECONDITION(call)                                                                  \
+    do {                                                                                           \
+        g_test_expect_message(NULL, G_LOG_LEVEL_CRITICAL, "*assertion*failed*");                   \
+        g_assert_false(call);                                                                      \
+        g_test_assert_expected_messages();                                                         \
+    } while (0)
+
+static void test_preconditions(void)
+{
+    g_autoptr(GpuboxChain) chain = parse("box");
+    ASSERT_PRECONDITION(gpubox_chain_parse(NULL, NULL));
+    ASSERT_PRECONDITION(gpubox_chain_get_length(NULL));
+    ASSERT_PRECONDITION(gpubox_chain_get_filter(chain, 1));
+    ASSERT_PRECONDITION(gpubox_chain_slice(NULL, 0, 1));
+    ASSERT_PRECONDITION(gpubox_chain_slice(chain, 0, 2));
+    ASSERT_PRECONDITION(gpubox_chain_set_default(NULL, "edge", "wrap", NULL));
+    ASSERT_PRECONDITION(gpubox_chain_set_default(chain, NULL, "wrap", NULL));
+    ASSERT_PRECONDITION(gpubox_chain_set_step_default(chain, 0, "edge", NULL, NULL));
+    ASSERT_PRECONDITION(gpubox_chain_lacks(chain, NULL));
+    ASSERT_PRECONDITION(gpubox_chain_is_linear(NULL));
+    ASSERT_PRECONDITION(gpubox_chain_get_flags(NULL));
+    ASSERT_PRECONDITION(gpubox_chain_is_volume(NULL));
+    ASSERT_PRECONDITION(gpubox_chain_to_string(NULL));
+}
+
 /* Covers each new filter without a change here. */
 static void test_descriptors(void)
 {
@@ -347,10 +430,13 @@ static void test_descriptors(void)
         g_assert_nonnull(strstr(list, filter->name));
         for (const GpuboxParam *const *rest = filter->params; *rest; rest++) {
             const GpuboxParam *param = *rest;
+            g_assert_cmpint(rest - filter->params, <, 24); /* GPUBOX_MAX_PARAMS */
             g_assert_true(*param->label && *param->help);
             g_assert_nonnull(strstr(help, param->name));
             if (param->type == GPUBOX_PARAM_CHOICE)
                 check_choices(filter, param);
+            else if (param->type == GPUBOX_PARAM_TEXT)
+                check_text(filter, param);
             else if (param->type != GPUBOX_PARAM_BOOL)
                 check_number(filter, param);
         }
@@ -371,5 +457,8 @@ int main(int argc, char **argv)
     g_test_add_func("/parser/host-defaults", test_host_defaults);
     g_test_add_func("/parser/is-linear", test_is_linear);
     g_test_add_func("/parser/descriptors", test_descriptors);
+    g_test_add_func("/parser/two-readings", test_two_readings);
+    g_test_add_func("/parser/steps", test_steps);
+    g_test_add_func("/parser/preconditions", test_preconditions);
     return g_test_run();
 }

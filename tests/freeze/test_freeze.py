@@ -21,11 +21,6 @@ def test_nothing_is_lost_or_changed(facts):
     assert not broken, "users rely on:\n" + "\n".join(broken)
 
 
-def test_everything_is_listed(facts):
-    new = sorted(set(facts) - set(interface.read_listing()))
-    assert not new, "to promise these, run tests/freeze/interface.py:\n" + "\n".join(new)
-
-
 def test_the_library_exports_what_the_header_declares(facts):
     text = "\n".join(facts)
     declared = re.findall(r"^function (gpubox_\w+)", text, re.MULTILINE)

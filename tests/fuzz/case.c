@@ -61,6 +61,8 @@ static void append_step(GString *text, Source *source, gboolean few_pixels)
             g_string_append_printf(text, "%s ", param->choices[take(source, count)].name);
         } else if (param->type == GPUBOX_PARAM_BOOL) {
             g_string_append(text, take(source, 2) ? "true " : "false ");
+        } else if (param->type == GPUBOX_PARAM_TEXT) {
+            g_string_append_printf(text, "\"%s\" ", param->example);
         } else {
             g_string_append_printf(text, "%.17g ", take_number(source, param, few_pixels));
         }

@@ -26,6 +26,18 @@ static void check_means(const char *text, const GpuboxChain *chain, const char *
     g_assert_cmpint(gpubox_chain_is_linear(other), ==, gpubox_chain_is_linear(chain));
 }
 
+static gboolean has_text(const GpuboxChain *chain)
+{
+    for (size_t i = 0; i < gpubox_chain_get_length(chain); i++) {
+        const GpuboxFilter *filter = gpubox_chain_get_filter(chain, i);
+        for (const GpuboxParam *const *param = filter->params; *param; param++) {
+            if ((*param)->type == GPUBOX_PARAM_TEXT)
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *text = g_malloc0(size + 1);
@@ -40,7 +52,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *spelled = gpubox_chain_to_string(chain);
     g_autofree char *upper = g_ascii_strup(text, -1);
     check_means(spelled, chain, spelled);
-    check_means(upper, chain, spelled);
+    if (!has_text(chain)) /* which keeps its letter case */
+        check_means(upper, chain, spelled);
     return 0;
 }
 
@@ -58,14 +71,17 @@ static char *make_piece(GRand *random)
     if (g_rand_boolean(random))
         return g_strdup(pieces[pick(random, G_N_ELEMENTS(pieces))]);
     const GpuboxFilter *filter = gpubox_filter_get(pick(random, count_filters()));
+    if (!filter->params[0])
+        return g_strdup_printf(" %s ", filter->name);
     const GpuboxParam *param = filter->params[pick(random, g_strv_length((char **)filter->params))];
     g_autofree char *number = g_strdup_printf("%.17g", g_rand_double_range(random, 0, 8));
     const char *value = param->type == GPUBOX_PARAM_CHOICE ? param->choices[0].name
                         : param->type == GPUBOX_PARAM_BOOL ? "true"
+                        : param->type == GPUBOX_PARAM_TEXT ? param->example
                         : param->type == GPUBOX_PARAM_INT  ? "3"
                                                            : number;
-    return g_strdup_printf(" %s %s=%s ", g_rand_boolean(random) ? filter->name : "", param->name,
-                           value);
+    return g_strdup_printf(param->type == GPUBOX_PARAM_TEXT ? " %s %s='%s' " : " %s %s=%s ",
+                           g_rand_boolean(random) ? filter->name : "", param->name, value);
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)

@@ -6,7 +6,8 @@
  *     gpubox_job_run(job, &output, 1, &error);
  *
  * Errors: functions that can fail take a GError. The library never prints, exits or aborts
- * because of its input.
+ * because of its input. A NULL argument that is not allowed is a fault in the program: GLib logs
+ * it as critical, and the function returns at once.
  *
  * Threads: any number of jobs may run at once. One object is used by one thread at a time,
  * except that a chain or settings which nobody changes may be shared.
@@ -15,8 +16,8 @@
  * others are the caller's; strings are freed with g_free().
  *
  * Compatibility: GpuboxFilter, GpuboxParam, GpuboxField and GpuboxReport may gain fields at their
- * end, so use them only through the library's pointers. The other structs never change. Enums and
- * flags may gain values.
+ * end, so use them only through the library's pointers. Enums and flags may gain values.
+ * CHANGELOG.md gives the upgrade step for any other change.
  *
  * SPDX-License-Identifier: MIT */
 #ifndef GPUBOX_H
@@ -48,15 +49,15 @@ typedef enum {
 
 /* ---- Filters, as they describe themselves ----
  *
- * Help, dialogs and scripting interfaces are all generated from these constant tables. Later
- * versions may append parameters and choices, but never reorder them. Labels and help are
- * English; pass them through gpubox_translate() before showing them. */
+ * Help, dialogs and scripting interfaces are all generated from these constant tables. Labels and
+ * help are English; pass them through gpubox_translate() before showing them. */
 
 typedef enum {
     GPUBOX_PARAM_INT,
     GPUBOX_PARAM_REAL,
     GPUBOX_PARAM_BOOL,   /* `true` or `false` in a chain; 1 or 0 as a value */
     GPUBOX_PARAM_CHOICE, /* a choice's name in a chain; its index as a value */
+    GPUBOX_PARAM_TEXT,   /* such as a geometry or a kernel; in a chain, quoted if it has spaces */
 } GpuboxParamType;
 
 typedef enum {
@@ -85,6 +86,12 @@ typedef struct {
     const char *follows;           /* when left out, copies this parameter; or NULL */
     gboolean automatic;            /* when left out, is chosen from the picture */
     gboolean volumetric;           /* any value but 0 makes the list of pictures a volume */
+    /* For GPUBOX_PARAM_TEXT only. A text is never empty, and g_shell_quote() fits it for a chain.
+     */
+    const char *initial_text; /* the default; NULL if `automatic` */
+    const char *example;      /* a typical value, for help and for tests */
+    /* Whether the text is valid. If not, the error says what is expected, and does not quote it. */
+    gboolean (*check)(const char *text, GError **error);
 } GpuboxParam;
 
 typedef enum {
@@ -101,11 +108,10 @@ typedef struct {
     const char *summary; /* one line */
     const char *help;    /* one paragraph */
     GpuboxFilterFlags flags;
-    const GpuboxParam *const *params; /* ends with NULL; a bare number sets the first */
+    const GpuboxParam *const *params; /* ends with NULL; a bare value sets the first */
 } GpuboxFilter;
 
-/* Returns NULL past the last filter. A filter's index may change between versions; its name does
- * not. */
+/* Returns NULL past the last filter. A filter's index may change between versions. */
 GPUBOX_API const GpuboxFilter *gpubox_filter_get(size_t index);
 /* Ignores letter case. The error suggests the nearest name. */
 GPUBOX_API const GpuboxFilter *gpubox_filter_find(const char *name, GError **error);
@@ -123,10 +129,20 @@ GPUBOX_API GpuboxChain *gpubox_chain_parse(const char *text, GError **error);
 GPUBOX_API void gpubox_chain_free(GpuboxChain *chain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxChain, gpubox_chain_free)
 
+/* A chain has one step or more, and each step is a filter with its values. */
+GPUBOX_API size_t gpubox_chain_get_length(const GpuboxChain *chain);
+GPUBOX_API const GpuboxFilter *gpubox_chain_get_filter(const GpuboxChain *chain, size_t index);
+/* A new chain of `count` steps, at least one, from step `first` on. */
+GPUBOX_API GpuboxChain *gpubox_chain_slice(const GpuboxChain *chain, size_t first, size_t count);
+
 /* Gives the host's own default, such as "edge" = "wrap", to each filter that has the parameter
  * and does not set it. */
 GPUBOX_API gboolean gpubox_chain_set_default(GpuboxChain *chain, const char *name,
                                              const char *value, GError **error);
+/* The same for step `index` alone. */
+GPUBOX_API gboolean gpubox_chain_set_step_default(GpuboxChain *chain, size_t index,
+                                                  const char *name, const char *value,
+                                                  GError **error);
 /* Whether some filter has the parameter and does not set it, so that a default would matter. */
 GPUBOX_API gboolean gpubox_chain_lacks(const GpuboxChain *chain, const char *name);
 /* Whether every filter works in linear light. A host that knows its pictures' true tone curve
@@ -136,7 +152,7 @@ GPUBOX_API gboolean gpubox_chain_is_linear(const GpuboxChain *chain);
 GPUBOX_API GpuboxFilterFlags gpubox_chain_get_flags(const GpuboxChain *chain);
 /* Whether a volumetric parameter is set, so that a job's pictures are the slices of a volume. */
 GPUBOX_API gboolean gpubox_chain_is_volume(const GpuboxChain *chain);
-/* Text that parses to the same chain, in later versions too, with defaults spelled out. */
+/* Text that parses to the same chain, with defaults spelled out. */
 GPUBOX_API char *gpubox_chain_to_string(const GpuboxChain *chain);
 
 /* ---- Run settings ----

@@ -1,0 +1,168 @@
+/* The grammar of a chain: filters, each followed by its values. */
+#include <string.h>
+
+#include "base/text.h"
+#include "chain/mistakes.h"
+#include "chain/param.h"
+#include "chain/words.h"
+
+/* The text has room for a kernel of 255 by 255 numbers at full precision. */
+enum { MAX_STEPS = 256, MAX_TEXT = 1 << 21 };
+
+#define DEFAULT_FILTER "box"
+#define REFUSE(...) gpubox_fail(error, GPUBOX_ERROR_CHAIN, __VA_ARGS__)
+
+typedef struct {
+    GpuboxChain *chain;
+    GpuboxWords words;
+    GpuboxStep *step; /* the last so far, or NULL */
+    gboolean named;   /* whether any word has named a filter */
+} Parser;
+
+static gboolean add_step(Parser *parser, const GpuboxFilter *filter, GError **error)
+{
+    GArray *steps = parser->chain->steps;
+    if (steps->len == MAX_STEPS)
+        return REFUSE(_("a chain holds at most %d filters"), MAX_STEPS);
+    const GpuboxStep step = {.filter = (const GpuboxFilterClass *)filter};
+    g_array_append_val(steps, step);
+    parser->step = &g_array_index(steps, GpuboxStep, steps->len - 1);
+    return TRUE;
+}
+
+static char *peek(const Parser *parser)
+{
+    GpuboxWords ahead = parser->words;
+    return gpubox_words_read(&ahead);
+}
+
+static gboolean is_key(const char *word)
+{
+    return g_str_has_suffix(word, "=");
+}
+
+/* Whether the word is a value for the first parameter of `filter`. A mistyped number, such as `,5`
+ * or `x3`, counts too, so that its parameter can explain the mistake. Letters alone are never a
+ * value: they name a filter. */
+static gboolean is_bare_value(const GpuboxFilter *filter, const char *word)
+{
+    if (is_key(word) || gpubox_filter_find(word, NULL))
+        return FALSE;
+    if (filter->params[0] && filter->params[0]->type == GPUBOX_PARAM_TEXT)
+        return !g_regex_match_simple("^[\\pL_-]*$", word, 0, 0);
+    const char *digits = word + strspn(word, "+-");
+    return g_ascii_isdigit(digits[*digits && strchr(".,xX", *digits)]);
+}
+
+/* Reads the value of the last step's parameter `index`. */
+static gboolean parse_value(Parser *parser, int index, GError **error)
+{
+    const GpuboxFilter *filter = &parser->step->filter->about;
+    const GpuboxParam *param = filter->params[index];
+    if (!param)
+        return REFUSE(_("%s takes no value"), filter->name);
+    const gboolean is_text = param->type == GPUBOX_PARAM_TEXT;
+    if (parser->step->given[index])
+        return REFUSE(is_text ? _("%s: %s is given twice; put a value that has spaces in quotes")
+                              : _("%s: %s is given twice"),
+                      filter->name, param->name);
+    g_autofree char *value =
+        is_text ? gpubox_words_read_text(&parser->words, error) : gpubox_words_read(&parser->words);
+    return value && gpubox_param_parse(parser->step, index, value, error);
+}
+
+static gboolean parse_key(Parser *parser, GError **error)
+{
+    const GpuboxFilter *filter = &parser->step->filter->about;
+    g_autofree char *key = gpubox_words_read(&parser->words);
+    key[strlen(key) - 1] = '\0';
+    const int index = gpubox_param_find(filter, key);
+    if (index >= 0)
+        return parse_value(parser, index, error);
+    g_autofree char *value = peek(parser);
+    return gpubox_explain_key(filter, parser->named, key, value, error);
+}
+
+/* The value that `param` would have if the name of the filter `named`, with `next` after it, were
+ * meant for it and only lacked a `=`; or NULL if the words cannot be read so. */
+static const char *read_as_value(const GpuboxParam *param, const GpuboxFilter *named,
+                                 const char *next)
+{
+    if (is_bare_value(named, next))
+        return g_str_equal(param->name, named->name) ? next : NULL;
+    if (param->type == GPUBOX_PARAM_BOOL && g_str_equal(param->name, named->name))
+        return "true";
+    for (const GpuboxChoice *choice = param->choices; choice && choice->name; choice++) {
+        if (g_str_equal(choice->name, named->name))
+            return choice->name;
+    }
+    return NULL;
+}
+
+/* Refuses a filter's name that could also set a parameter of the step before it, as in
+ * `unsharp 2 threshold 5`. A `key=value` after the name shows that the filter is meant. */
+static gboolean check_one_reading(const Parser *parser, const GpuboxFilter *named, GError **error)
+{
+    g_autofree char *next = peek(parser);
+    if (!parser->step || !named->params[0] || is_key(next))
+        return TRUE;
+    const GpuboxFilter *before = &parser->step->filter->about;
+    for (int i = 0; before->params[i]; i++) {
+        const char *value = read_as_value(before->params[i], named, next);
+        if (!value || parser->step->given[i])
+            continue;
+        const GpuboxStep defaults = {.filter = (const GpuboxFilterClass *)named};
+        g_autofree char *typed = gpubox_text_excerpt(value);
+        g_autofree char *first =
+            value == next ? g_strdup(typed) : gpubox_param_format(&defaults, named->params[0]);
+        return REFUSE(_("%s: '%s' has two readings; write %s=%s for its parameter, or '%s %s=%s' "
+                        "for the filter"),
+                      before->name, named->name, before->params[i]->name, typed, named->name,
+                      named->params[0]->name, first);
+    }
+    return TRUE;
+}
+
+static gboolean parse_name(Parser *parser, GError **error)
+{
+    g_autofree char *word = gpubox_words_read(&parser->words);
+    const GpuboxFilter *filter = gpubox_filter_find(word, NULL);
+    if (!filter)
+        return gpubox_explain_word(parser->step ? &parser->step->filter->about : NULL, word, error);
+    parser->named = TRUE;
+    return check_one_reading(parser, filter, error) && add_step(parser, filter, error);
+}
+
+static gboolean parse_words(Parser *parser, GError **error)
+{
+    const GpuboxFilter *unnamed = gpubox_filter_find(DEFAULT_FILTER, NULL);
+    for (;;) {
+        g_autofree char *word = peek(parser);
+        const GpuboxFilter *filter = parser->step ? &parser->step->filter->about : unnamed;
+        const gboolean is_name = *word && !is_key(word) && !is_bare_value(filter, word);
+        if (!is_name && !parser->step && !add_step(parser, unnamed, error))
+            return FALSE;
+        if (!*word)
+            return TRUE;
+        if (!(is_name        ? parse_name(parser, error)
+              : is_key(word) ? parse_key(parser, error)
+                             : parse_value(parser, 0, error)))
+            return FALSE;
+    }
+}
+
+GpuboxChain *gpubox_chain_parse(const char *text, GError **error)
+{
+    g_return_val_if_fail(text != NULL, NULL);
+    if (strnlen(text, MAX_TEXT + 1) > MAX_TEXT) {
+        REFUSE(_("a chain's text is at most %d bytes long"), MAX_TEXT);
+        return NULL;
+    }
+    if (!g_utf8_validate(text, -1, NULL)) {
+        REFUSE(_("the chain is not UTF-8 text; type it again in plain letters and digits"));
+        return NULL;
+    }
+    g_autoptr(GpuboxChain) chain = gpubox_chain_new();
+    Parser parser = {.chain = chain, .words = gpubox_words_begin(text)};
+    return parse_words(&parser, error) ? g_steal_pointer(&chain) : NULL;
+}
