@@ -12,15 +12,14 @@
 #include <zlib.h>
 
 enum {
-    SAMPLE_SIZE = 48 << 10, /* more than the window, so that repeated rows show */
-    STOCK_LEVEL = 7,
-    STOCK_MEMORY_LEVEL = 9,
-    QUICKEST_LEVEL = 1,
-    USUAL_LEVEL = 5,
-    NOISE_RATIO = 8,     /* a band that shrinks further has more than runs in it */
-    DRAWING_RATIO = 24,  /* which a photograph passes only after a very wide blur */
-    HISTORY_PERCENT = 3, /* the most that a band may lose by starting afresh */
+    SAMPLE_SIZE = 48 << 10,  /* more than the window, so that repeated rows show */
+    SMOOTH_LEAD_PERCENT = 5, /* by which runs must win the sample of a smooth band */
+    HISTORY_PERCENT = 3,     /* the most that a band may lose by starting afresh */
 };
+enum { STOCK_LEVEL = 7, STOCK_MEMORY_LEVEL = 9 }; /* of zlib */
+enum { QUICKEST_LEVEL = 1, USUAL_LEVEL = 5 };     /* of libdeflate */
+/* How far a band shrinks. A photograph's is about 2, and reaches these at sigmas of 3, 30 and 80. */
+enum { SMOOTH_RATIO = 4, VERY_SMOOTH_RATIO = 9, DRAWING_RATIO = 16 };
 
 size_t gpubox_png_deflate_bound(size_t size)
 {
@@ -92,10 +91,11 @@ static size_t reopen(const GpuboxPngBand *band, uint8_t *out, size_t size)
 }
 
 /* The lowest level that stays within 4% of the stock writer on photographs which shrink by this
- * ratio. The smoother they are, the more a deep search finds, and the less it costs. */
-static int choose_level(size_t ratio)
+ * ratio. The smoother they are, the more a deep search finds; in gray ones it finds more still,
+ * and has a third of the bytes to look through. */
+static int choose_level(size_t ratio, gboolean gray)
 {
-    return USUAL_LEVEL + (ratio >= 4) + (ratio >= 12);
+    return USUAL_LEVEL + (ratio >= SMOOTH_RATIO) + (ratio >= VERY_SMOOTH_RATIO) + (gray ? 1 : 0);
 }
 
 /* Estimates the bytes that references to the band before would save. */
@@ -122,7 +122,10 @@ size_t gpubox_png_deflate(const GpuboxPngBand *band, uint8_t *out)
     if (!matched || !runs)
         return 0;
 
-    if (runs <= matched && runs * NOISE_RATIO > SAMPLE_SIZE) {
+    /* On a smooth band, libdeflate does better than the short sample shows. */
+    size_t ratio = SAMPLE_SIZE / matched;
+    size_t lead = ratio >= SMOOTH_RATIO ? matched * SMOOTH_LEAD_PERCENT / 100 : 0;
+    if (runs + lead <= matched && ratio < VERY_SMOOTH_RATIO) {
         /* The rest of the band may repeat itself, though the sample does not. */
         size_t quickest = run_libdeflate(band, QUICKEST_LEVEL, out);
         size_t size = quickest ? run_zlib(band, Z_RLE, out) : 0;
@@ -130,7 +133,7 @@ size_t gpubox_png_deflate(const GpuboxPngBand *band, uint8_t *out)
             return size;
     }
     size_t saving = band->history ? weigh_history(band, out) : 0;
-    size_t size = run_libdeflate(band, choose_level(SAMPLE_SIZE / matched), out);
+    size_t size = run_libdeflate(band, choose_level(ratio, band->gray), out);
     if (size && (size * DRAWING_RATIO < band->size || saving * 100 > size * HISTORY_PERCENT))
         return run_zlib(band, Z_FILTERED, out);
     return size && !band->last ? reopen(band, out, size) : size;

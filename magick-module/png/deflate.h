@@ -12,7 +12,7 @@ typedef struct {
     size_t size;
     size_t history;    /* how many of the stream's earlier bytes precede `data` in memory */
     gboolean filtered; /* whether the bytes are differences, and not codes */
-    gboolean last;
+    gboolean gray, last;
 } GpuboxPngBand;
 
 /* The room that gpubox_png_deflate() needs for a band of `size` bytes. */

@@ -127,6 +127,7 @@ static gboolean encode_band(void *data, size_t index)
                           .size = size,
                           .history = MIN(earlier * stride, GPUBOX_PNG_WINDOW),
                           .filtered = !encoder->model->coded,
+                          .gray = encoder->model->channels < 3,
                           .last = end == height};
     Part *part = &encoder->parts[index];
     part->raw_size = size;
