@@ -14,6 +14,8 @@ static void print_param(const GpuboxFilter *filter, const GpuboxParam *param, in
            param->unit, param->volumetric);
     if (param->follows || param->automatic)
         puts(param->follows ? param->follows : "automatic");
+    else if (param->type == GPUBOX_PARAM_TEXT)
+        puts(param->initial_text);
     else
         printf("%.15g\n", param->initial);
     if (param->type == GPUBOX_PARAM_INT || param->type == GPUBOX_PARAM_REAL)

@@ -1,6 +1,6 @@
 """Lists the interface of a build, a fact a line.
 
-`python3 tests/freeze/interface.py BUILD_DIR` adds the new facts to interface.txt.
+`python3 tests/freeze/interface.py BUILD_DIR` writes them to interface.txt, for a release.
 """
 
 import json
@@ -16,6 +16,11 @@ from xml.etree import ElementTree
 
 LISTING = Path(__file__).with_name("interface.txt")
 HEADER = Path(__file__).parents[2] / "core/include/gpubox/gpubox.h"
+CHANGELOG = Path(__file__).parents[2] / "CHANGELOG.md"
+HEADING = """\
+# The interface of the last release; see docs/compatibility.md. Written by interface.py, and never by
+# hand. Offsets are for 64-bit machines.
+"""
 # Programs see these only through the library's pointers, and never as arrays.
 GROWING = {"GpuboxFilter", "GpuboxParam", "GpuboxField", "GpuboxReport"}
 RANGE = re.compile(r"(.*) range (-?\d\S*) (-?\d\S*)")
@@ -82,7 +87,8 @@ def list_keys(value: object, path: str = "") -> Iterator[str]:
         for key, item in value.items():
             yield from list_keys(item, f"{path}.{key}")
     elif isinstance(value, list):
-        yield from list_keys(value[0], path + "[]")
+        for item in value[:1]:
+            yield from list_keys(item, path + "[]")
     else:
         yield f"{path} {'number' if type(value) in (int, float) else type(value).__name__}"
 
@@ -127,16 +133,42 @@ def holds(fact: str, facts: list[str]) -> bool:
     )
 
 
+def list_names(fact: str) -> set[str]:
+    """The names by which users know what the fact is about."""
+    kind, *words = re.findall(r"[\w-]+", fact)
+    if kind == "result":  # the filter, and its key, column or attribute
+        return {words[0], words[-2 if "format=json" in fact else -1]}
+    choice = {words[-1]} if "choice" in words else set()
+    if kind == "enum":
+        return {words[1]}
+    return set(words[: 2 if kind == "param" else 1]) | choice
+
+
+def list_announcements(changelog: str) -> list[set[str]]:
+    """For each entry under "Unreleased" and "Changed", the names that it has in backticks."""
+    unreleased = changelog.partition("\n## Unreleased")[2].partition("\n## ")[0]
+    changed = "".join(re.findall(r"^### Changed\n(.*?)(?=^### |\Z)", unreleased, re.M | re.S))
+    return [
+        set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`]+)`", entry))))
+        for entry in re.split(r"^- ", changed, flags=re.M)
+    ]
+
+
+def list_unannounced(released: list[str], facts: list[str], changelog: str) -> list[str]:
+    announcements = list_announcements(changelog)
+    return [
+        fact
+        for fact in released
+        if not holds(fact, facts) and not any(list_names(fact) <= names for names in announcements)
+    ]
+
+
 def read_listing() -> list[str]:
     return [line for line in LISTING.read_text().splitlines() if not line.startswith("#")]
 
 
 def main() -> None:
-    listed = set(read_listing())
-    with LISTING.open("a") as listing:
-        listing.writelines(
-            f"{fact}\n" for fact in list_facts(Path(sys.argv[1])) if fact not in listed
-        )
+    LISTING.write_text(HEADING + "\n".join(list_facts(Path(sys.argv[1]))) + "\n")
 
 
 if __name__ == "__main__":

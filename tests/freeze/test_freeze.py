@@ -1,4 +1,4 @@
-"""The interface keeps every fact of interface.txt, and has none that the file lacks."""
+"""The interface of the last release still holds, except where the changelog says otherwise."""
 
 import os
 import re
@@ -16,9 +16,38 @@ def facts():
     return interface.list_facts(Path(os.environ["GPUBOX_TEST_BUILD"]))
 
 
-def test_nothing_is_lost_or_changed(facts):
-    broken = [fact for fact in interface.read_listing() if not interface.holds(fact, facts)]
-    assert not broken, "users rely on:\n" + "\n".join(broken)
+def test_every_break_is_announced(facts):
+    changelog = interface.CHANGELOG.read_text()
+    broken = interface.list_unannounced(interface.read_listing(), facts, changelog)
+    advice = [f"{fact}  (name {sorted(interface.list_names(fact))})" for fact in broken]
+    assert not broken, "keep these, or give their upgrade step in CHANGELOG.md:\n" + "\n".join(
+        advice
+    )
+
+
+@pytest.mark.parametrize(
+    ("fact", "entry"),
+    [
+        ("param box radius place=0 type=0 unit=1 volumetric=0 default=9", "`box radius=9`"),
+        ("param box radius range 0 1e9", "`box` has\n  a shorter `radius`"),
+        ("param box edge choice 9 smear", "`box edge=smear`"),
+        ("result deskew format=json: .tilt number", "`deskew` has no `tilt`"),
+        ("function gpubox_gone(int) -> void", "`gpubox_gone()`"),
+        ("enum GpuboxError GPUBOX_ERROR_GONE 9", "`GPUBOX_ERROR_GONE`"),
+        ("command gone", "`gpubox gone`"),
+    ],
+)
+def test_only_its_own_entry_excuses_a_break(facts, fact, entry):
+    def excuses(text):
+        return not interface.list_unannounced(
+            [fact], facts, f"# Changelog\n## Unreleased\n{text}\n"
+        )
+
+    assert excuses(f"### Changed\n- Another.\n- {entry}\n### Fixed")
+    assert not excuses(f"### Changed\n- {entry.replace('`', '')}")
+    assert not excuses("### Changed\n- `box`, `deskew`\n- `radius`, `edge`, `smear`, `tilt`")
+    assert not excuses(f"### Changed\n### Fixed\n- {entry}")
+    assert not excuses(f"## 0.1.0\n### Changed\n- {entry}")
 
 
 def test_the_library_exports_what_the_header_declares(facts):

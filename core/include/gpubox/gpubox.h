@@ -73,6 +73,9 @@ typedef struct {
     const char *label;
 } GpuboxChoice;
 
+/* Whether `text` is a valid value. If not, the error says what is expected, without quoting it. */
+typedef gboolean (*GpuboxCheckFunc)(const char *text, GError **error);
+
 typedef struct {
     const char *name;
     const char *label;
@@ -90,8 +93,7 @@ typedef struct {
      */
     const char *initial_text; /* the default; NULL if `automatic` */
     const char *example;      /* a typical value, for help and for tests */
-    /* Whether the text is valid. If not, the error says what is expected, and does not quote it. */
-    gboolean (*check)(const char *text, GError **error);
+    GpuboxCheckFunc check;
 } GpuboxParam;
 
 typedef enum {
