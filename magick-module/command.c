@@ -1,66 +1,255 @@
 #include "command.h"
 
+#include <errno.h>
 #include <string.h>
 
-/* One `-process gpubox` on the command line. */
-typedef struct {
-    const char *typed; /* the argument, before ImageMagick expands and splits it */
-    char *key;
-    GpuboxCommand command;
-    const char *lost_mask; /* the option that removes a mask before mogrify calls us, or NULL */
-    const char *after;     /* the next argument, unless that is the last */
-} Call;
+#if GPUBOX_MAGICK == 7
+#define EACH_IMAGE_FLAG SimpleOperatorFlag
+#define WHOLE_LIST_FLAG ListOperatorFlag
+#else
+#define EACH_IMAGE_FLAG SimpleOperatorOptionFlag
+#define WHOLE_LIST_FLAG ListOperatorOptionFlag
+#endif
 
-/* What is left of a text whichever way ImageMagick splits and unquotes it. */
-static char *make_key(const char *text)
+/* ---- Arguments ---- */
+
+gboolean gpubox_argument_is(const GpuboxArgument *argument, const char *name)
 {
-    GString *key = g_string_new(NULL);
-    for (; *text; text++) {
-        if (g_ascii_isalnum(*text))
-            g_string_append_c(key, g_ascii_tolower(*text));
-    }
-    return g_string_free(key, FALSE);
+    return argument->is_option && g_ascii_strcasecmp(argument->words[0] + 1, name) == 0;
 }
 
-/* The process's arguments, which are never freed. Empty if the system does not show them. */
-static GPtrArray *read_arguments(void)
+static gboolean has_flag(const GpuboxArgument *argument, ssize_t flag)
 {
-    GPtrArray *arguments = g_ptr_array_new();
+    if (!argument->is_option)
+        return FALSE;
+    ssize_t flags = GetCommandOptionFlags(MagickCommandOptions, MagickFalse, argument->words[0]);
+    return flags > 0 && (flags & flag);
+}
+
+gboolean gpubox_argument_is_operator(const GpuboxArgument *argument)
+{
+    /* These have an operator's flag, yet change no pixel. */
+    static const char *const settings[] = {"depth", "monitor", "set", "strip", "virtual-pixel"};
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        if (gpubox_argument_is(argument, settings[i]))
+            return FALSE;
+    }
+    return has_flag(argument, EACH_IMAGE_FLAG);
+}
+
+gboolean gpubox_argument_ends_group(const GpuboxArgument *argument)
+{
+    return has_flag(argument, FireOptionFlag);
+}
+
+static const char *get_value(const GpuboxArgument *argument)
+{
+    return argument->count > 1 ? argument->words[1] : NULL;
+}
+
+/* ---- Reading ---- */
+
+/* ImageMagick knows its tools by the start of their names, in any letter case. */
+static gboolean names_tool(const char *path)
+{
+    return path && g_regex_match_simple("(^|/)(magick|convert|mogrify)[^/]*$", path,
+                                        G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* The words after the tool's name, which are never freed. */
+static GPtrArray *read_words(void)
+{
+    GPtrArray *words = g_ptr_array_new();
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     char *text = NULL;
     gsize length = 0;
-    if (g_file_get_contents("/proc/self/cmdline", &text, &length, NULL)) {
-        for (gsize at = 0; at < length; at += strlen(text + at) + 1)
-            g_ptr_array_add(arguments, text + at);
+    if (!(names_tool(program) || names_tool(program_invocation_name)) ||
+        !g_file_get_contents("/proc/self/cmdline", &text, &length, NULL))
+        return words;
+    for (gsize at = strlen(text) + 1; at < length; at += strlen(text + at) + 1)
+        g_ptr_array_add(words, text + at);
+    /* `magick mogrify` takes its second word for its name. */
+    if (words->len > 0 && g_str_equal(words->pdata[0], GetClientName()) &&
+        gpubox_host_get_tool() != GPUBOX_TOOL_OTHER &&
+        !g_str_equal(program_invocation_short_name, GetClientName()))
+        g_ptr_array_remove_index(words, 0);
+    return words;
+}
+
+static GArray *split_arguments(const char **words, int count)
+{
+    GArray *arguments = g_array_new(FALSE, FALSE, sizeof(GpuboxArgument));
+    for (int i = 0; i < count;) {
+        gboolean escaped = g_str_equal(words[i], "--") && i + 1 < count;
+        i += escaped;
+        GpuboxArgument argument = {.words = words + i, .count = 1};
+        argument.is_option = !escaped && IsCommandOption(words[i]);
+        if (argument.is_option) {
+            ssize_t values = ParseCommandOption(MagickCommandOptions, MagickFalse, words[i]);
+            argument.count += (int)CLAMP(values, 0, count - i - 1);
+        } else {
+            argument.is_file = !g_str_equal(words[i], "(") && !g_str_equal(words[i], ")");
+        }
+        if (gpubox_argument_is(&argument, "script"))
+            break;
+        g_array_append_val(arguments, argument);
+        i += argument.count;
     }
     return arguments;
 }
 
-static gboolean is_option(const char *word, const char *name)
+static gboolean is_spent_list(const GpuboxArgument *argument)
 {
-    return (word[0] == '-' || word[0] == '+') && g_ascii_strcasecmp(word + 1, name) == 0;
+    const char *name = argument->words[0];
+    return argument->is_file && name[0] == '@' &&
+           (g_str_equal(name, "@-") || (g_file_test(name + 1, G_FILE_TEST_EXISTS) &&
+                                        !g_file_test(name + 1, G_FILE_TEST_IS_REGULAR)));
 }
 
-/* How many of the arguments after `word` belong to it. */
-static guint count_values(const char *word)
+/* What follows our name in the value of -process, or NULL if that names another module. */
+static const char *find_chain(const char *value)
 {
-    ssize_t count =
-        IsCommandOption(word) ? ParseCommandOption(MagickCommandOptions, MagickFalse, word) : 0;
-    return (guint)MAX(count, 0);
+    g_autoptr(GRegex) name = g_regex_new("^\\s*['\"]?gpubox['\"]?(\\s*=|\\s|$)\\s*",
+                                         G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    int end = 0;
+    return g_regex_match(name, value, 0, &match) && g_match_info_fetch_pos(match, 0, NULL, &end)
+               ? value + end
+               : NULL;
 }
 
-static gboolean is_mask_option(const char *word)
+static gboolean ends_region(const GpuboxArgument *argument)
 {
-    return is_option(word, "mask") || is_option(word, "write-mask") ||
-           is_option(word, "clip-mask") || is_option(word, "clip") || is_option(word, "clip-path");
-}
-
-/* Version 6's convert ends a region at a file name, a parenthesis or an operator on the list. */
-static gboolean ends_region(const char *word)
-{
-    if (!IsCommandOption(word))
+    /* In version 7 a region is the write mask. */
+    if (GPUBOX_MAGICK == 7 &&
+        (gpubox_argument_is(argument, "mask") || gpubox_argument_is(argument, "write-mask")))
         return TRUE;
-    ssize_t flags = GetCommandOptionFlags(MagickCommandOptions, MagickFalse, word);
-    return flags > 0 && (flags & FireOptionFlag);
+    if (GPUBOX_MAGICK == 7 || gpubox_host_get_tool() == GPUBOX_TOOL_MOGRIFY)
+        return FALSE;
+    /* Version 6's convert has no one picture to hold it after these. */
+    return !argument->is_option ||
+           (has_flag(argument, WHOLE_LIST_FLAG) && gpubox_argument_ends_group(argument) &&
+            !gpubox_argument_is(argument, "process") && !gpubox_argument_is(argument, "write") &&
+            !gpubox_argument_is(argument, "print"));
+}
+
+/* Gives each call its chain, and the -channel and -region in force there. */
+static void describe_calls(GArray *arguments)
+{
+    g_autoptr(GArray) outer = g_array_new(FALSE, FALSE, sizeof(ChannelType));
+    ChannelType channels = DefaultChannels;
+    const char *region = NULL;
+    gboolean scoped = FALSE;
+
+    for (guint i = 0; i < arguments->len; i++) {
+        GpuboxArgument *argument = &g_array_index(arguments, GpuboxArgument, i);
+        const char *word = argument->words[0], *value = get_value(argument);
+        if (ends_region(argument))
+            region = NULL;
+        if (gpubox_argument_is(argument, "process") && value) {
+            argument->chain = find_chain(value);
+            argument->channels = channels;
+            argument->scope = (GpuboxScope){
+                .channels = GPUBOX_MAGICK == 6 ? &argument->channels : NULL,
+                .region = region,
+                .expands_escapes = TRUE,
+            };
+        } else if (gpubox_argument_is(argument, "channel")) {
+            channels = value ? (ChannelType)ParseChannelOption(value) : DefaultChannels;
+        } else if (gpubox_argument_is(argument, "region")) {
+            region = value;
+        } else if (argument->is_option && g_str_has_prefix(word + 1, "respect-parenthes")) {
+            scoped = word[0] == '-';
+        } else if (g_str_equal(word, "(")) {
+            g_array_append_val(outer, channels);
+        } else if (g_str_equal(word, ")") && outer->len > 0) {
+            if (scoped)
+                channels = g_array_index(outer, ChannelType, outer->len - 1);
+            g_array_set_size(outer, outer->len - 1);
+        }
+    }
+}
+
+static gboolean is_word(const void *a, const void *b)
+{
+    return g_ascii_strcasecmp(a, b) == 0;
+}
+
+static void *read_command(G_GNUC_UNUSED void *data)
+{
+    static GpuboxCommand command;
+    GPtrArray *typed = read_words();
+    command.names_process = g_ptr_array_find_with_equal_func(typed, "-process", is_word, NULL);
+    command.has_script = g_ptr_array_find_with_equal_func(typed, "-script", is_word, NULL);
+    int count = (int)typed->len;
+    char **words = (char **)g_ptr_array_free(typed, FALSE);
+    GArray *arguments = split_arguments((const char **)words, count);
+    for (guint i = 0; i < arguments->len; i++)
+        command.has_spent_list |= is_spent_list(&g_array_index(arguments, GpuboxArgument, i));
+
+    /* Convert and mogrify begin by replacing wildcards and @lists with the files' names. */
+    if (count > 0 && gpubox_host_get_tool() != GPUBOX_TOOL_OTHER && !command.has_spent_list &&
+        ExpandFilenames(&count, &words)) {
+        g_array_unref(arguments);
+        arguments = split_arguments((const char **)words, count);
+    }
+    describe_calls(arguments);
+    command.count = arguments->len;
+    command.arguments = (GpuboxArgument *)(void *)g_array_free(arguments, FALSE);
+    return &command;
+}
+
+const GpuboxCommand *gpubox_command_get(void)
+{
+    static GOnce once = G_ONCE_INIT;
+    return g_once(&once, read_command, NULL);
+}
+
+gboolean gpubox_command_owns_process(void)
+{
+    const GpuboxCommand *command = gpubox_command_get();
+    return command->names_process || command->has_script;
+}
+
+/* ---- Calls ---- */
+
+/* What is left of a text whichever way ImageMagick splits and unquotes it. */
+static char *keep_alphanumerics(const char *text)
+{
+    GString *kept = g_string_new(NULL);
+    for (; *text; text++) {
+        if (g_ascii_isalnum(*text))
+            g_string_append_c(kept, *text);
+    }
+    return g_string_free(kept, FALSE);
+}
+
+/* Escapes may have become anything, so only what comes before the first can be compared. */
+static gboolean may_have_become(const char *typed, const char *text)
+{
+    size_t length = strcspn(typed, "%");
+    g_autofree char *start = g_strndup(typed, length);
+    g_autofree char *expected = keep_alphanumerics(start);
+    g_autofree char *actual = keep_alphanumerics(text);
+    return typed[length] ? g_str_has_prefix(actual, expected) : g_str_equal(actual, expected);
+}
+
+const GpuboxArgument *gpubox_command_take_call(const char *text)
+{
+    static GMutex lock;
+    static size_t next;
+    const GpuboxCommand *command = gpubox_command_get();
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    /* -bench repeats the command, whereas a script makes calls of its own after it. */
+    for (size_t tried = 0; tried < command->count; tried++) {
+        if (next == command->count && command->has_script)
+            break;
+        next %= command->count;
+        const GpuboxArgument *call = &command->arguments[next++];
+        if (call->chain && may_have_become(call->chain, text))
+            return call;
+    }
+    return NULL;
 }
 
 /* Whether `word` looks like a filter, a parameter or a number, and is no file. */
@@ -71,209 +260,45 @@ static gboolean is_stray(const char *word)
            !g_file_test(word, G_FILE_TEST_EXISTS);
 }
 
-static GArray *list_calls(gboolean mogrify)
+/* Version 6's convert ends a region at -process, so an operator after it would change everything.
+ */
+static gboolean check_region_lasts(const GpuboxArgument *call, const GpuboxArgument *end,
+                                   GError **error)
 {
-    g_autoptr(GPtrArray) arguments = read_arguments();
-    g_autoptr(GArray) outer = g_array_new(FALSE, FALSE, sizeof(ChannelType));
-    GArray *calls = g_array_new(FALSE, FALSE, sizeof(Call));
-    GpuboxCommand now = {.known = TRUE, .channels = DefaultChannels};
-    gboolean scoped = FALSE, masked = FALSE;
-    guint first_masked = 0; /* the first call under the present mask */
-
-    for (guint i = 1; i < arguments->len; i++) {
-        const char *word = arguments->pdata[i];
-        guint count = count_values(word);
-        const char *value = count > 0 && i + 1 < arguments->len ? arguments->pdata[i + 1] : NULL;
-        i += count;
-
-        /* What follows belongs to the script. */
-        if (is_option(word, "script"))
+    if (GPUBOX_MAGICK == 7 || !call->scope.region || gpubox_host_get_tool() != GPUBOX_TOOL_CONVERT)
+        return TRUE;
+    for (const GpuboxArgument *next = call + 1; next < end; next++) {
+        if (ends_region(next) || gpubox_argument_is(next, "region"))
             break;
-        if (is_option(word, "process") && value) {
-            Call call = {.typed = value, .key = make_key(value), .command = now};
-            /* The last argument is convert's output, which need not exist. */
-            if (i + 2 < arguments->len)
-                call.after = arguments->pdata[i + 1];
-            g_array_append_val(calls, call);
-        } else if (is_option(word, "channel")) {
-            now.channels = value ? (ChannelType)ParseChannelOption(value) : DefaultChannels;
-        } else if (is_option(word, "region")) {
-            now.region = value;
-        } else if (mogrify && is_mask_option(word)) {
-            for (guint n = first_masked; masked && n < calls->len; n++)
-                g_array_index(calls, Call, n).lost_mask = word;
-            masked = word[0] == '-' || value || is_option(word, "clip");
-            first_masked = calls->len;
-        } else if (g_str_has_prefix(word + !!*word, "respect-parenthes")) {
-            scoped = word[0] == '-';
-        } else if (g_str_equal(word, "(")) {
-            g_array_append_val(outer, now.channels);
-        } else if (g_str_equal(word, ")") && outer->len > 0) {
-            if (scoped)
-                now.channels = g_array_index(outer, ChannelType, outer->len - 1);
-            g_array_set_size(outer, outer->len - 1);
+        if (gpubox_argument_is_operator(next)) {
+            g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_SETTING,
+                        _("ImageMagick 6 ends a region at -process; put -region %s again before "
+                          "%s, or +region if that is for the whole picture"),
+                        call->scope.region, next->words[0]);
+            return FALSE;
         }
-        if (!mogrify && ends_region(word))
-            now.region = NULL;
     }
-    return calls;
+    return TRUE;
 }
 
-static gboolean check_typing(const Call *call, GError **error)
+gboolean gpubox_command_check_call(const GpuboxArgument *call, GError **error)
 {
-    if (call->after && is_stray(call->after)) {
+    const GpuboxCommand *command = gpubox_command_get();
+    const GpuboxArgument *end = command->arguments + command->count;
+    /* The last argument is convert's output, which need not exist. */
+    if (call + 2 < end && is_stray(call[1].words[0])) {
         g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN,
                     _("'%s' is not a file; put the whole chain in quotes, as in "
                       "-process 'gpubox gaussian 3'"),
-                    call->after);
+                    call[1].words[0]);
         return FALSE;
     }
     /* ImageMagick drops these marks, and so reads 1'5 as 15. */
-    if (g_regex_match_simple("[\\d.]['\"\\\\]+[\\d.]", call->typed, G_REGEX_RAW, 0)) {
+    if (g_regex_match_simple("[\\d.]['\"\\\\]+[\\d.]", call->chain, G_REGEX_RAW, 0)) {
         g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN,
                     _("a number has a quotation mark or a backslash inside it; "
                       "write it as in 1.5 or 1500"));
         return FALSE;
     }
-    return TRUE;
-}
-
-/* The key of a call once its escapes are expanded, as plain `magick` has done. */
-static char *expand_key(const Call *call, Image *first, ExceptionInfo *exception)
-{
-#if GPUBOX_MAGICK == 7
-    ImageInfo *info = CloneImageInfo(first->image_info);
-    char *expanded = InterpretImageProperties(info, first, call->typed, exception);
-    DestroyImageInfo(info);
-    if (expanded) {
-        char *key = make_key(expanded);
-        DestroyString(expanded);
-        return key;
-    }
-#else
-    (void)first;
-    (void)exception;
-#endif
-    return g_strdup(call->key);
-}
-
-/* Plain `magick` runs each option once and in order, and then any script, whose calls we cannot
- * see. It drops an escape that it cannot expand, and -process erases the complaint, so we expand
- * the argument again to hear it. */
-static gboolean check_plain_call(const char *key, Image *first, GError **error)
-{
-    static GArray *calls;
-    static guint next;
-    if (!calls)
-        calls = list_calls(FALSE);
-
-    const Call *call = NULL;
-    while (!call && next < calls->len) {
-        call = &g_array_index(calls, Call, next++);
-        if (!g_str_has_prefix(call->key, "gpubox") || g_str_has_prefix(call->key, "gpuboxhelp"))
-            call = NULL;
-    }
-    if (!call)
-        return TRUE;
-
-    g_autoptr(ExceptionInfo) exception = AcquireExceptionInfo();
-    g_autofree char *expanded = expand_key(call, first, exception);
-    if (!g_str_equal(expanded, key))
-        return TRUE;
-    if (exception->severity == UndefinedException)
-        return check_typing(call, error);
-    g_autofree char *reason =
-        g_strjoin(" ", exception->reason ? exception->reason : "", exception->description, NULL);
-    /* ImageMagick ends each message with its place in the source. */
-    char *place = g_strrstr(reason, " @ ");
-    if (place)
-        *place = '\0';
-    g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN,
-                _("ImageMagick cannot expand a %% in the chain (%s); correct the escape, "
-                  "or write a percentage as in 10%%"),
-                g_strstrip(reason));
-    return FALSE;
-}
-
-gboolean gpubox_command_read(const char *text, Image *first, GpuboxCommand *command, GError **error)
-{
-    static GMutex lock;
-    static GArray *calls;
-    static guint next;
-
-    *command = (GpuboxCommand){0};
-    g_autofree char *option = g_strconcat("gpubox", text, NULL);
-    g_autofree char *key = make_key(option);
-    if (gpubox_host_is_tool("magick") && gpubox_host_owns_process())
-        return check_plain_call(key, first, error);
-    gboolean mogrify = gpubox_host_is_tool("mogrify");
-    if (!mogrify && !gpubox_host_is_tool("convert"))
-        return TRUE;
-
-    const Call *found = NULL;
-    /* Calls come in the order of the command line, which mogrify repeats for each file. */
-    g_mutex_lock(&lock);
-    if (!calls)
-        calls = list_calls(mogrify);
-    for (guint tried = 0; !found && tried < calls->len; tried++) {
-        const Call *call = &g_array_index(calls, Call, next);
-        next = (next + 1) % calls->len;
-        if (g_str_equal(call->key, key))
-            found = call;
-    }
-    g_mutex_unlock(&lock);
-
-    if (found && !check_typing(found, error))
-        return FALSE;
-    if (found && found->lost_mask) {
-        g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_SETTING,
-                    _("mogrify applies %s before -process, so the mask would not protect anything; "
-                      "leave it out, or filter one file at a time without mogrify"),
-                    found->lost_mask);
-        return FALSE;
-    }
-    if (found && (mogrify || GPUBOX_MAGICK == 6))
-        *command = found->command;
-    return TRUE;
-}
-
-/* Whether ImageMagick may replace `name` with any number of files. */
-static gboolean is_many_files(const char *name)
-{
-    /* Brackets at the end select frames. */
-    gboolean has_range = strchr(name, '[') && !g_str_has_suffix(name, "]");
-    return (name[0] == '@' || strstr(name, ":@") || strpbrk(name, "*?{") || has_range) &&
-           !g_file_test(name, G_FILE_TEST_EXISTS);
-}
-
-/* Mogrify makes, for each file, the calls that come before it. 0 if there is no telling. */
-static gssize count_calls(gboolean mogrify)
-{
-    g_autoptr(GPtrArray) arguments = read_arguments();
-    gssize options = 0, repeated = 0;
-    for (guint i = 1; i < arguments->len; i++) {
-        const char *word = arguments->pdata[i];
-        if (IsCommandOption(word)) {
-            if (is_option(word, "process") && i + 1 < arguments->len) {
-                g_autofree char *key = make_key(arguments->pdata[i + 1]);
-                options += g_str_has_prefix(key, "gpubox");
-            }
-            i += count_values(word);
-        } else if (mogrify && options > 0 && is_many_files(word)) {
-            return 0;
-        } else if (!g_strv_contains((const char *[]){"--", "(", ")", NULL}, word)) {
-            repeated += options;
-        }
-    }
-    return mogrify ? repeated : options;
-}
-
-gssize gpubox_command_count_call(void)
-{
-    static gssize made, expected;
-    if (!gpubox_host_owns_process())
-        return -1;
-    if (made == 0)
-        expected = count_calls(gpubox_host_is_tool("mogrify"));
-    return expected - ++made;
+    return check_region_lasts(call, end, error);
 }

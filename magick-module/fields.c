@@ -159,7 +159,7 @@ static const char *find_objection(const char *path, const GpuboxList *list, gboo
     const GpuboxFieldFormat *format = gpubox_fieldfile_find(path);
     if (list->references == 0)
         return _("this chain aligns nothing; put the -define just before the -process with demons");
-    if (gpubox_host_is_tool("mogrify"))
+    if (gpubox_host_get_tool() == GPUBOX_TOOL_MOGRIFY)
         return _("in mogrify, each file's field would replace the last");
     if (!format)
         return _("the name must end in .flo or .mha");

@@ -14,8 +14,8 @@ GpuboxFormat gpubox_formats_describe(const Image *image)
         .width = (int64_t)image->columns,
         .height = (int64_t)image->rows,
         .sample = GPUBOX_HOST_SAMPLE,
-        .linear = space == RGBColorspace || space == scRGBColorspace ||
-                  space == LinearGRAYColorspace || space == XYZColorspace,
+        .linear =
+            space == RGBColorspace || space == scRGBColorspace || space == LinearGRAYColorspace,
         .range = MAGICKCORE_HDRI_ENABLE ? (float)QuantumRange : 0,
     };
     gpubox_pixels_describe(image, &format);

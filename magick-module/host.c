@@ -1,7 +1,6 @@
 /* Facts about the running ImageMagick. Everything here works in every variant. */
 #include "host.h"
 
-#include <errno.h>
 #include <string.h>
 
 #define WIDE_MASKS "Channel-masks(64-bit)"
@@ -46,23 +45,52 @@ gboolean gpubox_host_has_feature(const char *feature)
     return strstr(GetMagickFeatures(), feature) != NULL;
 }
 
-static gboolean names_tool(const char *name, const char *tool)
+GpuboxTool gpubox_host_get_tool(void)
 {
-    /* Distributions add the variant to the name, as in mogrify-im6.q16. */
-    size_t length = strlen(tool);
-    return strncmp(name, tool, length) == 0 &&
-           (name[length] == '\0' || g_str_has_prefix(name + length, "-im"));
+    /* ImageMagick knows its tools by the start of their names, in any letter case. */
+    g_autofree char *name = g_ascii_strdown(GetClientName(), -1);
+    if (g_str_has_prefix(name, "mogrify"))
+        return GPUBOX_TOOL_MOGRIFY;
+    return g_str_has_prefix(name, "convert") ? GPUBOX_TOOL_CONVERT : GPUBOX_TOOL_OTHER;
 }
 
-gboolean gpubox_host_is_tool(const char *tool)
+gboolean gpubox_host_find_file(const char *name, struct stat *file, char **path)
 {
-    return names_tool(GetClientName(), tool);
+    g_autofree char *bare = NULL;
+    if (stat(name, file) != 0) {
+        g_autoptr(GRegex) extras =
+            g_regex_new("^[[:alnum:]]+:|\\[[^][]*\\]$", G_REGEX_RAW, 0, NULL);
+        bare = g_regex_replace_literal(extras, name, -1, 0, "", 0, NULL);
+        if (!bare || stat(bare, file) != 0)
+            return FALSE;
+    }
+    if (path)
+        *path = g_strdup(bare ? bare : name);
+    return TRUE;
 }
 
-gboolean gpubox_host_owns_process(void)
+Image *gpubox_host_read(ImageInfo *info, const char *name, ExceptionInfo *exception)
 {
-    const char *name = program_invocation_short_name;
-    return names_tool(name, "magick") || names_tool(name, "convert") || names_tool(name, "mogrify");
+#if GPUBOX_MAGICK == 7
+    return ReadImages(info, name, exception);
+#else
+    SetImageOption(info, "filename", name);
+    CopyMagickString(info->filename, name, sizeof info->filename);
+    return ReadImages(info, exception);
+#endif
+}
+
+void gpubox_host_gather_messages(G_GNUC_UNUSED Image *images,
+                                 G_GNUC_UNUSED ExceptionInfo *exception)
+{
+#if GPUBOX_MAGICK == 6
+    for (Image *image = images; image; image = GetNextImageInList(image)) {
+        /* A reader often leaves its last message in both places. */
+        if (g_strcmp0(image->exception.reason, exception->reason) != 0)
+            InheritException(exception, &image->exception);
+        ClearMagickException(&image->exception);
+    }
+#endif
 }
 
 gboolean gpubox_host_fail(const char *failure, const ExceptionInfo *exception, GError **error)

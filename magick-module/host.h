@@ -11,6 +11,8 @@
 #include <magick/MagickCore.h>
 #endif
 
+#include <sys/stat.h>
+
 #define _(text) gpubox_translate(text) /* NOLINT(bugprone-reserved-identifier) */
 
 #if MAGICKCORE_QUANTUM_DEPTH != 8 && MAGICKCORE_QUANTUM_DEPTH != 16
@@ -23,7 +25,17 @@
 #define GPUBOX_HOST_SAMPLE GPUBOX_SAMPLE_U8
 #endif
 
+/* Ends the arguments of a function that takes an exception only in version 7. */
+#if GPUBOX_MAGICK == 7
+#define GPUBOX_AND_IN_7(exception) , exception
+#else
+#define GPUBOX_AND_IN_7(exception)
+#endif
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ExceptionInfo, DestroyExceptionInfo)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ImageInfo, DestroyImageInfo)
+/* An automatic Image takes its whole list with it. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, DestroyImageList)
 
 /* Fails unless the running ImageMagick is the variant that we were compiled for. It loads any
  * variant without complaint, so no field of an Image may be touched before this passes. */
@@ -32,11 +44,25 @@ gboolean gpubox_host_check(GError **error);
 /* Whether the running ImageMagick was built with `feature`, such as "OpenMP". */
 gboolean gpubox_host_has_feature(const char *feature);
 
-/* Whether we run inside ImageMagick's own command `tool`, such as "mogrify". */
-gboolean gpubox_host_is_tool(const char *tool);
+/* The two commands that treat a module in ways of their own. */
+typedef enum {
+    GPUBOX_TOOL_OTHER,
+    GPUBOX_TOOL_CONVERT,
+    GPUBOX_TOOL_MOGRIFY,
+} GpuboxTool;
 
-/* Whether the process is ImageMagick's own, and not a program that calls one of its commands. */
-gboolean gpubox_host_owns_process(void);
+/* The command that is running, be it in a process of its own or inside another program. */
+GpuboxTool gpubox_host_get_tool(void);
+
+/* Finds the file behind a name that may have a format before it and frames after it, as in
+ * tif:stack.tif[0-3]. `path` may be NULL. */
+gboolean gpubox_host_find_file(const char *name, struct stat *file, char **path);
+
+/* Reads all that `name` stands for on a command line. */
+Image *gpubox_host_read(ImageInfo *info, const char *name, ExceptionInfo *exception);
+
+/* Moves to `exception` the messages that version 6 leaves with `images`, which may be NULL. */
+void gpubox_host_gather_messages(Image *images, ExceptionInfo *exception);
 
 /* Sets `error` to `failure`, followed by ImageMagick's reason. Returns FALSE. */
 gboolean gpubox_host_fail(const char *failure, const ExceptionInfo *exception, GError **error);

@@ -1,9 +1,7 @@
 #include "list.h"
 
+#include "colourspace.h"
 #include "formats.h"
-#include "pixels.h"
-
-#include <sys/stat.h>
 
 static MagickSizeType get_spare_memory(void)
 {
@@ -67,46 +65,40 @@ static gboolean find_roles(GpuboxList *list, const GpuboxChain *chain,
     return TRUE;
 }
 
-/* `name` may have a format before it and frames after it, as in tif:stack.tif[0-3]. */
-static gboolean find_file(const char *name, struct stat *file)
+static gboolean convert_source(GpuboxList *list, size_t index, ColorspaceType space, GError **error)
 {
-    g_autoptr(GRegex) extras = g_regex_new("^[[:alnum:]]+:|\\[[^][]*\\]$", G_REGEX_RAW, 0, NULL);
-    g_autofree char *bare = g_regex_replace_literal(extras, name, -1, 0, "", 0, NULL);
-    return stat(name, file) == 0 || (bare && stat(bare, file) == 0);
+    Image *copy = gpubox_colourspace_convert(list->images[index], space, list->exception);
+    if (!copy)
+        return gpubox_host_fail(_("cannot convert the image"), list->exception, error);
+    list->sources[index] = copy;
+    return TRUE;
 }
 
-/* Mogrify writes to the first image's name, which -path and -format have changed by now. */
-static gboolean check_references_survive(const Image *first, GError **error)
+static gboolean convert_sources(GpuboxList *list, const GpuboxScope *scope, GError **error)
 {
-    struct stat input, output;
-    if (!gpubox_host_is_tool("mogrify") || !find_file(first->magick_filename, &input) ||
-        !find_file(first->filename, &output) || input.st_dev != output.st_dev ||
-        input.st_ino != output.st_ino)
-        return TRUE;
-    g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
-                _("mogrify would overwrite '%s' without its reference pages; "
-                  "give -path another folder"),
-                first->filename);
-    return FALSE;
-}
-
-/* References give no result, so nothing is lost when they take the others' colourspace. */
-static gboolean convert_references(GpuboxList *list, GError **error)
-{
-    ColorspaceType family = gpubox_formats_get_family(list->images[list->count - 1]);
+    for (size_t i = list->references; i < list->count; i++) {
+        if (gpubox_colourspace_needs_srgb(list->images[i], scope) &&
+            !convert_source(list, i, sRGBColorspace, error))
+            return FALSE;
+    }
+    /* References give no result, so nothing is lost when they take the others' colourspace. */
+    ColorspaceType family = gpubox_formats_get_family(list->sources[list->count - 1]);
     for (size_t i = 0; i < list->references; i++) {
-        if (gpubox_formats_get_family(list->images[i]) == family)
-            continue;
-        Image *copy = gpubox_pixels_convert(list->images[i], family, list->exception);
-        if (!copy)
-            return gpubox_host_fail(_("cannot convert the reference"), list->exception, error);
-        list->sources[i] = copy;
+        if (gpubox_formats_get_family(list->images[i]) != family &&
+            !convert_source(list, i, family, error))
+            return FALSE;
     }
     return TRUE;
 }
 
+gboolean gpubox_list_is_joined(const GpuboxChain *chain)
+{
+    return (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) ||
+           gpubox_chain_is_volume(chain);
+}
+
 GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const GpuboxSettings *settings,
-                             const GpuboxCommand *command, GError **error)
+                             const GpuboxScope *scope, GError **error)
 {
     g_autoptr(GpuboxList) list = make_list(first, error);
     if (!list)
@@ -115,24 +107,24 @@ GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const Gpubo
     GpuboxFilterFlags flags = gpubox_chain_get_flags(chain);
     if ((flags & GPUBOX_FILTER_COMBINES) && !find_roles(list, chain, settings, error))
         return NULL;
-    if (list->references > 0 && !check_references_survive(first, error))
-        return NULL;
-    gboolean joined = list->references > 0 || gpubox_chain_is_volume(chain);
+    gboolean joined = gpubox_list_is_joined(chain);
     GpuboxFormat common;
-    if (joined && !(convert_references(list, error) &&
-                    gpubox_formats_unite(list->sources, list->count, &common, error)))
+    if (!convert_sources(list, scope, error) ||
+        (joined && !gpubox_formats_unite(list->sources, list->count, &common, error)))
         return NULL;
 
     GpuboxOpening opening = {
-        .command = command,
+        .scope = scope,
         .common = joined ? &common : NULL,
         .may_resize = (flags & GPUBOX_FILTER_RESIZES) != 0,
         .spare = get_spare_memory(),
         .exception = list->exception,
     };
     for (size_t i = 0; i < list->count; i++) {
-        list->pictures[i] = gpubox_picture_open(list->sources[i], i >= list->references, &opening,
-                                                &list->inputs[i], error);
+        /* A converted copy's old pixels are still needed once it has a result. */
+        gboolean may_overwrite = i >= list->references && list->sources[i] == list->images[i];
+        list->pictures[i] =
+            gpubox_picture_open(list->sources[i], may_overwrite, &opening, &list->inputs[i], error);
         if (!list->pictures[i])
             return NULL;
     }
@@ -149,10 +141,29 @@ gboolean gpubox_list_prepare(GpuboxList *list, const GpuboxJob *job, GError **er
     return TRUE;
 }
 
+/* Converting back may fail, so a copy's result is committed early, where nobody sees it. */
+static gboolean convert_result(GpuboxList *list, size_t index, GError **error)
+{
+    g_autoptr(Image) before = CloneImage(list->sources[index], 0, 0, MagickTrue, list->exception);
+    if (!before)
+        return gpubox_host_fail(_("cannot convert the image"), list->exception, error);
+    Image *after = list->sources[index] = gpubox_picture_commit(list->pictures[index]);
+    if (list->recoloured)
+        return TRUE;
+    Image *result = gpubox_colourspace_restore(list->images[index], before, after, list->exception);
+    if (!result)
+        return gpubox_host_fail(_("cannot convert the image"), list->exception, error);
+    DestroyImage(after);
+    list->sources[index] = result;
+    return TRUE;
+}
+
 gboolean gpubox_list_finish(GpuboxList *list, GError **error)
 {
     for (size_t i = 0; i < list->count; i++) {
-        if (!gpubox_picture_finish(list->pictures[i], error))
+        gboolean converted = i >= list->references && list->sources[i] != list->images[i];
+        if (!gpubox_picture_finish(list->pictures[i], error) ||
+            (converted && !convert_result(list, i, error)))
             return FALSE;
     }
     return TRUE;
@@ -166,25 +177,21 @@ static void drop_copy(GpuboxList *list, size_t index)
 
 void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain)
 {
-    /* Only the first image has the name from -path or -format. The others have the input's. */
-    char destination[sizeof list->images[0]->filename];
-    g_strlcpy(destination, list->images[0]->filename, sizeof destination);
-
     size_t depth = 0;
     for (size_t i = 0; i < list->count; i++) {
-        drop_copy(list, i);
         Image *result = NULL;
-        if (i >= list->references) {
-            result = gpubox_picture_commit(list->pictures[i]);
-            depth = MAX(depth, result->depth);
-        } else {
+        if (i < list->references) {
+            drop_copy(list, i);
             DeleteImageFromList(&list->images[i]);
+        } else if (list->sources[i] != list->images[i]) {
+            result = list->sources[i];
+            ReplaceImageInList(&list->images[i], result);
+        } else {
+            result = gpubox_picture_commit(list->pictures[i]);
         }
+        depth = MAX(depth, result ? result->depth : 0);
         list->images[i] = list->sources[i] = result;
     }
-
-    if (gpubox_host_is_tool("mogrify"))
-        g_strlcpy(list->images[list->references]->filename, destination, sizeof destination);
 
     /* Slices take on each other's values, so each needs the depth of the deepest. */
     if (gpubox_chain_is_volume(chain)) {

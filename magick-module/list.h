@@ -11,16 +11,19 @@ typedef struct {
     size_t references;   /* so many images come first, and have no result */
     gboolean recoloured; /* the results are sRGB, whatever the images are */
     Image **images;      /* as the user's list has them; after the commit, the results or NULL */
-    Image **sources;     /* the same, but for references, which may be converted copies */
+    Image **sources;     /* the same, or copies in another colourspace, and later their results */
     GpuboxPicture **pictures;
     GpuboxImage *inputs, *outputs;
     /* ImageMagick's own errors gather here, and reach the user as part of our one message. */
     ExceptionInfo *exception;
 } GpuboxList;
 
+/* Whether the chain takes the images together, as a volume or to combine them. */
+gboolean gpubox_list_is_joined(const GpuboxChain *chain);
+
 /* Fills in the inputs of a job that applies `chain` to `first` and the images after it. */
 GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const GpuboxSettings *settings,
-                             const GpuboxCommand *command, GError **error);
+                             const GpuboxScope *scope, GError **error);
 
 /* Makes room for the job's results, and fills in its outputs. */
 gboolean gpubox_list_prepare(GpuboxList *list, const GpuboxJob *job, GError **error);

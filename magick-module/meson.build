@@ -3,13 +3,16 @@
 # A host looks for gpubox.la in its filter folder, and loads the library that it names. In the
 # build tree that folder is magick-module/VARIANT.
 
-magick_sources = files('command.c', 'fieldfile.c', 'fields.c', 'formats.c', 'host.c', 'list.c',
-                       'picture.c', 'run.c', 'settings.c')
+magick_sources = files('animation.c', 'colourspace.c', 'damage.c', 'escapes.c', 'fieldfile.c',
+                       'fields.c', 'formats.c', 'host.c', 'levels.c', 'list.c', 'monitor.c',
+                       'numbers.c', 'picture.c', 'rows.c', 'run.c', 'settings.c', 'tifffile.c')
 magick_sources += files('png/deflate.c', 'png/idat.c', 'png/model.c', 'png/rows.c', 'png/stock.c',
                         'png/survey.c', 'png/writer.c')
+# These deal with ImageMagick's commands, and the others only with images.
+module_sources = files('call.c', 'command.c', 'inputs.c', 'module.c', 'mogrify.c', 'overwrite.c')
 magick_modules = {}
 magick_cores = {}
-# All but module.c, which `gpubox run` links too.
+# All but module_sources, which `gpubox run` links too.
 magick_shared = {}
 # The host takes the name as it was typed. module.c has an entry point for each of these.
 magick_spellings = ['gpubox', 'GPUBOX', 'Gpubox']
@@ -36,7 +39,7 @@ foreach major : ['6', '7']
 
     name = 'gpubox-' + variant
     shared_args = ['-DGPUBOX_MAGICK=' + major]
-    shared_deps = [gpubox_dep, magick, openmp, libm]
+    shared_deps = [gpubox_dep, magick, openmp, libm, dependency('libtiff-4', version: '>=4.5')]
     shared_deps += [dependency('libdeflate'), dependency('zlib')]
     shared = declare_dependency(
       link_with: static_library(
@@ -53,7 +56,7 @@ foreach major : ['6', '7']
     )
     module = shared_module(
       name,
-      'module.c',
+      module_sources,
       name_prefix: '',
       # The host unloads a filter after each call, which would start CUDA again for every file.
       link_args: '-Wl,-z,nodelete',

@@ -9,6 +9,7 @@
 #include "picture.h"
 
 #include "formats.h"
+#include "levels.h"
 #include "pixels.h"
 
 #include <math.h>
@@ -37,7 +38,7 @@ struct GpuboxPicture {
     gboolean in_place, recoloured;
     gboolean reshaped; /* the target's pixels have no counterparts in the source */
     Quantum *scratch;
-    const GpuboxCommand *command;
+    const GpuboxScope *scope;
     ExceptionInfo *exception;
 
     /* What the user protects from the filter. */
@@ -228,7 +229,7 @@ static gboolean should_work_in_place(const GpuboxPicture *picture, MagickSizeTyp
            count_bytes(&picture->format) <= GetMagickResourceLimit(MemoryResource);
 }
 
-GpuboxPicture *gpubox_picture_open(Image *image, gboolean has_result, GpuboxOpening *opening,
+GpuboxPicture *gpubox_picture_open(Image *image, gboolean may_overwrite, GpuboxOpening *opening,
                                    GpuboxImage *input, GError **error)
 {
     ExceptionInfo *exception = opening->exception;
@@ -240,13 +241,13 @@ GpuboxPicture *gpubox_picture_open(Image *image, gboolean has_result, GpuboxOpen
         .own = own,
         .format = format,
         .source.image = image,
-        .command = opening->command,
+        .scope = opening->scope,
         .exception = exception,
         .mask = gpubox_pixels_get_mask(image),
-        .region = find_region(image, opening->command->region, exception),
+        .region = find_region(image, GPUBOX_MAGICK == 6 ? opening->scope->region : NULL, exception),
     };
     gboolean widened = !gpubox_formats_match(&own, &format);
-    gboolean in_place = has_result && should_work_in_place(&picture, &opening->spare) &&
+    gboolean in_place = may_overwrite && should_work_in_place(&picture, &opening->spare) &&
                         !opening->may_resize && !widened;
 
     /* Asking for a pixel to write parts the cache from its clones. Asking for one to read brings
@@ -317,9 +318,8 @@ static Image *make_result(const GpuboxPicture *picture)
 /* Finds which channels of the target must keep their values, and refuses if it cannot have any. */
 static gboolean find_kept_channels(GpuboxPicture *picture, GError **error)
 {
-    const GpuboxCommand *command = picture->command;
-    picture->kept = gpubox_pixels_get_kept(picture->target.image, &picture->result,
-                                           command->known ? &command->channels : NULL);
+    picture->kept =
+        gpubox_pixels_get_kept(picture->target.image, &picture->result, picture->scope->channels);
     if (!picture->reshaped || !protects_pixels(picture))
         return TRUE;
     g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
@@ -436,19 +436,6 @@ static void copy_scratch_back(const GpuboxPicture *picture)
         store_run(picture, 0, y, picture->scratch + (size_t)y * step, width);
 }
 
-/* A filter makes levels that the old palette, depth and type cannot hold, and coders trust them. */
-static void forget_old_levels(Image *image)
-{
-    image->storage_class = DirectClass;
-    image->colormap = RelinquishMagickMemory(image->colormap);
-    image->colors = 0;
-    image->type = UndefinedType;
-    image->depth = MAX(image->depth, 8);
-    if (image->compression == FaxCompression || image->compression == Group4Compression ||
-        image->compression == JBIG1Compression || image->compression == JBIG2Compression)
-        image->compression = LZWCompression;
-}
-
 Image *gpubox_picture_commit(GpuboxPicture *picture)
 {
     Image *image = picture->source.image;
@@ -459,7 +446,7 @@ Image *gpubox_picture_commit(GpuboxPicture *picture)
         gpubox_pixels_pass_masks(image, result);
         ReplaceImageInList(&image, result);
     }
-    forget_old_levels(image);
+    gpubox_levels_update(image);
     /* A profile for other channels would make the file invalid. */
     if (picture->recoloured || picture->result.model != picture->own.model) {
         DeleteImageProfile(image, "icc");

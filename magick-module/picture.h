@@ -4,21 +4,21 @@
 #ifndef GPUBOX_MAGICK_PICTURE_H
 #define GPUBOX_MAGICK_PICTURE_H
 
-#include "command.h"
+#include "scope.h"
 
 typedef struct GpuboxPicture GpuboxPicture;
 
 /* What the pictures of one job share as they are opened. */
 typedef struct {
-    const GpuboxCommand *command; /* must outlive the pictures, as must `exception` */
-    const GpuboxFormat *common;   /* the channels to widen each picture to, or NULL */
+    const GpuboxScope *scope;   /* must outlive the pictures, as must `exception` */
+    const GpuboxFormat *common; /* the channels to widen each picture to, or NULL */
     gboolean may_resize;
     MagickSizeType spare; /* what ImageMagick's memory limit has left; each result takes a share */
     ExceptionInfo *exception;
 } GpuboxOpening;
 
 /* Describes `image` in `input`. */
-GpuboxPicture *gpubox_picture_open(Image *image, gboolean has_result, GpuboxOpening *opening,
+GpuboxPicture *gpubox_picture_open(Image *image, gboolean may_overwrite, GpuboxOpening *opening,
                                    GpuboxImage *input, GError **error);
 
 /* Makes room for a result of `format`, and describes it in `output`. A `recoloured` result is sRGB,

@@ -21,7 +21,7 @@ void gpubox_pixels_describe(const Image *image, GpuboxFormat *format);
  * follows when it is next written to. */
 void gpubox_pixels_set_extras(Image *image, const GpuboxFormat *format);
 
-/* A copy of the whole of `image` in another colourspace, or NULL. */
+/* A copy of the whole of `image` in another colourspace, with its masks lifted; or NULL. */
 Image *gpubox_pixels_convert(const Image *image, ColorspaceType space, ExceptionInfo *exception);
 
 /* Whether the host's layout is exactly that of samples. */
@@ -45,11 +45,14 @@ GpuboxRun gpubox_pixels_locate(Image *image, ExceptionInfo *exception);
 GpuboxRun gpubox_pixels_skip(const Image *image, GpuboxRun run, size_t count);
 
 /* Part of a row of any kind of cache, valid until the next such call on the image. Pixels are
- * NULL on failure. A queued run is stored by SyncAuthenticPixels(). */
+ * NULL on failure. A run to edit holds the old pixels, and a queued one need not. Both are stored
+ * by SyncAuthenticPixels(). */
 GpuboxRun gpubox_pixels_fetch(const Image *image, int64_t x, int64_t y, size_t count,
                               ExceptionInfo *exception);
 GpuboxRun gpubox_pixels_queue(Image *image, int64_t x, int64_t y, size_t count,
                               ExceptionInfo *exception);
+GpuboxRun gpubox_pixels_edit(Image *image, int64_t x, int64_t y, size_t count,
+                             ExceptionInfo *exception);
 
 /* ---- Converting ---- */
 
@@ -83,7 +86,15 @@ gboolean gpubox_pixels_weigh(const Image *image, GpuboxRun run, int64_t x, int64
 /* Stops the masks of `result`, a fresh clone, from acting on writes. If `reshaped`, drops them. */
 void gpubox_pixels_lift_masks(Image *result, gboolean reshaped);
 
-/* Puts the masks of `image`, which is about to be destroyed, in force on its `result`. */
+/* Puts the masks of `image` in force on its `result`. */
 void gpubox_pixels_pass_masks(Image *image, Image *result);
+
+/* Frees `copy`, a fresh clone, from its masks and its choice of channels. */
+void gpubox_pixels_release(Image *copy);
+
+/* Gives `copy`, which may have another size, what version 7 keeps on `image` itself: the choice of
+ * channels, and the mask for `region`, unless that is NULL. */
+gboolean gpubox_pixels_confine(const Image *image, Image *copy, const char *region,
+                               ExceptionInfo *exception);
 
 #endif

@@ -101,6 +101,15 @@ GpuboxRun gpubox_pixels_queue(Image *image, int64_t x, int64_t y, size_t count,
     return run;
 }
 
+GpuboxRun gpubox_pixels_edit(Image *image, int64_t x, int64_t y, size_t count,
+                             ExceptionInfo *exception)
+{
+    GpuboxRun run = {.pixels = GetAuthenticPixels(image, x, y, count, 1, exception)};
+    if (run.pixels && is_cmyk(image))
+        run.black = GetAuthenticIndexQueue(image);
+    return run;
+}
+
 /* Both converters are inlined with constant `colours` and `alpha`, so that their loops hold no
  * branches and can be vectorised. */
 #define SPECIALISED static inline __attribute__((always_inline))
@@ -208,6 +217,18 @@ void gpubox_pixels_lift_masks(Image *result, G_GNUC_UNUSED gboolean reshaped)
 
 void gpubox_pixels_pass_masks(Image *image, Image *result)
 {
-    result->clip_mask = g_steal_pointer(&image->clip_mask);
-    result->mask = g_steal_pointer(&image->mask);
+    result->clip_mask = image->clip_mask ? ReferenceImage(image->clip_mask) : NULL;
+    result->mask = image->mask ? ReferenceImage(image->mask) : NULL;
+}
+
+void gpubox_pixels_release(Image *copy)
+{
+    gpubox_pixels_lift_masks(copy, TRUE);
+}
+
+gboolean gpubox_pixels_confine(G_GNUC_UNUSED const Image *image, G_GNUC_UNUSED Image *copy,
+                               G_GNUC_UNUSED const char *region,
+                               G_GNUC_UNUSED ExceptionInfo *exception)
+{
+    return TRUE;
 }

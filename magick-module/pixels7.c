@@ -65,9 +65,12 @@ Image *gpubox_pixels_convert(const Image *image, ColorspaceType space, Exception
     Image *copy = CloneImage(image, 0, 0, MagickTrue, exception);
     if (!copy)
         return NULL;
-    gpubox_pixels_lift_masks(copy, TRUE);
-    SetImageChannelMask(copy, DefaultChannels);
-    return TransformImageColorspace(copy, space, exception) ? copy : DestroyImage(copy);
+    gpubox_pixels_lift_masks(copy, FALSE);
+    ChannelType chosen = SetImageChannelMask(copy, DefaultChannels);
+    if (!TransformImageColorspace(copy, space, exception))
+        return DestroyImage(copy);
+    SetImageChannelMask(copy, chosen);
+    return copy;
 }
 
 gboolean gpubox_pixels_are_samples(const Image *image, const GpuboxFormat *format)
@@ -120,6 +123,12 @@ GpuboxRun gpubox_pixels_queue(Image *image, int64_t x, int64_t y, size_t count,
                               ExceptionInfo *exception)
 {
     return (GpuboxRun){.pixels = QueueAuthenticPixels(image, x, y, count, 1, exception)};
+}
+
+GpuboxRun gpubox_pixels_edit(Image *image, int64_t x, int64_t y, size_t count,
+                             ExceptionInfo *exception)
+{
+    return (GpuboxRun){.pixels = GetAuthenticPixels(image, x, y, count, 1, exception)};
 }
 
 static void copy_channel(const Quantum *restrict from, size_t from_step, Quantum *restrict to,
@@ -199,4 +208,21 @@ void gpubox_pixels_lift_masks(Image *result, gboolean reshaped)
 void gpubox_pixels_pass_masks(Image *image, Image *result)
 {
     result->mask_trait = image->mask_trait;
+}
+
+void gpubox_pixels_release(Image *copy)
+{
+    gpubox_pixels_lift_masks(copy, TRUE);
+    SetImageChannelMask(copy, DefaultChannels);
+}
+
+gboolean gpubox_pixels_confine(const Image *image, Image *copy, const char *region,
+                               ExceptionInfo *exception)
+{
+    SetImageChannelMask(copy, image->channel_mask);
+    if (!region || gpubox_pixels_get_mask(image) == GPUBOX_MASK_NONE)
+        return TRUE;
+    RectangleInfo area = {0};
+    ParseGravityGeometry(copy, region, &area, exception);
+    return SetImageRegionMask(copy, WritePixelMask, &area, exception) != MagickFalse;
 }

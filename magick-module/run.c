@@ -1,39 +1,12 @@
-/* One job over a list of images. */
+/* A chain over a list of images: in one job, unless it reads differently for some of them. */
 #include "run.h"
 
+#include "animation.h"
+#include "escapes.h"
 #include "fields.h"
+#include "monitor.h"
+#include "numbers.h"
 #include "settings.h"
-
-/* ImageMagick's monitors expect a call for each row, and print only some of them. */
-typedef struct {
-    const Image *image;
-    char *label;
-    MagickOffsetType rows, next;
-} Monitor;
-
-static gboolean report_progress(void *data, double fraction)
-{
-    Monitor *monitor = data;
-    const Image *image = monitor->image;
-    while (monitor->next < (MagickOffsetType)(fraction * (double)monitor->rows)) {
-        if (!image->progress_monitor(monitor->label, monitor->next++, (MagickSizeType)monitor->rows,
-                                     image->client_data))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static gboolean run_monitored(GpuboxJob *job, const Image *first, const GpuboxImage *outputs,
-                              size_t count, GError **error)
-{
-    g_autofree char *label = g_strconcat("gpubox/", first->filename, NULL);
-    Monitor monitor = {.image = first, .label = label};
-    for (size_t i = 0; i < count; i++)
-        monitor.rows += outputs[i].format.height;
-    if (first->progress_monitor)
-        gpubox_job_set_progress(job, report_progress, &monitor);
-    return gpubox_job_run(job, outputs, count, error);
-}
 
 static void print_report(const GpuboxChain *chain, const GpuboxReport *report)
 {
@@ -62,47 +35,170 @@ static gboolean compute(GpuboxList *list, const GpuboxChain *chain, GpuboxJob *j
     g_autoptr(GpuboxFields) fields =
         field ? gpubox_fields_plan(field, list, chain, job, error) : NULL;
     return (!field || fields) && gpubox_list_prepare(list, job, error) &&
-           run_monitored(job, list->images[0], list->outputs, list->count, error) &&
+           gpubox_monitor_run(job, list->images[0], list->outputs, list->count, error) &&
            gpubox_list_finish(list, error) && (!fields || gpubox_fields_write(fields, job, error));
 }
 
-gboolean gpubox_run_chain(const char *text, Image **images, gssize runs_left, char **warning,
-                          GError **error)
+/* What the jobs of one call share. */
+typedef struct {
+    const GpuboxScope *scope;
+    gssize runs_left;
+    GString *warnings;
+} Run;
+
+static GpuboxChain *read_chain(const char *text, const Image *image, GError **error)
 {
-    Image *first = GetFirstImageInList(*images);
-    GpuboxCommand command;
-    if (!gpubox_command_read(text, first, &command, error))
-        return FALSE;
     g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, error);
-    if (!chain || !gpubox_settings_apply_defaults(first, chain, error))
+    return chain && gpubox_settings_apply_defaults(image, chain, error) ? g_steal_pointer(&chain)
+                                                                        : NULL;
+}
+
+/* Filters the list that starts at `*first`, which then points to the first result. */
+static gboolean run_job(const Run *run, const char *text, Image **first, GError **error)
+{
+    g_autoptr(GpuboxChain) chain = read_chain(text, *first, error);
+    if (!chain)
         return FALSE;
-    g_autoptr(GpuboxSettings) settings = gpubox_settings_read(first, error);
+    g_autoptr(GpuboxSettings) settings = gpubox_settings_read(*first, error);
     if (!settings)
         return FALSE;
-    g_autofree char *field = gpubox_settings_get_field(first, chain);
+    g_autofree char *field = gpubox_settings_get_field(*first, chain);
 
-    g_autoptr(GpuboxList) list = gpubox_list_open(first, chain, settings, &command, error);
+    g_autoptr(GpuboxList) list = gpubox_list_open(*first, chain, settings, run->scope, error);
     if (!list)
         return FALSE;
     g_autoptr(GpuboxJob) job = gpubox_job_new(chain, settings, list->inputs, list->count, error);
     if (!job)
         return FALSE;
-    if (runs_left >= 0)
-        gpubox_job_expect_more(job, (size_t)runs_left);
+    if (run->runs_left >= 0)
+        gpubox_job_expect_more(job, (size_t)run->runs_left);
     if (!compute(list, chain, job, field, error))
         return FALSE;
 
     const GpuboxReport *report = gpubox_job_get_report(job);
-    if (is_verbose(first))
+    if (is_verbose(*first))
         print_report(chain, report);
-    *warning = g_strdup(report->warning);
+    if (report->warning)
+        g_string_append_printf(run->warnings, "%s%s", run->warnings->len ? "\n" : "",
+                               report->warning);
 
-    /* The caller's place in the list moves on if it was at a reference. */
-    size_t position = (size_t)GetImageIndexInList(*images);
     gpubox_list_commit(list, chain);
-    *images = list->images[MAX(position, list->references)];
+    *first = list->images[list->references];
     for (size_t i = list->references; i < list->count; i++)
         gpubox_settings_publish(list->images[i], report->backend, gpubox_job_get_result(job, i),
                                 field);
     return TRUE;
+}
+
+/* Filters a copy of each image with its own text, and returns the list of those. */
+static Image *run_apart(const Run *run, const GPtrArray *texts, const Image *first, GError **error)
+{
+    g_autoptr(ExceptionInfo) exception = AcquireExceptionInfo();
+    g_autoptr(Image) results = NULL;
+    Image *last = NULL;
+    guint index = 0;
+    for (const Image *image = first; image; image = image->next, index++) {
+        g_autoptr(Image) copy = CloneImage(image, 0, 0, MagickTrue, exception);
+        if (!copy) {
+            gpubox_host_fail(_("cannot make room for the result"), exception, error);
+            return NULL;
+        }
+        if (!run_job(run, texts->pdata[MIN(index, texts->len - 1)], &copy, error))
+            return NULL;
+        AppendImageToList(last ? &last : &results, copy);
+        last = g_steal_pointer(&copy);
+    }
+    return g_steal_pointer(&results);
+}
+
+/* The text for each image; or one text, if all share it. */
+static GPtrArray *expand_texts(const Run *run, const char *text, Image *first, GError **error)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    if (!run->scope->expands_escapes || !gpubox_escapes_occur(text)) {
+        g_ptr_array_add(texts, g_strdup(text));
+        return g_steal_pointer(&texts);
+    }
+    gboolean differ = FALSE;
+    for (Image *image = first; image; image = image->next) {
+        char *own = gpubox_escapes_expand(text, image, error);
+        if (!own)
+            return NULL;
+        g_ptr_array_add(texts, own);
+        differ = differ || !g_str_equal(own, texts->pdata[0]);
+    }
+    if (!differ)
+        g_ptr_array_set_size(texts, 1);
+    return g_steal_pointer(&texts);
+}
+
+static gboolean run_list(const Run *run, const char *text, Image **first, GError **error)
+{
+    g_autoptr(GPtrArray) texts = expand_texts(run, text, *first, error);
+    if (!texts)
+        return FALSE;
+    if (texts->len == 1 && gpubox_settings_share_defaults(*first))
+        return run_job(run, texts->pdata[0], first, error);
+
+    g_autoptr(GpuboxChain) chain = read_chain(texts->pdata[0], *first, error);
+    if (!chain)
+        return FALSE;
+    if (gpubox_list_is_joined(chain)) {
+        if (texts->len == 1)
+            return run_job(run, texts->pdata[0], first, error);
+        g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
+                            _("this chain takes the images together, but a % escape in it differs "
+                              "between them; write the number itself"));
+        return FALSE;
+    }
+    Image *results = run_apart(run, texts, *first, error);
+    if (!results)
+        return FALSE;
+    DestroyImageList(*first);
+    *first = results;
+    return TRUE;
+}
+
+/* If the images must change before they are filtered, `copy` receives a copy in which they have. */
+static gboolean prepare(Image *first, const GpuboxScope *scope, Image **copy, GError **error)
+{
+    if (!gpubox_numbers_check(first, error) ||
+        !gpubox_animation_coalesce(first, scope, copy, error))
+        return FALSE;
+    if (!gpubox_numbers_need_sorting(first))
+        return TRUE;
+    g_autoptr(ExceptionInfo) exception = AcquireExceptionInfo();
+    if (!*copy)
+        *copy = CloneImageList(first, exception);
+    return *copy ? gpubox_numbers_sort(*copy, error)
+                 : gpubox_host_fail(_("cannot make room for the result"), exception, error);
+}
+
+gboolean gpubox_run_chain_in_scope(const char *text, const GpuboxScope *scope, Image **images,
+                                   gssize runs_left, char **warning, GError **error)
+{
+    Image *first = GetFirstImageInList(*images);
+    size_t after = GetImageListLength(first) - 1 - (size_t)GetImageIndexInList(*images);
+    g_autoptr(GString) warnings = g_string_new(NULL);
+    const Run run = {scope, runs_left, warnings};
+    g_autoptr(Image) copy = NULL;
+    if (!prepare(first, scope, &copy, error) || !run_list(&run, text, copy ? &copy : &first, error))
+        return FALSE;
+    if (copy) {
+        DestroyImageList(first);
+        first = g_steal_pointer(&copy);
+    }
+
+    /* The caller's place in the list moves on if it was at a reference. */
+    for (*images = GetLastImageInList(first); after > 0 && (*images)->previous; after--)
+        *images = (*images)->previous;
+    *warning = warnings->len > 0 ? g_strdup(warnings->str) : NULL;
+    return TRUE;
+}
+
+gboolean gpubox_run_chain(const char *text, Image **images, gssize runs_left, char **warning,
+                          GError **error)
+{
+    static const GpuboxScope scope = {.expands_escapes = TRUE};
+    return gpubox_run_chain_in_scope(text, &scope, images, runs_left, warning, error);
 }

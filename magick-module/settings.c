@@ -168,3 +168,13 @@ gboolean gpubox_settings_apply_defaults(const Image *image, GpuboxChain *chain, 
                 method == BackgroundVirtualPixelMethod ? _(" with this background colour") : "");
     return FALSE;
 }
+
+gboolean gpubox_settings_share_defaults(const Image *first)
+{
+    const char *edge = name_edge(first, GetImageVirtualPixelMethod(first));
+    for (const Image *image = first->next; image; image = image->next) {
+        if (g_strcmp0(edge, name_edge(image, GetImageVirtualPixelMethod(image))) != 0)
+            return FALSE;
+    }
+    return TRUE;
+}

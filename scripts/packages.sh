@@ -5,7 +5,7 @@
 build_packages=(gcc g++ libc6-dev meson ninja-build pkgconf\|pkg-config libglib2.0-dev python3)
 
 magick_packages=(
-  imagemagick libmagickcore-7.q16-dev\|libmagickcore-6.q16-dev libdeflate-dev zlib1g-dev
+  imagemagick libmagickcore-7.q16-dev\|libmagickcore-6.q16-dev libdeflate-dev libtiff-dev zlib1g-dev
 )
 
 # The HDRI variant, so that tests cover floating-point pixels.

@@ -4,8 +4,6 @@
 
 #include "../host.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, DestroyImage)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ImageInfo, DestroyImageInfo)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CacheView, DestroyCacheView)
 
 /* Red, green, blue and alpha from 0 to 65535. An 8-bit level is a multiple of 257. */

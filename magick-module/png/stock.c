@@ -71,15 +71,13 @@ GBytes *gpubox_png_encode_stock(const ImageInfo *info, Image *image, ExceptionIn
     return NULL;
 }
 
-gboolean gpubox_png_save(const ImageInfo *info, Image *image, const GPtrArray *pieces,
-                         ExceptionInfo *exception)
+static gboolean write_pieces(const ImageInfo *info, Image *clone, const GPtrArray *pieces,
+                             ExceptionInfo *exception)
 {
-    /* Opening numbers the name of a frame. The clone shares the blob, and keeps that to itself. */
-    g_autoptr(Image) clone = CloneImage(image, 0, 0, MagickFalse, exception);
     /* Without a buffer every failure shows in a write. Some releases lose those of a flush. */
     g_autoptr(ImageInfo) unbuffered = CloneImageInfo(info);
     SetImageOption(unbuffered, "stream:buffer-size", "0");
-    if (!clone || !OpenBlob(unbuffered, clone, WRITE_BINARY_BLOB_MODE, exception))
+    if (!OpenBlob(unbuffered, clone, WRITE_BINARY_BLOB_MODE, exception))
         return FALSE;
 
     gboolean written = TRUE;
@@ -97,5 +95,18 @@ gboolean gpubox_png_save(const ImageInfo *info, Image *image, const GPtrArray *p
     cause = cause ? cause : errno;
     if (!written)
         fail_unless_reported(clone, cause ? g_strerror(cause) : NULL, exception);
+    return written;
+}
+
+gboolean gpubox_png_save(const ImageInfo *info, Image *image, const GPtrArray *pieces,
+                         ExceptionInfo *exception)
+{
+    /* Opening numbers the name of a frame. The clone shares the blob, and keeps that to itself. It
+     * points into the image's list, so it must be destroyed alone. */
+    Image *clone = CloneImage(image, 0, 0, MagickFalse, exception);
+    if (!clone)
+        return FALSE;
+    gboolean written = write_pieces(info, clone, pieces, exception);
+    DestroyImage(clone);
     return written;
 }

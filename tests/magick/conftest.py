@@ -1,8 +1,10 @@
+import re
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Host  # noqa: E402
+from harness import CHAINS, Host, process  # noqa: E402
 
 
 @pytest.fixture
@@ -24,3 +26,12 @@ def gpu(host):
 def rounding(host):
     """How far an alpha-weighted box may be from the reference: floats may tip a near tie."""
     return 1 if host.hdri else 0
+
+
+@pytest.fixture
+def filters(host):
+    """The name of each filter in the registry."""
+    listing = host.text("xc:", *process("help"), "null:")
+    names = re.findall(r"^ *([a-z-]+)  +[A-Z]", listing, re.MULTILINE)
+    assert {"box", "hough-circles", *CHAINS} <= set(names)
+    return names

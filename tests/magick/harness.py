@@ -15,6 +15,9 @@ LAYOUTS = {
     "CMYK": 4,
     "CMYK_ALPHA": 5,
 }
+# Chains for the filters whose defaults would change nothing, or take long.
+CHAINS = {"add": "add 9", "bilateral": "bilateral 1", "demons": "demons iterations=2"}
+NEED_A_PAIR = {"demons"}
 USUAL_LAYOUT = {1: "GRAYSCALE", 2: "GRAYSCALE_ALPHA", 3: "RGB", 4: "RGB_ALPHA", 5: "CMYK_ALPHA"}
 
 

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, process, snapshot
+import reference
+from harness import assert_near, assert_refused, process, snapshot, write_pam, write_pams
 
 SPELLINGS = {
     "box radius=2 radius-y=2": ["gpubox", "GPUBOX", "gpubox=", " gpubox  "],
@@ -71,7 +72,7 @@ def test_marks_do_not_join_digits(host, number):
 @pytest.fixture
 def magick(host):
     if host.version == 6:
-        pytest.skip("only plain `magick` expands escapes")
+        pytest.skip("only plain `magick` runs scripts")
     return host
 
 
@@ -84,9 +85,9 @@ def magick(host):
         ("threshold offset=5 % edge=mirror", '"% "'),
     ],
 )
-def test_a_dropped_escape_is_refused(magick, chain, cause):
+def test_a_dropped_escape_is_refused(host, chain, cause):
     earlier = [*process("help box"), *process("gaussian")]
-    assert_refused(magick.attempt("rose:", *earlier, *process(chain), "null:"), "expand", cause)
+    assert_refused(host.attempt("rose:", *earlier, *process(chain), "null:"), "expand", cause)
 
 
 def test_good_escapes_pass_beside_other_calls_and_scripts(magick):
@@ -106,9 +107,40 @@ def test_a_file_may_be_named_like_a_filter(host):
 
 
 @pytest.mark.parametrize("text", ["%n%s%n", "%[fx:1+1]", "%w"])
-def test_users_text_stays_text(host, text):
-    for options in process(text), ["-define", f"gpubox:backend={text}", *process()]:
-        assert_refused(host.attempt("xc:", *options, "null:", command=host.convert), text)
+def test_settings_stay_text(host, text):
+    options = ["-define", f"gpubox:backend={text}", *process()]
+    assert_refused(host.attempt("xc:", *options, "null:", command=host.convert), text)
+
+
+def write_two_widths(host):
+    pictures = [host.noise(20, width, 3) for width in (50, 200)]
+    write_pams("in.pam", pictures)
+    return pictures
+
+
+def test_each_picture_expands_escapes_for_itself(host, rounding):
+    pictures = write_two_widths(host)
+    expected = [reference.box(pictures[0], 1), reference.box(pictures[1], 4)]
+    words = process("box %[fx:w/50]")
+    results = [host.pictures("in.pam", *words)]
+    host.run(*words, "in.pam", command=host.mogrify)
+    for actual in *results, host.pictures("in.pam"):
+        for picture, wanted in zip(actual, expected, strict=True):
+            assert_near(picture, wanted, rounding)
+
+
+def test_a_volume_refuses_an_escape_that_differs_between_slices(host):
+    done = host.attempt("xc:", "xc:", *process("box radius-z=%[fx:t+1]"), "null:")
+    assert_refused(done, "differs")
+
+
+def test_each_picture_has_its_own_virtual_pixels(host):
+    pixels = host.noise(9, 11, 3)
+    write_pam("in.pam", pixels)
+    tiled = ["(", "in.pam", "-virtual-pixel", "tile", "-flip", "-flip", ")"]
+    plain, wrapped = host.pictures("-respect-parentheses", "in.pam", *tiled, *process())
+    assert_near(plain, host.picture("in.pam", *process("box edge=clamp")))
+    assert_near(wrapped, host.picture("in.pam", *process("box edge=wrap")))
 
 
 def test_file_names_stay_text_in_the_monitor(host):

@@ -68,6 +68,11 @@ def test_an_error_does_not_end_the_program(host, pictures):
     assert_near(np.stack(after), np.stack(pictures))
 
 
+@pytest.mark.parametrize("text", ["%n%s%n", "%[fx:1+1]", "%w"])
+def test_a_programs_text_stays_text(host, pictures, text):
+    assert text in embed(host, text)[1]
+
+
 def test_german_locale_changes_no_number(host, pictures, german):
     chain = "gaussian 1.5 deskew"
     _, error, result, after = embed(host, chain, **german)

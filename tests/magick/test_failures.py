@@ -76,14 +76,6 @@ def test_mogrify_spares_the_originals_after_help(host):
     assert snapshot() == before
 
 
-def test_mogrify_refuses_a_mask_that_it_would_drop(host, pixels):
-    write_pam("mask.pam", pixels[..., 0])
-    before = snapshot()
-    done = host.attempt("-mask", "mask.pam", *process(), "+mask", "in.pam", command=host.mogrify)
-    assert_refused(done, "+mask")
-    assert snapshot() == before
-
-
 def test_convert_stops_and_cleans_up(host, pixels):
     before = snapshot()
     on_disk = ["-limit", "memory", 0, "-limit", "map", 0]
@@ -113,6 +105,15 @@ def test_no_room_for_the_result(host):
     size = 100 * 100 * (3 if host.version == 7 else 4) * (4 if host.hdri else host.depth // 8)
     limits = ["-limit", "memory", 0, "-limit", "map", 0, "-limit", "disk", size * 3 // 2]
     assert_refused(host.attempt(*limits, "in.pam", *process(), "null:"), "room", "exhausted")
+
+
+def test_the_time_limit_stops_a_long_run(host):
+    """Unchecked, this would run for minutes."""
+    chain = process("bilateral 6 " * 250)
+    done = host.attempt("-limit", "time", 1, "-size", "1000x1000", "gradient:", *chain, "out.pam")
+    assert done.returncode != 0
+    assert "time limit" in done.stderr
+    assert not Path("out.pam").exists()
 
 
 GPU_FAULTS = {

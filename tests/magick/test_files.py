@@ -1,9 +1,11 @@
 """Ordinary files keep their metadata, and gain the levels that a blur makes."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import reference
-from harness import assert_near, process, write_pam
+from harness import assert_near, process, spread, write_pam
 
 
 def stripes():
@@ -29,6 +31,46 @@ def test_one_bit_picture_gains_grays(host, name, options):
     assert_near(host.picture(f"out-{name}", depth=8)[..., :1], reference.box(stripes(), 1))
 
 
+def describe(host, name):
+    return host.text(name, "-format", "%z %C,", "info:")
+
+
+@pytest.mark.parametrize("compression", ["Fax", "Group4", "LZW"])
+@pytest.mark.parametrize(
+    "chains", [["median 1"], ["deskew"], ["gaussian 1 threshold"], ["gaussian 1", "threshold"]]
+)
+def test_a_two_level_result_keeps_one_bit_and_its_compression(host, compression, chains):
+    write_pam("in.pam", stripes())
+    host.run("in.pam", "in.pam", "-type", "bilevel", "-depth", 1, "-compress", compression, "in.tif")
+    words = [word for chain in chains for word in process(chain)]
+    expected = host.picture("in.pam", *words)
+    host.run("in.tif", *words, "out.tif")
+    host.run(*words, "in.tif", command=host.mogrify)
+    for name in "in.tif", "out.tif":
+        assert describe(host, name) == f"1 {compression}," * 2
+        assert_near(host.picture(f"{name}[1]"), expected)
+
+
+def test_a_fax_that_gains_grays_is_still_compressed(host):
+    write_pam("in.pam", stripes())
+    host.run("in.pam", "-type", "bilevel", "-compress", "group4", "in.tif")
+    host.run("in.tif", *process("box 1"), "blurred.tif")
+    host.run("in.tif", *process("median"), "-blur", "0x1", "-depth", 8, "later.tif")
+    host.run("in.tif", *process("median"), "-compress", "zip", "asked.tif")
+    assert describe(host, "blurred.tif") == describe(host, "later.tif") == "8 LZW,"
+    assert describe(host, "asked.tif") == "1 Zip,"
+
+
+@pytest.mark.parametrize("suffix", ["png", "bmp", "pnm", "pcx", "miff"])
+def test_other_two_level_files_do_not_grow(host, suffix):
+    write_pam("in.pam", np.tile(stripes(), (20, 20)))
+    host.run("in.pam", "-type", "bilevel", "-depth", 1, f"in.{suffix}")
+    host.run(f"in.{suffix}", f"copy.{suffix}")
+    host.run(f"in.{suffix}", *process("median 1"), f"out.{suffix}")
+    assert Path(f"out.{suffix}").stat().st_size < 1.1 * Path(f"copy.{suffix}").stat().st_size + 200
+    assert_near(spread(host.picture(f"out.{suffix}")), spread(host.picture(f"in.{suffix}")))
+
+
 @pytest.mark.parametrize("suffix", ["png", "gif", "tif", "miff", "bmp"])
 def test_palette_picture_gains_colours(host, suffix):
     pixels = np.dstack([stripes(), 0 * stripes(), 255 - stripes()])
@@ -37,15 +79,6 @@ def test_palette_picture_gains_colours(host, suffix):
     assert "PseudoClass" in host.text(f"in.{suffix}", "-format", "%r", "info:")
     host.run(f"in.{suffix}", *process("box 1"), f"out.{suffix}")
     assert_near(host.picture(f"out.{suffix}", depth=8), reference.box(pixels, 1))
-
-
-def test_animation_keeps_its_frames(host):
-    frames = ["-delay", 7, "-page", "40x30+3+4", "rose:[20x10]", "-page", "40x30+9+1", "rose:[8x8]"]
-    host.run(*frames, "in.gif")
-    host.run("in.gif", *process("add 255"), "out.gif")
-    layout = ["-format", "%w %h %g %T\n", "info:"]
-    assert host.text("out.gif", *layout) == host.text("in.gif", *layout)
-    assert [frame.min() for frame in host.pictures("out.gif", depth=8)] == [255, 255]
 
 
 def test_metadata_survives(host):

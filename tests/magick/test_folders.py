@@ -55,8 +55,8 @@ def test_slots_use_the_second_gpu(recipe):
         ("-process gpubox a.ppm b.ppm c.ppm", [2, 1, 0]),
         ("-limit thread 1 -process gpubox -quality 90 a.ppm -process gpubox b.ppm", [2, 1, 0]),
         ("a.ppm -process gpubox -resize 50% b.ppm[0] c.ppm", [1, 0]),
-        ("-process gpubox a.ppm *c.ppm", []),
-        ("-process gpubox [a-c].ppm", []),
+        ("-process gpubox a.ppm *c.ppm", [1, 0]),
+        ("-process gpubox [a-c].ppm", [2, 1, 0]),
         ("-process gpubox -- a.ppm b.ppm", [1, 0]),
     ],
 )
@@ -68,16 +68,3 @@ def test_mogrify_says_how_many_runs_follow(host, gpu, words, wanted):
     assert done.returncode == 0
     assert "ran on cpu" in done.stderr
     assert [int(count) for count in re.findall(r"runs to follow: (\d+)", done.stderr)] == wanted
-
-
-def test_the_check_for_damaged_files_names_them(host):
-    options = re.search(r"magick identify (.*) photos/", PAGE.read_text())[1].split()
-    identify = [str(word).replace("mogrify", "identify") for word in host.mogrify]
-    host.run("rose:", "whole.jpg")
-    Path("cut.jpg").write_bytes(Path("whole.jpg").read_bytes()[:-500])
-    Path("empty.jpg").touch()
-    host.run(*options, "whole.jpg", command=identify)
-    for name in "cut.jpg", "empty.jpg":
-        done = host.attempt(*options, name, "whole.jpg", command=identify)
-        assert done.returncode == 1
-        assert name in done.stderr

@@ -13,9 +13,9 @@ def test_pixels_equal_the_built_in(host, channels):
 
 
 @pytest.mark.parametrize("factor", [2, 4])
-def test_animation_and_resolution_equal_the_built_in(host, factor):
+def test_layers_and_resolution_equal_the_built_in(host, factor):
     frames = {"40x28": "+0+0", "20x12": "+6+3", "8x4": "+31+21", "7x11": "+2+9"}
-    options = ["-delay", 7, "-units", "PixelsPerInch", "-density", "300x150"]
+    options = ["-units", "PixelsPerInch", "-density", "300x150"]
     for size, offset in frames.items():
         options += ["(", "-size", size, "gradient:red-blue", "-repage", f"40x32{offset}", ")"]
     host.run(*options, "in.miff")

@@ -4,23 +4,21 @@ A twin holds the same samples at the host's full depth, with no palette and no m
 takes all the files, since starting ImageMagick costs more than filtering most of them.
 """
 
-import re
 import struct
 from pathlib import Path
 
 import numpy as np
 import pytest
 import reference
-from harness import Host, process, spread
+from harness import CHAINS, NEED_A_PAIR, Host, process, spread
 
-# Chains for the filters whose defaults would change nothing, or take long.
-CHAINS = {"add": "add 9", "bilateral": "bilateral 1", "demons": "demons iterations=2"}
-NEED_A_PAIR = {"demons"}
 PLAIN = ["-evaluate", "multiply", 1, "-strip", "+repage"]
 # %# is a hash of the samples, which version 6 takes at the image's depth.
 DEEP = ["-depth", 32]
 # ImageMagick 7 reads seven channels from this, which is more than some filters take.
 BANDS = "shapes_hyper.tif"
+# Floats far above 1, which only an HDRI build can hold.
+HEIGHTS = "caspian.tif"
 
 
 def add_exif(path):
@@ -34,7 +32,8 @@ def add_exif(path):
 def make_more_files(host, folder):
     """The kinds that the public files lack."""
     frames = ["-page", "60x50+3+4", "rose:[30x20]", "-page", "60x50+19+1", "rose:[9x8]"]
-    host.run("-delay", 7, "-dispose", "previous", *frames, folder / "animation.gif")
+    host.run("-delay", 7, "-dispose", "previous", *frames, "-coalesce", folder / "animation.gif")
+    host.run(*frames, folder / "layers.miff")
     host.run("rose:", "-crop", "18x16", "+repage", folder / "pages.tif")
     host.run("rose:", "-type", "bilevel", "-compress", "group4", folder / "fax.tif")
     fading = [
@@ -63,14 +62,6 @@ def files(public_files, tmp_path_factory):
     public = [path for path in public if path.suffix in (".png", ".tif", ".tiff", ".jpg")]
     assert len(public) > 60
     return public + make_more_files(Host(), tmp_path_factory.mktemp("files"))
-
-
-@pytest.fixture
-def filters(host):
-    listing = host.text("xc:", *process("help"), "null:")
-    names = re.findall(r"^ *([a-z-]+)  +[A-Z]", listing, re.MULTILINE)
-    assert {"box", "hough-circles", *CHAINS} <= set(names)
-    return names
 
 
 def trim(host):
@@ -103,7 +94,8 @@ def describe(host, inputs, names, count):
 
 
 def test_every_file_equals_its_twin_in_every_filter(host, files, filters):
-    inputs = [*(path for path in files if path.name != BANDS or host.version == 6), *trim(host)]
+    refused = [BANDS] * (host.version == 7) + [HEIGHTS] * (not host.hdri)
+    inputs = [*(path for path in files if path.name not in refused), *trim(host)]
     write_twins(host, *inputs)
     pictures = host.text("-quiet", *inputs, *DEEP, "-format", "%f[%s] %#\n", "info:").splitlines()
     cases = [(name, *picture.split()) for name in filters for picture in pictures]
@@ -136,9 +128,7 @@ def rewrite(host, files, folder, *options):
     Path(folder).mkdir()
     # Compressing a large PNG well takes longer than all the rest.
     quick = ["-define", "png:compression-level=0", "-define", "png:compression-filter=0"]
-    # This variant fails to write float files without compression, filtered or not.
-    plain = ["-compress", "zip"] if host.version == 6 and host.hdri else []
-    host.run("-quiet", "-path", folder, *quick, *plain, *options, *files, command=host.mogrify)
+    host.run("-quiet", "-path", folder, *quick, *options, *files, command=host.mogrify)
     return [Path(folder, path.name) for path in files]
 
 
@@ -146,7 +136,8 @@ def test_every_file_keeps_its_metadata_and_its_new_levels(host, files):
     # ImageMagick cannot read its own copy of the first, and mixes up the second's gray and alpha.
     files = [path for path in files if path.stem not in ("caspian", "minisblack-2c-8b-alpha")]
     blurred = rewrite(host, files, "blurred", *trim(host), *process("box 1"))
-    copied = rewrite(host, files, "copied", *trim(host))
+    # Version 6 with HDRI fails to write floats without compression.
+    copied = rewrite(host, files, "copied", *trim(host), *["-compress", "zip"] * host.hdri)
 
     facts = (
         "%f %wx%h %g %T %D %x %y %U %[gamma] %[orientation] %[profiles] %[profile:icc] %[EXIF:*]\f"
