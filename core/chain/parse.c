@@ -144,6 +144,7 @@ static gboolean parse_words(Parser *parser, GError **error)
             return FALSE;
         if (!*word)
             return TRUE;
+        g_assert(is_name || parser->step);
         if (!(is_name        ? parse_name(parser, error)
               : is_key(word) ? parse_key(parser, error)
                              : parse_value(parser, 0, error)))

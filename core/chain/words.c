@@ -38,12 +38,22 @@ static GMatchInfo *take(GpuboxWords *words, int pattern)
             G_REGEX_ANCHORED | G_REGEX_CASELESS | G_REGEX_DOTALL | G_REGEX_EXTENDED;
         g_once_init_leave(&regexes[pattern], g_regex_new(patterns[pattern], flags, 0, NULL));
     }
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match_full(regexes[pattern], words->text, words->length, words->position, 0,
-                            &match, NULL))
-        return NULL;
-    g_match_info_fetch_pos(match, 0, NULL, &words->position);
-    return g_steal_pointer(&match);
+    /* Each match validates all the text that it is given, so it gets little more than it needs. */
+    for (int window = 1024;; window *= 4) {
+        int limit = MIN(words->position + window, words->length), end = 0;
+        while ((words->text[limit] & 0xc0) == 0x80) /* inside a character */
+            limit++;
+        g_autoptr(GMatchInfo) match = NULL;
+        if (g_regex_match_full(regexes[pattern], words->text, limit, words->position, 0, &match,
+                               NULL) &&
+            g_match_info_fetch_pos(match, 0, NULL, &end) &&
+            (limit == words->length || end - words->position < window / 2)) {
+            words->position = end;
+            return g_steal_pointer(&match);
+        }
+        if (limit == words->length)
+            return NULL;
+    }
 }
 
 GpuboxWords gpubox_words_begin(const char *text)
@@ -71,7 +81,9 @@ static char *fold(const char *word)
             g_string_append_unichar(plain, c == U'×' ? 'x' : c == U'İ' || c == U'ı' ? 'i' : c);
         }
     }
-    return g_utf8_normalize(plain->str, -1, G_NORMALIZE_NFKC);
+    /* No name is this long, and a run of accents takes quadratic time to normalize. */
+    return plain->len > 256 ? g_strdup(plain->str)
+                            : g_utf8_normalize(plain->str, -1, G_NORMALIZE_NFKC);
 }
 
 char *gpubox_words_read(GpuboxWords *words)

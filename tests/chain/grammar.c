@@ -136,6 +136,15 @@ static void test_large_kernel(void)
     }
 }
 
+/* The reader looks at the text through a window, whose edge must not end a word or the chain. */
+static void test_long_gaps(void)
+{
+    for (int spaces = 0; spaces < 4200; spaces += 3) {
+        g_autofree char *text = g_strdup_printf("resize%*s size=“1 2” box", spaces, "");
+        assert_size(text, "1 2");
+    }
+}
+
 static void test_meanings(void)
 {
     static const char *const same[][2] = {
@@ -202,6 +211,7 @@ int main(int argc, char **argv)
     g_test_add_func("/grammar/text", test_text);
     g_test_add_func("/grammar/any-text-survives", test_any_text_survives);
     g_test_add_func("/grammar/large-kernel", test_large_kernel);
+    g_test_add_func("/grammar/long-gaps", test_long_gaps);
     g_test_add_func("/grammar/meanings", test_meanings);
     g_test_add_func("/grammar/refusals", test_refusals);
     g_test_add_func("/grammar/defaults-and-slices", test_defaults_and_slices);

@@ -18,8 +18,8 @@ LISTING = Path(__file__).with_name("interface.txt")
 HEADER = Path(__file__).parents[2] / "core/include/gpubox/gpubox.h"
 CHANGELOG = Path(__file__).parents[2] / "CHANGELOG.md"
 HEADING = """\
-# The interface of the last release; see docs/compatibility.md. Written by interface.py, and never by
-# hand. Offsets are for 64-bit machines.
+# The interface of the last release; see docs/compatibility.md. Written by interface.py, and never
+# by hand. Offsets are for 64-bit machines.
 """
 # Programs see these only through the library's pointers, and never as arrays.
 GROWING = {"GpuboxFilter", "GpuboxParam", "GpuboxField", "GpuboxReport"}
