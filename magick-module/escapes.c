@@ -2,7 +2,7 @@
 
 gboolean gpubox_escapes_occur(const char *text)
 {
-    return g_regex_match_simple("(?<!\\d)%|%\\[", text, G_REGEX_RAW, 0);
+    return g_regex_match_simple("(?<!\\d)%|%\\[|\\\\", text, G_REGEX_RAW, 0);
 }
 
 char *gpubox_escapes_expand(const char *text, Image *image, GError **error)

@@ -4,7 +4,7 @@
 
 #include "host.h"
 
-/* Whether `text` has a percent sign that does not just end a number. */
+/* Whether `text` has a backslash, or a percent sign that does not just end a number. */
 gboolean gpubox_escapes_occur(const char *text);
 
 /* `text` as it reads for `image`, or NULL if an escape has no value. */

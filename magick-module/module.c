@@ -34,11 +34,21 @@ static void spare_originals(Image *images)
         CopyMagickString(image->filename, "null:/", sizeof image->filename);
 }
 
+/* If ImageMagick has split the chain, an argument with a space had quotation marks. */
+static void append_argument(GString *text, const char *argument, gboolean was_split)
+{
+    size_t name = strcspn(argument, "= ");
+    const char *value = argument[name] == '=' ? argument + name + 1 : argument;
+    g_autofree char *quoted = was_split && strchr(value, ' ') ? g_shell_quote(value) : NULL;
+    g_string_append_len(text, argument, value - argument);
+    g_string_append_printf(text, "%s ", quoted ? quoted : value);
+}
+
 static char *join_arguments(int argc, const char **argv)
 {
     GString *text = g_string_new(NULL);
     for (int i = 0; i < argc; i++)
-        g_string_append_printf(text, "%s ", argv[i]);
+        append_argument(text, argv[i], argc > 1);
     /* ImageMagick takes the sign off `gpubox=box`, but not off `gpubox = box`. */
     if (text->str[0] == '=')
         text->str[0] = ' ';
@@ -55,15 +65,14 @@ static gboolean is_last_call(const GpuboxArgument *call)
     return TRUE;
 }
 
-static gboolean run_call(const GpuboxArgument *call, const char *text, Image **images,
-                         ExceptionInfo *exception, GError **error)
+static gboolean run_call(const GpuboxArgument *call, Image **images, ExceptionInfo *exception,
+                         GError **error)
 {
     if (!gpubox_command_check_call(call, error))
         return FALSE;
-    /* `magick` has expanded the escapes in `text` from the first image, or dropped them. */
-    if (strchr(call->chain, '%'))
-        text = call->chain;
-    if (!gpubox_call_run(text, &call->scope, images, -1, exception, error))
+    /* ImageMagick has since split the text, and `magick` has filled in escapes from the first image
+     * or dropped them. */
+    if (!gpubox_call_run(call->chain, &call->scope, images, -1, exception, error))
         return FALSE;
     /* The GPU then closes while ImageMagick writes its files, and not when the process exits. */
     if (is_last_call(call))
@@ -73,7 +82,7 @@ static gboolean run_call(const GpuboxArgument *call, const char *text, Image **i
 
 /* Each -process erases the messages before it. `magick` has printed them by then, but convert
  * prints only at the end, so each call raises again all that we know of. */
-static void run_call_in_convert(const GpuboxArgument *call, const char *text, Image **images,
+static void run_call_in_convert(const GpuboxArgument *call, Image **images,
                                 ExceptionInfo *exception, GError **error)
 {
     static GMutex lock;
@@ -82,7 +91,7 @@ static void run_call_in_convert(const GpuboxArgument *call, const char *text, Im
     if (!messages)
         messages = AcquireExceptionInfo();
     gpubox_inputs_recover_messages(call, GetFirstImageInList(*images), messages);
-    run_call(call, text, images, messages, error);
+    run_call(call, images, messages, error);
     InheritException(exception, messages);
 }
 
@@ -102,9 +111,9 @@ size_t gpuboxImage(Image **images, int argc, const char **argv, ExceptionInfo *e
     if (tool == GPUBOX_TOOL_MOGRIFY && gpubox_command_owns_process())
         gpubox_mogrify_take_over(*images, &error);
     else if (call && tool == GPUBOX_TOOL_CONVERT)
-        run_call_in_convert(call, text, images, exception, &error);
+        run_call_in_convert(call, images, exception, &error);
     else if (call)
-        run_call(call, text, images, exception, &error);
+        run_call(call, images, exception, &error);
     else if (!gpubox_call_run(text, &(GpuboxScope){0}, images, -1, exception, &error) &&
              tool == GPUBOX_TOOL_MOGRIFY)
         spare_originals(*images);

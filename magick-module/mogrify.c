@@ -5,6 +5,7 @@
 #include "inputs.h"
 #include "overwrite.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     /* The options before the present file, but for the two that mogrify keeps to itself. */
     GPtrArray *options;
     const char *folder, *format; /* from -path and -format, or NULL */
+    GHashTable *taken;           /* the inputs and the results so far, by identify_file() */
     gssize runs_left;
     gboolean regards_warnings, failed, stopped;
     ExceptionInfo *exception;
@@ -79,11 +81,32 @@ static char *name_destination(const Mogrify *mogrify, const File *file)
     return g_strdup(path);
 }
 
-static gboolean is_same_file(const char *a, const char *b)
+/* What all names of a file have in common, be it there yet or not. */
+static char *identify_file(const char *name)
 {
-    struct stat one, other;
-    return gpubox_host_find_file(a, &one, NULL) && gpubox_host_find_file(b, &other, NULL) &&
-           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+    struct stat file;
+    g_autofree char *path = NULL;
+    char real[PATH_MAX];
+    gboolean exists = gpubox_host_find_file(name, &file, &path) && realpath(path, real);
+    return exists ? g_strdup(real) : g_canonicalize_filename(name, NULL);
+}
+
+/* Refuses a destination that holds what must not be lost. */
+static gboolean claim_destination(Mogrify *mogrify, File *file, gboolean damaged)
+{
+    g_autofree char *source = identify_file(file->name);
+    g_autofree char *destination = identify_file(file->destination);
+    file->in_place = g_str_equal(source, destination);
+    if (damaged && file->in_place)
+        return refuse(mogrify, file,
+                      _("it is damaged; to filter what can be read of it, give -path another "
+                        "folder"));
+    gboolean is_pipe = gpubox_inputs_is_stream(file->destination);
+    if (!file->in_place && !is_pipe && g_hash_table_contains(mogrify->taken, destination))
+        return refuse(mogrify, file,
+                      _("its result would replace another file of this command; rename one, or "
+                        "use `gpubox run`, which keeps folders apart"));
+    return TRUE;
 }
 
 /* Reads the file with `settings`, unless it has its images already. */
@@ -98,12 +121,7 @@ static gboolean open_file(Mogrify *mogrify, File *file, ImageInfo *settings)
 
     SyncImagesSettings(settings, file->images GPUBOX_AND_IN_7(mogrify->exception));
     file->destination = name_destination(mogrify, file);
-    file->in_place = is_same_file(file->name, file->destination);
-    if (damaged && file->in_place)
-        return refuse(mogrify, file,
-                      _("it is damaged; to filter what can be read of it, give -path another "
-                        "folder"));
-    return TRUE;
+    return claim_destination(mogrify, file, damaged);
 }
 
 /* ---- Operating ---- */
@@ -204,7 +222,9 @@ static void write_file(Mogrify *mogrify, const File *file)
     gboolean written = gpubox_overwrite(file->info, file->images, prefix, file->destination,
                                         file->name, mogrify->exception, &error);
     report(mogrify, NULL);
-    if (!written)
+    if (written)
+        g_hash_table_add(mogrify->taken, identify_file(file->destination));
+    else
         refuse(mogrify, file, error->message);
 }
 
@@ -319,6 +339,11 @@ void gpubox_mogrify_take_over(Image *images, GError **error)
     if (!names_stream(command))
         images = DestroyImageList(images);
     mogrify.options = g_ptr_array_new();
+    mogrify.taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < command->count; i++) {
+        if (command->arguments[i].is_file)
+            g_hash_table_add(mogrify.taken, identify_file(command->arguments[i].words[0]));
+    }
     mogrify.exception = AcquireExceptionInfo();
 
     gpubox_inputs_recover_messages(mogrify.first_call, NULL, mogrify.exception);
@@ -326,6 +351,7 @@ void gpubox_mogrify_take_over(Image *images, GError **error)
     filter_files(&mogrify, command, images);
 
     g_ptr_array_unref(mogrify.options);
+    g_hash_table_unref(mogrify.taken);
     DestroyExceptionInfo(mogrify.exception);
     MagickCoreTerminus();
     exit(mogrify.failed ? EXIT_FAILURE : EXIT_SUCCESS);

@@ -1,3 +1,5 @@
+/* The draft has its final name, inside a temporary folder. A writer takes the format from the name,
+ * may store the name, and may make several files of it, such as a-0.png and a-1.png. */
 #include "overwrite.h"
 
 #include <errno.h>
@@ -11,57 +13,80 @@ static gboolean fail(const char *path, const char *reason, GError **error)
     return FALSE;
 }
 
-/* Moves the file to a fresh name beside it, and returns that; or NULL with errno set. */
-static char *move_aside(const char *path)
+static gboolean write_images(ImageInfo *info, Image *images, const char *format, const char *path,
+                             ExceptionInfo *exception)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *name = g_path_get_basename(path);
-    /* The name is cut so that a long one still has room for the rest. */
-    g_autofree char *backup = g_strdup_printf("%s/%.200s~XXXXXX", folder, name);
-    int descriptor = access(path, W_OK) == 0 ? g_mkstemp(backup) : -1;
-    if (descriptor < 0)
-        return NULL;
-    close(descriptor);
-    if (rename(path, backup) == 0)
-        return g_steal_pointer(&backup);
-    int reason = errno;
-    unlink(backup);
-    errno = reason;
-    return NULL;
+    g_autofree char *name = g_strconcat(format, *format ? ":" : "", path, NULL);
+    info->synchronize = MagickTrue;
+    gboolean written = WriteImages(info, images, name, exception) != MagickFalse;
+    gpubox_host_gather_messages(images, exception);
+    return written && exception->severity < ErrorException;
+}
+
+/* Renaming would replace what writing could not. */
+static gboolean check_path(const char *path, GError **error)
+{
+    if (!IsRightsAuthorized(PathPolicyDomain, WritePolicyRights, path))
+        return fail(path, _("ImageMagick's security policy forbids that path"), error);
+    return access(path, W_OK) == 0 || errno == ENOENT || fail(path, g_strerror(errno), error);
+}
+
+/* `times` may be NULL. Some file systems have no modes or times, which is no reason to fail. */
+static gboolean move_into_place(const char *draft, const char *path, const struct timespec *times,
+                                GError **error)
+{
+    struct stat old;
+    if (!check_path(path, error))
+        return FALSE;
+    if (stat(path, &old) == 0)
+        (void)chmod(draft, old.st_mode & 0777);
+    if (times)
+        (void)utimensat(AT_FDCWD, draft, times, 0);
+    return rename(draft, path) == 0 || fail(path, g_strerror(errno), error);
+}
+
+/* Moves the files from `drafts` to `folder`, or deletes them if that is NULL. */
+static gboolean empty_folder(const char *drafts, const char *folder, const struct timespec *times,
+                             GError **error)
+{
+    g_autoptr(GDir) listing = g_dir_open(drafts, 0, folder ? error : NULL);
+    gboolean moved = folder && listing;
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *draft = g_build_filename(drafts, name, NULL);
+        g_autofree char *path = moved ? g_build_filename(folder, name, NULL) : NULL;
+        moved = moved && move_into_place(draft, path, times, error);
+        if (!moved)
+            unlink(draft);
+    }
+    rmdir(drafts);
+    return moved;
 }
 
 gboolean gpubox_overwrite(ImageInfo *info, Image *images, const char *format, const char *path,
                           const char *source, ExceptionInfo *exception, GError **error)
 {
-    struct stat input, old;
+    struct stat file;
+    if (g_str_equal(path, "-") || (stat(path, &file) == 0 && !S_ISREG(file.st_mode)))
+        return write_images(info, images, format, path, exception) ||
+               fail(path, _("ImageMagick's writer failed"), error);
+
     const char *keeps = GetImageOption(info, "preserve-timestamp");
     gboolean keeps_times = keeps &&
                            ParseCommandOption(MagickBooleanOptions, MagickFalse, keeps) > 0 &&
-                           gpubox_host_find_file(source, &input, NULL);
-    gboolean is_stdout = g_str_equal(path, "-"), exists = !is_stdout && stat(path, &old) == 0;
-    gboolean replaces = exists && S_ISREG(old.st_mode);
-    g_autofree char *backup = replaces ? move_aside(path) : NULL;
-    if (replaces && !backup)
+                           gpubox_host_find_file(source, &file, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *drafts = g_build_filename(folder, ".gpubox-XXXXXX", NULL);
+    if (!check_path(path, error))
+        return FALSE;
+    if (!g_mkdtemp(drafts))
         return fail(path, g_strerror(errno), error);
 
-    g_autofree char *name = g_strconcat(format, *format ? ":" : "", path, NULL);
-    info->synchronize = MagickTrue;
-    gboolean written = WriteImages(info, images, name, exception) != MagickFalse;
-    gpubox_host_gather_messages(images, exception);
-    written = written && exception->severity < ErrorException;
-
-    /* A list may have gone to numbered files, which leaves the name free. */
-    gboolean stands = written && access(path, F_OK) == 0;
-    if (backup && !stands && rename(backup, path) != 0)
-        return fail(path, g_strerror(errno), error);
-    if (!written && !exists && !is_stdout)
-        unlink(path);
-    if (backup && stands) {
-        /* Some file systems have no modes, which is no reason to fail. */
-        (void)chmod(path, old.st_mode & 0777);
-        unlink(backup);
-    }
-    if (stands && keeps_times)
-        (void)utimensat(AT_FDCWD, path, (struct timespec[]){input.st_atim, input.st_mtim}, 0);
-    return written || fail(path, _("ImageMagick's writer failed"), error);
+    g_autofree char *draft = g_build_filename(drafts, name, NULL);
+    if (write_images(info, images, format, draft, exception))
+        return empty_folder(drafts, folder,
+                            keeps_times ? (struct timespec[]){file.st_atim, file.st_mtim} : NULL,
+                            error);
+    empty_folder(drafts, NULL, NULL, NULL);
+    return fail(path, _("ImageMagick's writer failed"), error);
 }

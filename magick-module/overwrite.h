@@ -1,4 +1,4 @@
-/* Writes images as mogrify does: a file that is in the way steps aside, and returns on failure. */
+/* Writes images so that a file which is in the way stays whole until the new one is. */
 #ifndef GPUBOX_MAGICK_OVERWRITE_H
 #define GPUBOX_MAGICK_OVERWRITE_H
 

@@ -22,7 +22,8 @@ def assert_same(host, words, others):
 
 
 @pytest.mark.parametrize(
-    ("name", "method"), [("a.gif", "optimize"), ("a.gif", "optimize-transparency"), ("a.miff", "optimize")]
+    ("name", "method"),
+    [("a.gif", "optimize"), ("a.gif", "optimize-transparency"), ("a.miff", "optimize")],
 )
 @pytest.mark.parametrize("region", ["", "-region 20x20+15+5"])
 def test_partial_frames_are_coalesced(host, name, method, region):

@@ -16,7 +16,17 @@ def results(host, source, chains, space):
     words = []
     for chain in chains:
         moved = ["(", "+clone", "-roll", "+1+0", ")"] if chain.split()[0] in NEED_A_PAIR else []
-        words += ["(", source, *moved, *process(chain), "-colorspace", space, "-colorspace", "sRGB", ")"]
+        words += [
+            "(",
+            source,
+            *moved,
+            *process(chain),
+            "-colorspace",
+            space,
+            "-colorspace",
+            "sRGB",
+            ")",
+        ]
     pictures = host.pictures(*words, "-type", "TrueColor", depth=8)
     return dict(zip(chains, pictures, strict=True))
 

@@ -41,7 +41,9 @@ def describe(host, name):
 )
 def test_a_two_level_result_keeps_one_bit_and_its_compression(host, compression, chains):
     write_pam("in.pam", stripes())
-    host.run("in.pam", "in.pam", "-type", "bilevel", "-depth", 1, "-compress", compression, "in.tif")
+    host.run(
+        "in.pam", "in.pam", "-type", "bilevel", "-depth", 1, "-compress", compression, "in.tif"
+    )
     words = [word for chain in chains for word in process(chain)]
     expected = host.picture("in.pam", *words)
     host.run("in.tif", *words, "out.tif")

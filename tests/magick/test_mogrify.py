@@ -138,6 +138,20 @@ def test_files_go_where_mogrify_puts_them(host, words):
     assert all(ours[path] == theirs[path] for path in ours if path.suffix != ".png")
 
 
+@pytest.mark.parametrize(
+    "words",
+    ["-path out a.ppm in/a.ppm", "-format pam a.ppm in/../a.pam", "-format pgm a.ppm a.pam"],
+)
+def test_a_result_never_replaces_another_file_of_the_command(host, words):
+    Path("in").mkdir()
+    Path("out").mkdir()
+    host.run("rose:", "-write", "a.ppm", "-flip", "-write", "in/a.ppm", "a.pam")
+    flipped = host.picture("a.pam")
+    assert_refused(host.attempt(*process("add 0"), *words.split(), command=host.mogrify), "replace")
+    assert_near(host.picture("a.pam"), flipped)
+    assert all(path.read_bytes() == Path("a.ppm").read_bytes() for path in Path("out").iterdir())
+
+
 def test_a_private_file_stays_private(host):
     host.run("rose:", "a.ppm")
     Path("a.ppm").chmod(0o600)
@@ -205,7 +219,9 @@ def test_a_fax_with_lost_rows_is_kept(host):
 def test_a_remark_on_a_whole_file_is_shown_and_stops_nothing(host):
     host.run("rose:", "a.tif")
     # Renames the PageNumber tag to one that nobody knows.
-    data = Path("a.tif").read_bytes().replace(b"\x29\x01\x03\x00\x02\x00", b"\x2a\x01\x03\x00\x02\x00")
+    data = (
+        Path("a.tif").read_bytes().replace(b"\x29\x01\x03\x00\x02\x00", b"\x2a\x01\x03\x00\x02\x00")
+    )
     Path("a.tif").write_bytes(data)
     done = host.attempt(*process(), "a.tif", command=host.mogrify)
     assert done.returncode == 0
@@ -244,3 +260,9 @@ def test_a_failed_write_is_named_and_keeps_the_original(host):
     assert done.returncode == 1
     assert "a.pam" in done.stderr
     assert snapshot() == before
+    assert sorted(os.listdir()) == ["a.pam", "b.pam"]
+
+    # The signal now ends the command in the middle of a file.
+    killed = ["bash", "-c", 'ulimit -c 0 -f 8; "$@" || exit 1', "-", *host.mogrify]
+    assert host.attempt(*process(), "a.pam", command=killed).returncode == 1
+    assert before.items() <= snapshot().items()

@@ -68,7 +68,9 @@ def test_floats_from_0_to_1_stay_floats(host):
 
 
 @pytest.mark.parametrize("name", ["in.tif", "in.pfm"])
-@pytest.mark.parametrize(("low", "high"), [(0, 1.01), (-0.01, 0.5), (100, 3000), (-9, -3), (0, 1e-4)])
+@pytest.mark.parametrize(
+    ("low", "high"), [(0, 1.01), (-0.01, 0.5), (100, 3000), (-9, -3), (0, 1e-4)]
+)
 def test_other_floats_are_right_or_refused(host, name, low, high):
     values = make(np.float32, low, high)
     cv2.imwrite(name, values, PLAIN if name == "in.tif" else [])

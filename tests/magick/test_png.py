@@ -156,8 +156,12 @@ def test_same_file_as_without_gpubox(host, name):
 def test_metadata(host, options, kind):
     jpeg = cv2.imencode(".jpg", noise(23, 37, 3))[1].tobytes()
     exif = b"Exif\0\0II*\0" + struct.pack("<IHHHIII", 8, 1, 274, 3, 1, 6, 0)
-    Path("in.jpg").write_bytes(jpeg[:2] + struct.pack(">HH", 0xFFE1, 2 + len(exif)) + exif + jpeg[2:])
-    header = struct.pack(">I4xI12s12x4s28x3I", 400, 2 << 24, b"mntrRGB XYZ ", b"acsp", 63190, 65536, 54061)
+    Path("in.jpg").write_bytes(
+        jpeg[:2] + struct.pack(">HH", 0xFFE1, 2 + len(exif)) + exif + jpeg[2:]
+    )
+    header = struct.pack(
+        ">I4xI12s12x4s28x3I", 400, 2 << 24, b"mntrRGB XYZ ", b"acsp", 63190, 65536, 54061
+    )
     Path("in.icc").write_bytes(header.ljust(132, b"\0") + noise(1, 268, 1).tobytes())
     write_both(host, "in.jpg", *process("box 1"), *options)
     assert kind in dict(outline("ours.png"))
@@ -287,7 +291,9 @@ def make_scene(name):
         "blurred": cv2.GaussianBlur(smooth, (0, 0), 10),
         "page": page,
         "tiles": np.tile(grain[:7], (100, 1, 1)),
-        "mixed": np.where((np.arange(700) % 317 // 106 == 1)[:, None, None], grain, grain[[0, 1] * 350]),
+        "mixed": np.where(
+            (np.arange(700) % 317 // 106 == 1)[:, None, None], grain, grain[[0, 1] * 350]
+        ),
         "flat": np.full_like(grain, 77),
     }[name]
 
