@@ -31,6 +31,7 @@ libm = cc.find_library('m', required: false)
 library_rpath = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')
 meson.add_install_script('scripts/refresh-linker-cache')
 
+subdir('core/filters')
 subdir('kernels')
 subdir('core')
 subdir('magick-module')

@@ -1,26 +1,29 @@
 #!/usr/bin/env python3
-"""Writes the C file that embeds the kernels' fatbins: embed.py OUT.c [NAME.fatbin...]."""
+"""Writes the C file that embeds the kernels' fatbins: embed.py OUT.c [FAMILY-NAME.fatbin...]."""
 
 import sys
 from pathlib import Path
 
 
-def embed(fatbin: Path) -> str:
-    symbol = f"gpubox_fatbin_{fatbin.stem}"
+def embed(index: int, fatbin: Path) -> str:
+    start, end = f"gpubox_fatbin_{index}", f"gpubox_fatbin_end_{index}"
     return (
-        f'__asm__(".pushsection .rodata\\n.balign 16\\n{symbol}:\\n"\n'
-        f'        ".incbin \\"{fatbin.as_posix()}\\"\\n.popsection");\n'
-        f'extern const char {symbol}[] __attribute__((visibility("hidden")));\n'
+        f'__asm__(".pushsection .rodata\\n.balign 16\\n{start}:\\n"\n'
+        f'        ".incbin \\"{fatbin.as_posix()}\\"\\n{end}:\\n.popsection");\n'
+        f'__attribute__((visibility("hidden"))) extern const char {start}[], {end}[];\n'
     )
 
 
 def main() -> None:
     out, *fatbins = map(Path, sys.argv[1:])
-    rows = "".join(f'    {{"{f.stem}", gpubox_fatbin_{f.stem}}},\n' for f in fatbins)
+    rows = "".join(
+        f'    {{"{name}", gpubox_fatbin_{i}, gpubox_fatbin_end_{i}}},\n'
+        for i, name in enumerate(f.stem.replace("-", "/") for f in fatbins)
+    )
     out.write_text(
         '#include "cuda/fatbins.h"\n'
-        + "".join(map(embed, fatbins))
-        + f"const GpuboxFatbin gpubox_fatbins[] = {{\n{rows}    {{0, 0}},\n}};\n"
+        + "".join(embed(i, f) for i, f in enumerate(fatbins))
+        + f"const GpuboxFatbin gpubox_fatbins[] = {{\n{rows}    {{0, 0, 0}},\n}};\n"
     )
 
 

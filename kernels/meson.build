@@ -1,14 +1,5 @@
 # Each file is a module of its own, which the driver loads only when a chain needs it.
-kernel_names = ['box', 'fir', 'grow', 'mean', 'point']
-kernel_names += ['convolve', 'shrink', 'total']
-kernel_names += ['bilateral', 'compare', 'grade', 'network', 'planes', 'tally']
-kernel_names += ['demons', 'edges', 'op', 'paint', 'rotate', 'vote', 'wake']
-
-kernel_include = include_directories('.')
-kernel_sources = []
-foreach name : kernel_names
-  kernel_sources += files(name + '.cu')
-endforeach
+kernel_include = include_directories('..')
 
 fatbin_dir = get_option('fatbin_dir')
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc',
@@ -18,8 +9,8 @@ fatbins = []
 origin = 'none: CPU only, since nvcc is missing or disabled'
 if fatbin_dir != ''
   origin = 'from ' + fatbin_dir
-  foreach name : kernel_names
-    fatbins += files(fatbin_dir / name + '.fatbin')
+  foreach name : kernel_modules
+    fatbins += files(fatbin_dir / name.replace('/', '-') + '.fatbin')
   endforeach
 elif nvcc.found()
   gpu_archs = get_option('gpu_archs')
@@ -38,6 +29,7 @@ elif nvcc.found()
 
   origin = 'for ' + ', '.join(gpu_archs)
   nvcc_args = ['-fatbin', '-std=c++17', '--fmad=false', '-Xfatbin=-compress-all']
+  nvcc_args += ['-I', meson.project_source_root()]
   nvcc_args += '-Wno-deprecated-gpu-targets' # CUDA 12 warns of 7.0
   if get_option('werror')
     nvcc_args += ['-Werror', 'all-warnings']
@@ -49,11 +41,11 @@ elif nvcc.found()
   endforeach
   nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(newest)
 
-  foreach name : kernel_names
+  foreach name : kernel_modules
     fatbins += custom_target(
       input: name + '.cu',
-      output: name + '.fatbin',
-      depfile: name + '.d',
+      output: name.replace('/', '-') + '.fatbin',
+      depfile: name.replace('/', '-') + '.d',
       command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'],
     )
   endforeach

@@ -10,11 +10,11 @@
 
 typedef struct Batch {
     struct Batch *next;
-    GpuboxTaskFunc func;
+    GpuboxPoolFunc func;
     void *data;
     size_t scratch;
     int64_t count;
-    gboolean watch;
+    gboolean spin;
     atomic_int_fast64_t taken;
     /* Under the pool's lock. */
     int wanted, joined, working;
@@ -36,13 +36,13 @@ static struct {
           .posted.sleepers = PTHREAD_COND_INITIALIZER,
           .left.sleepers = PTHREAD_COND_INITIALIZER};
 
-static const double WATCH_SECONDS = 1.5e-3;
+static const double SPIN_SECONDS = 1.5e-3;
 
-/* Threads on watch all come for the lock at once, and none holds it long enough for a sleep. */
-static void lock_pool(gboolean watch)
+/* Spinning threads all come for the lock at once, and none holds it long enough for a sleep. */
+static void lock_pool(gboolean spin)
 {
     enum { TRIES = 100 };
-    for (int i = 0; watch && i < TRIES; i++) {
+    for (int i = 0; spin && i < TRIES; i++) {
         if (pthread_mutex_trylock(&pool.lock) == 0)
             return;
         sched_yield();
@@ -50,13 +50,13 @@ static void lock_pool(gboolean watch)
     pthread_mutex_lock(&pool.lock);
 }
 
-/* Like pthread_cond_wait() with the pool's lock, but it may keep watch before it sleeps. */
-static void await(Event *event, gboolean watch)
+/* Like pthread_cond_wait() with the pool's lock, but it may spin before it sleeps. */
+static void await(Event *event, gboolean spin)
 {
     const unsigned count = atomic_load(&event->count);
-    if (watch) {
+    if (spin) {
         pthread_mutex_unlock(&pool.lock);
-        const double end = gpubox_now() + WATCH_SECONDS;
+        const double end = gpubox_now() + SPIN_SECONDS;
         while (atomic_load(&event->count) == count && gpubox_now() < end)
             sched_yield();
         lock_pool(TRUE);
@@ -112,24 +112,24 @@ static void work(Batch *batch, int worker)
 static void *serve(void *unused G_GNUC_UNUSED)
 {
     pthread_mutex_lock(&pool.lock);
-    for (gboolean watch = FALSE;;) {
+    for (gboolean spin = FALSE;;) {
         Batch *batch = pool.batches;
         while (batch && batch->joined == batch->wanted)
             batch = batch->next;
         if (!batch) {
-            await(&pool.posted, watch);
-            watch = FALSE;
+            await(&pool.posted, spin);
+            spin = FALSE;
             continue;
         }
-        watch = batch->watch;
+        spin = batch->spin;
         const int worker = ++batch->joined;
         batch->working++;
         pthread_mutex_unlock(&pool.lock);
         work(batch, worker);
-        lock_pool(watch);
+        lock_pool(spin);
         if (--batch->working == 0) {
             announce(&pool.left);
-            lock_pool(watch);
+            lock_pool(spin);
         }
     }
     return NULL;
@@ -191,13 +191,13 @@ static gboolean run_batch(Batch *batch, int threads, GError **error)
     work(batch, 0);
 
     if (helpers > 0) {
-        lock_pool(batch->watch);
+        lock_pool(batch->spin);
         Batch **link = &pool.batches;
         while (*link != batch)
             link = &(*link)->next;
         *link = batch->next;
         while (batch->working > 0)
-            await(&pool.left, batch->watch);
+            await(&pool.left, batch->spin);
         pthread_mutex_unlock(&pool.lock);
     }
     if (!batch->error)
@@ -206,15 +206,15 @@ static gboolean run_batch(Batch *batch, int threads, GError **error)
     return FALSE;
 }
 
-gboolean gpubox_pool_run(int threads, int64_t count, size_t scratch, GpuboxTaskFunc func,
+gboolean gpubox_pool_run(int threads, int64_t count, size_t scratch, GpuboxPoolFunc func,
                          void *data, GError **error)
 {
     return run_batch(&(Batch){.func = func, .data = data, .scratch = scratch, .count = count},
                      threads, error);
 }
 
-gboolean gpubox_pool_run_on_watch(int count, GpuboxTaskFunc func, void *data, GError **error)
+gboolean gpubox_pool_run_spinning(int count, GpuboxPoolFunc func, void *data, GError **error)
 {
-    return run_batch(&(Batch){.func = func, .data = data, .count = count, .watch = TRUE}, count,
+    return run_batch(&(Batch){.func = func, .data = data, .count = count, .spin = TRUE}, count,
                      error);
 }

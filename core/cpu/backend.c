@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/pool.h"
-#include "cpu/isa.h"
+#include "cpu/pass.h"
 
 enum {
     /* Several for each thread, so that one that falls behind does not hold up the pass. */
@@ -58,16 +58,16 @@ static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
     Cpu *cpu = (Cpu *)base;
     const double start = gpubox_now();
     const GpuboxTarget *target = &work->target;
-    Blocks blocks = {.work = work, .pass = gpubox_isa_pass(cpu->isa, work->pass->kind)};
+    Blocks blocks = {.work = work, .pass = work->pass->type->cpu[cpu->isa]};
     const GpuboxBlockShape shape = blocks.pass->shape(work);
     blocks.columns = gpubox_ceil_div(target->width, shape.width);
     blocks.width = (int32_t)gpubox_ceil_div(target->width, blocks.columns);
     blocks.columns = gpubox_ceil_div(target->width, blocks.width);
 
-    const GpuboxReach *reach = work->pass->reach;
-    const double nanoseconds = work->pass->cpu_cost * target->width * target->height *
-                               work->slices * target->channels * reach[GPUBOX_X].shrink *
-                               reach[GPUBOX_Y].shrink;
+    const GpuboxReach *reach = work->pass->source.reach;
+    const double nanoseconds =
+        work->pass->cpu_cost * target->width * target->height * work->slices * target->channels *
+        gpubox_reach_reduction(&reach[GPUBOX_X]) * gpubox_reach_reduction(&reach[GPUBOX_Y]);
     const int affordable = affordable_threads(cpu, shape.scratch);
     const int threads = (int)CLAMP(nanoseconds / MIN_BLOCK_NANOSECONDS, 1, affordable);
     /* Keeping every thread busy matters more than the halo, and the halo more than balance. */
@@ -88,28 +88,47 @@ static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
 typedef struct {
     const GpuboxCpuOp *op;
     const GpuboxOpHead *args;
+    int64_t grain;
 } Operation;
 
 static gboolean run_items(void *data, int64_t index, int worker G_GNUC_UNUSED,
                           void *scratch G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
     const Operation *operation = data;
-    const int64_t begin = index * operation->op->grain;
+    const int64_t begin = index * operation->grain;
     operation->op->run(operation->args, begin,
-                       MIN(begin + operation->op->grain, operation->args->items));
+                       MIN(begin + operation->grain, operation->args->items));
     return TRUE;
+}
+
+static gboolean run_operation(Cpu *cpu, Operation operation, GError **error)
+{
+    const double start = gpubox_now();
+    const gboolean ok =
+        gpubox_pool_run(cpu->base.threads, gpubox_ceil_div(operation.args->items, operation.grain),
+                        0, run_items, &operation, error);
+    cpu->seconds += gpubox_now() - start;
+    return ok;
 }
 
 static gboolean operate(GpuboxBackend *base, const GpuboxOpWork *work, GError **error)
 {
     Cpu *cpu = (Cpu *)base;
-    const double start = gpubox_now();
-    Operation operation = {gpubox_isa_op(cpu->isa, work->op), work->args};
-    const int64_t count = gpubox_ceil_div(work->args->items, operation.op->grain);
-    const gboolean ok =
-        gpubox_pool_run((int)MIN(count, base->threads), count, 0, run_items, &operation, error);
-    cpu->seconds += gpubox_now() - start;
-    return ok;
+    return run_operation(cpu, (Operation){work->op->cpu[cpu->isa], work->args, work->op->grain},
+                         error);
+}
+
+static void clear_counters(const GpuboxOpHead *args, int64_t begin, int64_t end)
+{
+    memset(args->counters + begin, 0, (end - begin) * sizeof *args->counters);
+}
+
+static gboolean clear(GpuboxBackend *base, uint32_t *words, size_t count, GError **error)
+{
+    const GpuboxOpHead all = {.items = (int64_t)count, .counters = words};
+    return run_operation(
+        (Cpu *)base, (Operation){&(GpuboxCpuOp){clear_counters}, &all, CHUNK_BYTES / sizeof *words},
+        error);
 }
 
 static gboolean copy(GpuboxBackend *base G_GNUC_UNUSED, GpuboxDirection direction G_GNUC_UNUSED,
@@ -160,36 +179,30 @@ static void close_cpu(GpuboxBackend *base)
     g_free(base);
 }
 
-GpuboxBackend *gpubox_cpu_open(const GpuboxConfig *config)
+GpuboxBackend *gpubox_cpu_open(int isa, int threads, size_t budget)
 {
     Cpu *cpu = g_new0(Cpu, 1);
-    cpu->isa = config->isa;
-    cpu->budget = config->memory;
+    cpu->isa = isa;
+    cpu->budget = budget;
     cpu->base = (GpuboxBackend){.name = "cpu",
-                                .device = gpubox_cpu_describe(config),
+                                .device = gpubox_cpu_describe(isa, threads),
                                 .host_memory = TRUE,
-                                .threads = config->threads,
+                                .fuses_weighting = TRUE,
+                                .threads = threads,
                                 .reserve = reserve,
                                 .transfer = transfer,
                                 .run = run,
                                 .operate = operate,
+                                .clear = clear,
                                 .copy = copy,
                                 .finish = finish,
                                 .close = close_cpu};
     return &cpu->base;
 }
 
-char *gpubox_cpu_describe(const GpuboxConfig *config)
+char *gpubox_cpu_describe(int isa, int threads)
 {
-    const char *isa = gpubox_isa_name(config->isa);
-    return config->threads == 1 ? g_strdup_printf(_("%s, 1 thread"), isa)
-                                : g_strdup_printf(_("%s, %d threads"), isa, config->threads);
-}
-
-char *gpubox_describe_cpu(void)
-{
-    GpuboxConfig config = {.isa = gpubox_isa_best(), .threads = gpubox_pool_cores()};
-    /* Bad settings are a job's to report; they leave the defaults here. */
-    (void)gpubox_settings_resolve(NULL, &config, NULL);
-    return gpubox_cpu_describe(&config);
+    const char *name = gpubox_isa_name(isa);
+    return threads == 1 ? g_strdup_printf(_("%s, 1 thread"), name)
+                        : g_strdup_printf(_("%s, %d threads"), name, threads);
 }

@@ -2,7 +2,8 @@
 
 #include "plan/backend.h"
 
-GpuboxBackend *gpubox_cpu_open(const GpuboxConfig *config);
+/* `budget` is the memory setting, or 0. */
+GpuboxBackend *gpubox_cpu_open(int isa, int threads, size_t budget);
 
 /* Such as "AVX2, 8 threads". */
-char *gpubox_cpu_describe(const GpuboxConfig *config);
+char *gpubox_cpu_describe(int isa, int threads);

@@ -2,7 +2,7 @@
  * may run on to a whole number of groups; planes are never touched past the pixels asked for. */
 #pragma once
 
-#include "cpu/isa.h"
+#include "cpu/pass.h"
 #include "cpu/vec.h"
 
 enum {

@@ -3,7 +3,7 @@
  * and stores need no alignment. */
 #pragma once
 
-#include "pixel.h"
+#include "kernels/common/pixel.h"
 
 #if defined(__AVX512F__)
 #include <immintrin.h>

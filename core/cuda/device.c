@@ -1,7 +1,7 @@
 #include "cuda/device.h"
 
 #include "cuda/fatbins.h"
-#include "cuda/lane.h"
+#include "cuda/stream.h"
 
 static const double REFERENCE_KILOHERTZ = GPUBOX_REFERENCE_MULTIPROCESSORS * 1.98e6;
 
@@ -54,7 +54,7 @@ static void unload(void *fatbin G_GNUC_UNUSED, void *module, void *data G_GNUC_U
 void gpubox_device_stop(GpuboxDevice *device)
 {
     const gboolean entered = gpubox_device_enter(device, NULL);
-    gpubox_lane_destroy_idle(device, entered);
+    gpubox_stream_destroy_idle(device, entered);
     if (entered) {
         g_hash_table_foreach(device->modules, unload, NULL);
         gpubox_device_leave(TRUE, NULL);
@@ -77,10 +77,11 @@ gboolean gpubox_device_leave(gboolean ok, GError **error)
     return GPUBOX_CUDA(ok ? error : NULL, cuCtxPopCurrent, &ours) && ok;
 }
 
-static CuFunction *load_function(GpuboxDevice *device, const char *name, GError **error)
+static CuFunction *load_function(GpuboxDevice *device, const char *source, const char *name,
+                                 GError **error)
 {
     const GpuboxFatbin *fatbin = gpubox_fatbins;
-    while (fatbin->name && !g_str_has_prefix(name, fatbin->name))
+    while (fatbin->name && !g_str_equal(source, fatbin->name))
         fatbin++;
     g_assert(fatbin->name);
 
@@ -97,12 +98,13 @@ static CuFunction *load_function(GpuboxDevice *device, const char *name, GError 
     return function;
 }
 
-CuFunction *gpubox_device_function(GpuboxDevice *device, const char *name, GError **error)
+CuFunction *gpubox_device_function(GpuboxDevice *device, const char *module, const char *name,
+                                   GError **error)
 {
     pthread_mutex_lock(&device->lock);
     CuFunction *function = g_hash_table_lookup(device->functions, name);
     if (!function)
-        function = load_function(device, name, error);
+        function = load_function(device, module, name, error);
     pthread_mutex_unlock(&device->lock);
     return function;
 }

@@ -22,13 +22,13 @@ typedef struct {
 
     pthread_mutex_t lock; /* for what follows */
     GHashTable *modules, *functions;
-    struct GpuboxLane *idle_lanes;
+    struct GpuboxStream *idle_streams;
 } GpuboxDevice;
 
 /* The driver must be started, but the device need not be. */
 gboolean gpubox_device_query(int index, GpuboxDeviceFacts *facts, GError **error);
 
-/* The slow calls that make a context and give it back. roster.h says when they are made. */
+/* The slow calls that make a context and give it back. devices.h says when they are made. */
 GpuboxDevice *gpubox_device_start(int index, GError **error);
 void gpubox_device_stop(GpuboxDevice *device);
 
@@ -38,4 +38,5 @@ gboolean gpubox_device_enter(GpuboxDevice *device, GError **error);
 gboolean gpubox_device_leave(gboolean ok, GError **error);
 
 /* Loads the kernel's module on first use. The context must be current. */
-CuFunction *gpubox_device_function(GpuboxDevice *device, const char *name, GError **error);
+CuFunction *gpubox_device_function(GpuboxDevice *device, const char *module, const char *name,
+                                   GError **error);

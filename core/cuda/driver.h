@@ -58,6 +58,7 @@ enum {
     X(cuMemFreeHost, "", (void *pointer))                                                          \
     X(cuMemcpyHtoDAsync, "_v2", (CuPointer to, const void *from, size_t bytes, CuStream *stream))  \
     X(cuMemcpyDtoHAsync, "_v2", (void *to, CuPointer from, size_t bytes, CuStream *stream))        \
+    X(cuMemsetD32Async, "", (CuPointer to, unsigned value, size_t count, CuStream *stream))        \
     X(cuStreamCreate, "", (CuStream * *stream, unsigned flags))                                    \
     X(cuStreamDestroy, "_v2", (CuStream * stream))                                                 \
     X(cuStreamSynchronize, "", (CuStream * stream))                                                \

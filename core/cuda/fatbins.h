@@ -2,8 +2,8 @@
 #pragma once
 
 typedef struct {
-    const char *name; /* of the .cu file, which its kernels' names start with */
-    const char *image;
+    const char *name; /* of the module: "blur/box" is kernels/blur/box.cu */
+    const char *image, *end;
 } GpuboxFatbin;
 
 /* Ends with a NULL name, and holds nothing else in a build without nvcc. */

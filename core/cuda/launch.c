@@ -1,7 +1,7 @@
 #include "cuda/launch.h"
 
-gboolean gpubox_kernel_get(GpuboxLane *lane, GpuboxKernel *kernel, int threads, GError **error,
-                           const char *name_format, ...)
+gboolean gpubox_kernel_get(GpuboxStream *stream, GpuboxKernel *kernel, int threads, GError **error,
+                           const char *module, const char *name_format, ...)
 {
     char name[64];
     va_list arguments;
@@ -10,61 +10,56 @@ gboolean gpubox_kernel_get(GpuboxLane *lane, GpuboxKernel *kernel, int threads, 
     va_end(arguments);
 
     int blocks = 0;
-    *kernel = (GpuboxKernel){gpubox_device_function(lane->device, name, error), threads, 0, 1};
+    *kernel =
+        (GpuboxKernel){gpubox_device_function(stream->device, module, name, error), threads, 0, 1};
     if (!kernel->function || !GPUBOX_CUDA(error, cuOccupancyMaxActiveBlocksPerMultiprocessor,
                                           &blocks, kernel->function, threads, 0))
         return FALSE;
-    kernel->resident = (int64_t)MAX(blocks, 1) * lane->device->facts.multiprocessors;
+    kernel->resident = (int64_t)MAX(blocks, 1) * stream->device->facts.multiprocessors;
     return TRUE;
 }
 
-int32_t gpubox_launch_slices(const GpuboxWork *work)
-{
-    enum { MAX_GRID_Y = 65535 };
-    if (MAX(MAX(work->source.slice_stride, work->side.slice_stride), work->target.slice_stride) >
-        G_MAXUINT32)
-        return 1;
-    switch (work->pass->kind) {
-    case GPUBOX_PASS_BOX:
-        return gpubox_box_takes_slices(work) ? MAX_GRID_Y : 1;
-    case GPUBOX_PASS_POINT:
-    case GPUBOX_PASS_FIR:
-    case GPUBOX_PASS_GROW:
-    case GPUBOX_PASS_MEAN:
-    case GPUBOX_PASS_CONVOLVE:
-    case GPUBOX_PASS_TOTAL:
-    case GPUBOX_PASS_SHRINK:
-        return MAX_GRID_Y;
-    default:
-        return 1;
-    }
-}
-
 /* A slice's blocks lie along the grid's first dimension, since the others stop at 65,535. */
-static gboolean enqueue(GpuboxLane *lane, const GpuboxKernel *kernel, int64_t blocks,
+static gboolean enqueue(GpuboxStream *stream, const GpuboxKernel *kernel, int64_t blocks,
                         void *arguments, GError **error)
 {
     return GPUBOX_CUDA(error, cuLaunchKernel, kernel->function, (unsigned)blocks, kernel->slices, 1,
-                       kernel->threads, 1, 1, 0, lane->stream, &arguments, NULL);
+                       kernel->threads, 1, 1, 0, stream->handle, &arguments, NULL);
 }
 
 /* The first launch after a copy or a pause is slow to start, which is no time spent computing. So
  * an empty kernel takes that delay, and the clock starts behind it. */
-static gboolean start_clock(GpuboxLane *lane, GError **error)
+gboolean gpubox_stream_start_clock(GpuboxStream *stream, GError **error)
 {
-    const GpuboxKernel wake = {gpubox_device_function(lane->device, "wake", error), 1, 0, 1};
-    lane->timing = wake.function && enqueue(lane, &wake, 1, &(int){0}, error) &&
-                   GPUBOX_CUDA(error, cuEventRecord, lane->started, lane->stream);
-    return lane->timing;
+    if (stream->timing)
+        return TRUE;
+    const GpuboxKernel wake = {gpubox_device_function(stream->device, "common/wake", "wake", error),
+                               1, 0, 1};
+    stream->timing = wake.function && enqueue(stream, &wake, 1, &(int){0}, error) &&
+                     GPUBOX_CUDA(error, cuEventRecord, stream->started, stream->handle);
+    return stream->timing;
 }
 
-gboolean gpubox_kernel_launch(GpuboxLane *lane, const GpuboxKernel *kernel, int64_t blocks,
+gboolean gpubox_kernel_launch(GpuboxStream *stream, const GpuboxKernel *kernel, int64_t blocks,
                               void *arguments, GError **error)
 {
     if (blocks > G_MAXINT32)
         return gpubox_fail(error, GPUBOX_ERROR_DEVICE, _("a tile is too large for the GPU"));
-    return (lane->timing || start_clock(lane, error)) &&
-           enqueue(lane, kernel, blocks, arguments, error);
+    return gpubox_stream_start_clock(stream, error) &&
+           enqueue(stream, kernel, blocks, arguments, error);
+}
+
+gboolean gpubox_launch(GpuboxStream *stream, const GpuboxWork *work, int threads, int64_t blocks,
+                       void *arguments, GError **error, const char *module, const char *name_format,
+                       ...)
+{
+    va_list values;
+    va_start(values, name_format);
+    g_autofree char *name = g_strdup_vprintf(name_format, values);
+    va_end(values);
+    const GpuboxKernel kernel = {gpubox_device_function(stream->device, module, name, error),
+                                 threads, 0, work->slices};
+    return kernel.function && gpubox_kernel_launch(stream, &kernel, blocks, arguments, error);
 }
 
 int32_t gpubox_kernel_block_rows(const GpuboxKernel *kernel, int64_t strips, int32_t height,

@@ -21,29 +21,26 @@ static int32_t side_within(double most, int32_t grain, int32_t size)
     return (int32_t)MIN(gpubox_round_up(gpubox_ceil_div(size, count), grain), size);
 }
 
-/* A very wide box keeps 8 bytes for each sample of its target, so it goes in bands. Each band
- * starts by summing a window's rows, and is no shorter than that. */
 int32_t gpubox_pieces_most_rows(const GpuboxWork *work)
 {
-    enum { BANDS = 4, LEAST_ROWS = 1024 };
-    const int32_t height = work->target.height;
-    if (work->pass->kind != GPUBOX_PASS_BOX || gpubox_box_takes_slices(work))
-        return height;
-    const int32_t rows = MAX(MAX(height / BANDS, LEAST_ROWS), 2 * work->pass->box.radius_y);
-    return (int32_t)MIN(gpubox_round_up(rows, MAX_GRAIN), height);
+    const GpuboxPassClass *type = work->pass->type;
+    return type->most_rows ? (int32_t)MIN(gpubox_round_up(type->most_rows(work), MAX_GRAIN),
+                                          work->target.height)
+                           : work->target.height;
 }
 
 GpuboxPieces gpubox_pieces_cut(const GpuboxWork *work, const GpuboxDeviceFacts *device)
 {
     const GpuboxPass *pass = work->pass;
     const GpuboxTarget *target = &work->target;
-    const GpuboxReach *across = &pass->reach[GPUBOX_X];
-    const GpuboxReach *down = &pass->reach[gpubox_pass_down(pass)];
+    const GpuboxReach *across = &pass->source.reach[GPUBOX_X];
+    const GpuboxReach *down = &pass->source.reach[gpubox_pass_down(pass)];
     const int32_t grain = (int32_t)CLAMP(
         gpubox_round_up(MAX(across->count, down->count), MIN_GRAIN), MIN_GRAIN, MAX_GRAIN);
     const double squares = MIN(SQUARES_PER_MULTIPROCESSOR * device->multiprocessors, MAX_SQUARES);
-    const double seconds = 1e-9 * pass->gpu_cost * device->slowness * across->shrink *
-                           down->shrink * MAX(target->channels, work->source.channels);
+    const double seconds = 1e-9 * pass->gpu_cost * device->slowness *
+                           gpubox_reach_reduction(across) * gpubox_reach_reduction(down) *
+                           MAX(target->channels, work->source.channels);
     const double pixels = MAX(PIECE_SECONDS / seconds, squares * grain * grain / target->channels);
 
     GpuboxPieces pieces = {.whole = *work};

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "cuda/launch_op.h"
+#include "cuda/launch.h"
 
 typedef struct {
     GpuboxWork whole;

@@ -1,7 +1,7 @@
 #include "plan/analysis.h"
 
 /* The scratch starts with the counters. */
-enum { TALLY_BYTES = GPUBOX_TALLY * sizeof(uint32_t) };
+enum { COUNTER_BYTES = GPUBOX_OP_COUNTERS * sizeof(uint32_t) };
 
 void gpubox_findings_clear(GpuboxFindings *findings)
 {
@@ -10,75 +10,92 @@ void gpubox_findings_clear(GpuboxFindings *findings)
     *findings = (GpuboxFindings){.field = findings->field};
 }
 
-size_t gpubox_survey_claim(GpuboxSurveyPass *pass, size_t bytes)
+int gpubox_plan_add_analysis(GpuboxPlan *plan, const GpuboxAnalysisPass *analysis, size_t bytes)
 {
-    const size_t offset = MAX(pass->scratch_claimed, TALLY_BYTES);
+    for (int i = 0; i < analysis->input_count; i++)
+        gpubox_plan_plane(plan, analysis->inputs[i])->whole = TRUE;
+    const int64_t words = gpubox_ceil_div((int64_t)MAX(bytes, 1), sizeof(float));
+    g_assert(words <= G_MAXINT32);
+    const int current = plan->current;
+    const int32_t slices = gpubox_plan_slices(plan, current);
+    const GpuboxPass pass = {.settings = GPUBOX_KEEP(plan, *analysis),
+                             .cpu_cost = analysis->cpu_cost,
+                             .gpu_cost = analysis->gpu_cost};
+    *gpubox_plan_add(plan, pass) = (GpuboxPlane){
+        .size = {(int32_t)words, 1, slices}, .type = GPUBOX_F32, .channels = 1, .whole = TRUE};
+    plan->current = current;
+    return gpubox_plan_length(plan);
+}
+
+size_t gpubox_analysis_claim(GpuboxAnalysisPass *pass, size_t bytes)
+{
+    const size_t offset = MAX(pass->scratch_claimed, COUNTER_BYTES);
     pass->scratch_claimed = offset + gpubox_round_up((int64_t)bytes, GPUBOX_BUFFER_ALIGN);
     pass->scratch_bytes = MAX(pass->scratch_bytes, pass->scratch_claimed);
     return offset;
 }
 
-void gpubox_survey_share(GpuboxSurveyPass *pass, size_t offset)
+void gpubox_analysis_share(GpuboxAnalysisPass *pass, size_t offset)
 {
     pass->scratch_claimed = offset;
 }
 
-static gboolean go_on(void *survey, GError **error)
+static gboolean go_on(void *data, GError **error)
 {
-    return gpubox_survey_advance(survey, 0, error);
+    GpuboxAnalysis *analysis = data;
+    return analysis->advance(analysis, 0, error);
 }
 
-gboolean gpubox_survey_operate(GpuboxSurvey *survey, GpuboxOp op, GpuboxOpHead *args,
-                               GError **error)
+gboolean gpubox_analysis_operate(GpuboxAnalysis *analysis, const GpuboxOp *op, GpuboxOpHead *args,
+                                 GError **error)
 {
-    GpuboxBackend *backend = survey->run->backend;
-    const GpuboxOpWork work = {op, args, go_on, survey};
-    args->tally = gpubox_survey_at(survey, 0);
-    return args->items == 0 || (go_on(survey, error) && backend->operate(backend, &work, error));
+    GpuboxBackend *backend = analysis->backend;
+    const GpuboxOpWork work = {op, args, go_on, analysis};
+    args->counters = gpubox_analysis_at(analysis, 0);
+    return args->items == 0 || (go_on(analysis, error) && backend->operate(backend, &work, error));
 }
 
-gboolean gpubox_survey_tally(GpuboxSurvey *survey, GpuboxOp op, GpuboxOpHead *args,
-                             uint32_t *counters, size_t count, GError **error)
+gboolean gpubox_analysis_count(GpuboxAnalysis *analysis, const GpuboxOp *op, GpuboxOpHead *args,
+                               uint32_t *counters, size_t count, GError **error)
 {
-    void *tally = gpubox_survey_at(survey, 0);
-    return gpubox_survey_clear(survey, tally, GPUBOX_TALLY, error) &&
-           gpubox_survey_operate(survey, op, args, error) &&
-           gpubox_survey_fetch(survey, counters, tally, count * sizeof *counters, error);
+    void *totals = gpubox_analysis_at(analysis, 0);
+    return gpubox_analysis_clear(analysis, totals, GPUBOX_OP_COUNTERS, error) &&
+           gpubox_analysis_operate(analysis, op, args, error) &&
+           gpubox_analysis_fetch(analysis, counters, totals, count * sizeof *counters, error);
 }
 
-gboolean gpubox_survey_clear(GpuboxSurvey *survey, void *memory, size_t words, GError **error)
+gboolean gpubox_analysis_clear(GpuboxAnalysis *analysis, void *memory, size_t words, GError **error)
 {
-    GpuboxClearArgs args = {.head.items = (int64_t)words, .words = memory};
-    return gpubox_survey_operate(survey, GPUBOX_OP_CLEAR, &args.head, error);
+    return go_on(analysis, error) &&
+           analysis->backend->clear(analysis->backend, memory, words, error);
 }
 
-static gboolean copy(GpuboxSurvey *survey, GpuboxDirection direction, void *to, const void *from,
-                     size_t bytes, GError **error)
+static gboolean copy(GpuboxAnalysis *analysis, GpuboxDirection direction, void *to,
+                     const void *from, size_t bytes, GError **error)
 {
-    GpuboxBackend *backend = survey->run->backend;
-    return bytes == 0 || (gpubox_survey_finish(survey, error) &&
+    GpuboxBackend *backend = analysis->backend;
+    return bytes == 0 || (gpubox_analysis_finish(analysis, error) &&
                           backend->copy(backend, direction, to, from, bytes, error));
 }
 
-gboolean gpubox_survey_fetch(GpuboxSurvey *survey, void *to, const void *from, size_t bytes,
-                             GError **error)
+gboolean gpubox_analysis_fetch(GpuboxAnalysis *analysis, void *to, const void *from, size_t bytes,
+                               GError **error)
 {
-    return copy(survey, GPUBOX_WRITE, to, from, bytes, error);
+    return copy(analysis, GPUBOX_WRITE, to, from, bytes, error);
 }
 
-gboolean gpubox_survey_store(GpuboxSurvey *survey, void *to, const void *from, size_t bytes,
-                             GError **error)
+gboolean gpubox_analysis_store(GpuboxAnalysis *analysis, void *to, const void *from, size_t bytes,
+                               GError **error)
 {
-    return copy(survey, GPUBOX_READ, to, from, bytes, error);
+    return copy(analysis, GPUBOX_READ, to, from, bytes, error);
 }
 
-gboolean gpubox_survey_finish(GpuboxSurvey *survey, GError **error)
+gboolean gpubox_analysis_finish(GpuboxAnalysis *analysis, GError **error)
 {
-    GpuboxRun *run = survey->run;
-    return run->backend->finish(run->backend, &run->report.compute_seconds, error);
+    return analysis->backend->finish(analysis->backend, analysis->compute_seconds, error);
 }
 
-void *gpubox_survey_allocate(size_t count, size_t size, GError **error)
+void *gpubox_analysis_allocate(size_t count, size_t size, GError **error)
 {
     void *memory = g_try_malloc0_n(MAX(count, 1), size);
     if (!memory) {

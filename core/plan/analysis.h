@@ -1,57 +1,86 @@
-/* Surveys: passes whose course depends on what is in the picture.
+/* Analyses: passes whose course depends on what is in the picture.
  *
- * A survey is host code that both back ends share. It has its back end run ops (op.h) over whole
+ * An analysis is host code that both back ends share. It has its back end run ops (op.h) over whole
  * planes, reads back short lists, decides what to do next, and leaves data in its target for later
  * passes. Its memory on the back end is fixed when the plan is made. */
 #pragma once
 
-#include "run/executor.h"
+#include "plan/backend.h"
 
-typedef struct GpuboxExecution GpuboxExecution;
+/* What the analyses found in one picture. */
+typedef struct {
+    char *text;
+    GpuboxShape *shapes;
+    size_t shape_count;
+    GpuboxField field; /* its vectors are freed with g_free() */
+} GpuboxFindings;
 
-struct GpuboxSurvey {
-    GpuboxRun *run;
-    GpuboxFindings *findings; /* of its slice; for a joint survey, of each of the target's */
+/* Frees the text and the shapes, for a later filter's. The field stays. */
+void gpubox_findings_clear(GpuboxFindings *findings);
+
+/* One run of an analysis. The executor fills it in. */
+typedef struct GpuboxAnalysis GpuboxAnalysis;
+
+struct GpuboxAnalysis {
+    GpuboxBackend *backend;
+    GpuboxFindings *findings; /* of its slice; for a joint analysis, of each of the target's */
     void *target;             /* on the back end */
     int64_t target_stride, target_slice_stride;
     uint8_t *scratch; /* on the back end */
-    GpuboxExecution *execution;
-    int plane;
-    int32_t slice; /* 0 for a joint survey */
+    gboolean keep_fields;
+    size_t picture; /* the job's first one, from 0, that gets an output from this stack */
+    double *compute_seconds;
+
+    /* Describes the slice in one of the inputs, and makes it first if nothing has needed it yet.
+     * The tiles that make it overwrite the scratch. */
+    gboolean (*read)(GpuboxAnalysis *self, int input, GpuboxSource *source, GError **error);
+    /* Says how much of the analysis is done. Fails if the caller cancels. */
+    gboolean (*advance)(GpuboxAnalysis *self, double fraction, GError **error);
+    /* Adds a line to the report's warning. */
+    void (*warn)(GpuboxAnalysis *self, const char *text);
 };
 
-/* While planning: makes room in the scratch, and returns where. */
-size_t gpubox_survey_claim(GpuboxSurveyPass *pass, size_t bytes);
-/* Later claims share the room of the one at `offset`, and of those that followed it. */
-void gpubox_survey_share(GpuboxSurveyPass *pass, size_t offset);
+enum { GPUBOX_ANALYSIS_INPUTS = 24 };
 
-static inline void *gpubox_survey_at(const GpuboxSurvey *survey, size_t offset)
+typedef struct {
+    gboolean (*run)(GpuboxAnalysis *analysis, const void *settings, GError **error);
+    const void *settings;                            /* owned by the plan */
+    int inputs[GPUBOX_ANALYSIS_INPUTS], input_count; /* planes */
+    size_t scratch_bytes, scratch_claimed;           /* in all, and before the next claim */
+    gboolean joint;            /* it runs once and sees all slices, instead of once for each */
+    double cpu_cost, gpu_cost; /* as a pass's, for each sample of the current plane */
+} GpuboxAnalysisPass;
+
+/* Adds an analysis, and returns its target: a whole plane that holds `bytes` of data in any form
+ * for each slice. The current plane stays. */
+int gpubox_plan_add_analysis(GpuboxPlan *plan, const GpuboxAnalysisPass *analysis, size_t bytes);
+
+/* While planning: makes room in the scratch, and returns where. */
+size_t gpubox_analysis_claim(GpuboxAnalysisPass *pass, size_t bytes);
+/* Later claims share the room of the one at `offset`, and of those that followed it. */
+void gpubox_analysis_share(GpuboxAnalysisPass *pass, size_t offset);
+
+static inline void *gpubox_analysis_at(const GpuboxAnalysis *analysis, size_t offset)
 {
-    return survey->scratch + offset;
+    return analysis->scratch + offset;
 }
 
-/* Describes the slice in one of the pass's inputs, and makes it first if nothing has needed it yet.
- * The tiles that make it overwrite the scratch. */
-gboolean gpubox_survey_read(GpuboxSurvey *survey, int input, GpuboxSource *source, GError **error);
-
-/* Says how much of the survey is done. Fails if the caller cancels. */
-gboolean gpubox_survey_advance(GpuboxSurvey *survey, double fraction, GError **error);
-
-gboolean gpubox_survey_operate(GpuboxSurvey *survey, GpuboxOp op, GpuboxOpHead *args,
-                               GError **error);
+gboolean gpubox_analysis_operate(GpuboxAnalysis *analysis, const GpuboxOp *op, GpuboxOpHead *args,
+                                 GError **error);
 /* The same for an op that counts. Its counters start at 0, and the first `count` are fetched. */
-gboolean gpubox_survey_tally(GpuboxSurvey *survey, GpuboxOp op, GpuboxOpHead *args,
-                             uint32_t *counters, size_t count, GError **error);
-gboolean gpubox_survey_clear(GpuboxSurvey *survey, void *memory, size_t words, GError **error);
+gboolean gpubox_analysis_count(GpuboxAnalysis *analysis, const GpuboxOp *op, GpuboxOpHead *args,
+                               uint32_t *counters, size_t count, GError **error);
+gboolean gpubox_analysis_clear(GpuboxAnalysis *analysis, void *memory, size_t words,
+                               GError **error);
 
 /* To the host from the back end, and the other way. */
-gboolean gpubox_survey_fetch(GpuboxSurvey *survey, void *to, const void *from, size_t bytes,
-                             GError **error);
-gboolean gpubox_survey_store(GpuboxSurvey *survey, void *to, const void *from, size_t bytes,
-                             GError **error);
+gboolean gpubox_analysis_fetch(GpuboxAnalysis *analysis, void *to, const void *from, size_t bytes,
+                               GError **error);
+gboolean gpubox_analysis_store(GpuboxAnalysis *analysis, void *to, const void *from, size_t bytes,
+                               GError **error);
 
 /* Waits for the ops so far, and counts their time. */
-gboolean gpubox_survey_finish(GpuboxSurvey *survey, GError **error);
+gboolean gpubox_analysis_finish(GpuboxAnalysis *analysis, GError **error);
 
 /* Zeroed host memory, to be freed with g_free(); or NULL and an error. */
-void *gpubox_survey_allocate(size_t count, size_t size, GError **error);
+void *gpubox_analysis_allocate(size_t count, size_t size, GError **error);

@@ -33,7 +33,7 @@ typedef struct {
     int32_t chunk[GPUBOX_AXES];
 } GpuboxTransfer;
 
-/* Divides the buffer into stretches of at most `bytes`, and returns their number. */
+/* Divides the buffer into chunks of at most `bytes`, and returns their number. */
 int64_t gpubox_transfer_divide(GpuboxTransfer *transfer, size_t bytes);
 
 /* How many threads may work on it. */

@@ -33,16 +33,25 @@ static Range apply_edge(Range range, int32_t size, int32_t edge)
                    turns_at_end ? size : MAX(first, last) + 1};
 }
 
+/* The first source pixel that target pixel j reads. */
+static int32_t first_read(const GpuboxReach *reach, int32_t j)
+{
+    const int64_t scaled = j * reach->numerator + reach->phase;
+    return (int32_t)(scaled / reach->denominator - (scaled % reach->denominator < 0)) +
+           reach->first;
+}
+
 static GpuboxSpan source_span(const GpuboxReach *reach, GpuboxSpan target, int32_t target_size,
                               int32_t size)
 {
+    if (reach->unbounded)
+        return (GpuboxSpan){0, size};
     GpuboxSpan pieces[2];
     const int count = gpubox_span_split(target, target_size, pieces);
     Range all = {G_MAXINT32, G_MININT32};
     for (int i = 0; i < count; i++) {
         const int32_t last = pieces[i].start + pieces[i].length - 1;
-        Range range = {pieces[i].start * reach->shrink / reach->grow + reach->first,
-                       last * reach->shrink / reach->grow + reach->first + reach->count};
+        Range range = {first_read(reach, pieces[i].start), first_read(reach, last) + reach->count};
         range = apply_edge(range, size, reach->edge);
         /* The second piece is one turn further round. */
         all = (Range){MIN(all.begin, range.begin + i * size), MAX(all.end, range.end + i * size)};
@@ -74,14 +83,15 @@ void gpubox_span_trace(const GpuboxPlan *plan, int last, int axis, GpuboxSpan ou
     memset(spans, 0, last * sizeof *spans);
     spans[last] = output;
     for (int i = last - 1; i >= 0; i--) {
-        if (!gpubox_stretch_makes(plan, last, i + 1, spans[i + 1].length))
+        if (!gpubox_segment_makes(plan, last, i + 1, spans[i + 1].length))
             continue;
         const GpuboxPass *pass = gpubox_plan_pass(plan, i);
         const int32_t target_size = gpubox_plan_plane(plan, i + 1)->size[axis];
-        const int32_t size = gpubox_plan_plane(plan, pass->source)->size[axis];
-        require(&spans[pass->source],
-                source_span(&pass->reach[axis], spans[i + 1], target_size, size), size, axis);
-        if (pass->has_side)
-            require(&spans[pass->side], spans[i + 1], target_size, axis);
+        for (int k = 0; k <= pass->side_count; k++) {
+            const GpuboxInput *input = &pass->inputs[k];
+            const int32_t size = gpubox_plan_plane(plan, input->plane)->size[axis];
+            require(&spans[input->plane],
+                    source_span(&input->reach[axis], spans[i + 1], target_size, size), size, axis);
+        }
     }
 }

@@ -12,13 +12,13 @@ typedef struct {
 /* Cuts a span where it wraps round, and returns the number of pieces. */
 int gpubox_span_split(GpuboxSpan span, int32_t size, GpuboxSpan pieces[2]);
 
-/* Fills in a span for each plane up to `last`, given that one's. Planes that its stretch neither
+/* Fills in a span for each plane up to `last`, given that one's. Planes that its segment neither
  * reads nor writes get empty ones. */
 void gpubox_span_trace(const GpuboxPlan *plan, int last, int axis, GpuboxSpan output,
                        GpuboxSpan *spans);
 
-/* Whether the stretch that ends with plane `last` makes `plane`, whose span has this length. */
-static inline gboolean gpubox_stretch_makes(const GpuboxPlan *plan, int last, int plane,
+/* Whether the segment that ends with plane `last` makes `plane`, whose span has this length. */
+static inline gboolean gpubox_segment_makes(const GpuboxPlan *plan, int last, int plane,
                                             int32_t length)
 {
     return plane == last || (length > 0 && !gpubox_plan_plane(plan, plane)->whole);

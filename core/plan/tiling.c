@@ -49,9 +49,9 @@ static size_t place_planes(const GpuboxPlan *plan, int planes, const size_t *siz
     g_autofree int *last_use = g_new0(int, planes);
     for (int i = 1; i < planes; i++) {
         const GpuboxPass *pass = gpubox_plan_pass(plan, i - 1);
-        last_use[i] = last_use[pass->source] = i;
-        if (pass->has_side)
-            last_use[pass->side] = i;
+        last_use[i] = i;
+        for (int k = 0; k <= pass->side_count; k++)
+            last_use[pass->inputs[k].plane] = i;
     }
 
     g_autofree int *slot_of = g_new0(int, planes);
@@ -105,26 +105,32 @@ static GpuboxTiling evaluate(const GpuboxTilingRequest *request, const int32_t *
     }
 
     for (int i = 1; i <= length; i++) {
-        if (!gpubox_stretch_makes(plan, length, i, xs[i].largest))
+        if (!gpubox_segment_makes(plan, length, i, xs[i].largest))
             continue;
         const GpuboxPass *pass = gpubox_plan_pass(plan, i - 1);
-        const int from = pass->source;
+        const int from = pass->source.plane;
         const GpuboxPlane *source = gpubox_plan_plane(plan, from);
+        const double read = pass->source.reach[GPUBOX_X].unbounded
+                                ? 0
+                                : xs[from].total * ys[from].total * zs[from].total;
         tiling.work += 1e-9 * pass->cpu_cost * source->channels *
-                       MAX(xs[from].total * ys[from].total * zs[from].total,
-                           xs[i].total * ys[i].total * zs[i].total);
+                       MAX(read, xs[i].total * ys[i].total * zs[i].total);
         if (!request->backend->scratch)
             continue;
         const int down = gpubox_pass_down(pass);
         const Extent *rows = down == GPUBOX_Z ? zs : ys;
         const GpuboxWork largest = {
             .pass = pass,
+            .settings = pass->settings,
             .source = {.x.extent = source->whole ? source->size[GPUBOX_X] : xs[from].largest,
                        .y.extent = source->whole ? source->size[down] : rows[from].largest,
                        .type = source->type,
                        .channels = source->channels,
                        .weighting = pass->weigh},
-            .target = {.width = xs[i].largest, .height = rows[i].largest},
+            .target = {.width = xs[i].largest,
+                       .height = rows[i].largest,
+                       .type = gpubox_plan_plane(plan, i)->type,
+                       .channels = gpubox_plan_plane(plan, i)->channels},
         };
         tiling.scratch_bytes = MAX(tiling.scratch_bytes, request->backend->scratch(&largest));
     }

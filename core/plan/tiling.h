@@ -6,7 +6,7 @@
 typedef struct {
     const GpuboxPlan *plan;
     const GpuboxBackend *backend;
-    int last; /* the plane that ends the stretch; whole planes get no buffer here */
+    int last; /* the plane that ends the segment; whole planes get no buffer here */
     GpuboxSpan region[GPUBOX_STACK_AXES];
     /* The passes use the caller's pixels, so these planes need no buffer. */
     gboolean direct_input, direct_output;

@@ -2,13 +2,10 @@
 
 #include <string.h>
 
-#include "plan/analysis.h"
 #include "run/layout.h"
 
-typedef GpuboxStretch Stretch;
-
 /* A task on one back end. */
-struct GpuboxExecution {
+typedef struct {
     GpuboxRun *run;
     const GpuboxTask *task;
     GpuboxLayout layout;
@@ -16,13 +13,11 @@ struct GpuboxExecution {
     gboolean *made; /* for each whole plane */
     double work_done;
     /* For the tile in hand: */
-    const Stretch *stretch;
-    double kept; /* the fraction of the stretch that another back end would not repeat */
+    const GpuboxSegment *segment;
+    double kept; /* the fraction of the segment that another back end would not repeat */
     GpuboxSpan *spans[GPUBOX_STACK_AXES]; /* of each plane */
-    double pass_start, pass_share;        /* of the stretch, for the pass in hand */
-};
-
-typedef GpuboxExecution Execution;
+    double pass_start, pass_share;        /* of the segment, for the pass in hand */
+} Execution;
 
 /* Where a plane of the tile in hand is. */
 typedef struct {
@@ -31,34 +26,30 @@ typedef struct {
     GpuboxSpan span[GPUBOX_STACK_AXES];
 } View;
 
-/* The fraction of the run that is done, when this fraction of a stretch is. */
-static double progress_of(const Execution *e, const Stretch *stretch, double fraction)
+/* The fraction of the run that is done, when this fraction of a segment is. */
+static double progress_of(const Execution *e, const GpuboxSegment *segment, double fraction)
 {
-    const double done = (e->work_done + stretch->work * fraction) / e->layout.work;
+    const double done = (e->work_done + segment->work * fraction) / e->layout.work;
     return e->task->progress + e->task->progress_span * done;
 }
 
-static gboolean advance(Execution *e, const Stretch *stretch, double fraction, GError **error)
+/* Reports progress, at a point where the GPU may take over. Whole planes stay behind on the back
+ * end that made them, so with those it would begin the task again. */
+static gboolean advance(Execution *e, const GpuboxSegment *segment, double fraction, GError **error)
 {
-    return gpubox_run_advance(e->run, progress_of(e, stretch, fraction), error);
+    const double done = progress_of(e, segment, fraction);
+    const double kept =
+        e->task->plan->has_whole_planes ? e->task->progress : progress_of(e, segment, e->kept);
+    return gpubox_run_review(e->run, done, kept, error) && gpubox_run_advance(e->run, done, error);
 }
 
 static gboolean advance_in_pass(void *execution, double fraction, GError **error)
 {
     Execution *e = execution;
-    return advance(e, e->stretch, e->pass_start + e->pass_share * fraction, error);
+    return advance(e, e->segment, e->pass_start + e->pass_share * fraction, error);
 }
 
-/* Whole planes stay behind on the back end that made them. */
-static gboolean review(Execution *e, const Stretch *stretch, double fraction, GError **error)
-{
-    const double done = progress_of(e, stretch, fraction);
-    return gpubox_run_review(
-        e->run, done,
-        e->task->plan->has_surveys ? e->task->progress : progress_of(e, stretch, e->kept), error);
-}
-
-/* Where the surveys have their scratch, and the tiles their buffers. */
+/* Where the analyses have their scratch, and the tiles their buffers. */
 static uint8_t *shared_room(const Execution *e)
 {
     return e->memory + e->layout.whole_bytes;
@@ -78,7 +69,7 @@ static View view_of(const Execution *e, int plane)
         return view;
     }
     const GpuboxBuffer *buffer =
-        about->whole ? &e->layout.stretches[plane].home : &e->stretch->tiling.buffers[plane];
+        about->whole ? &e->layout.segments[plane].home : &e->segment->tiling.buffers[plane];
     view.pixels = (about->whole ? e->memory : shared_room(e)) + buffer->offset;
     view.stride = buffer->stride;
     view.slice_stride = buffer->slice_stride;
@@ -118,25 +109,25 @@ static gboolean transfer_plane(Execution *e, GpuboxDirection direction, GError *
     return ok;
 }
 
-static GpuboxAxis axis_of(const View *view, const GpuboxPlane *plane, const GpuboxPass *pass,
+static GpuboxAxis axis_of(const View *view, const GpuboxPlane *plane, const GpuboxInput *input,
                           int axis)
 {
     return (GpuboxAxis){plane->size[axis], view->span[axis].start, view->span[axis].length,
-                        pass->reach[axis].edge};
+                        input->reach[axis].edge};
 }
 
-/* Plane `index` as the pass sees it, from its slice `first` on. */
-static GpuboxSource source_of(const Execution *e, const GpuboxPass *pass, int index, int32_t first)
+/* An input as the pass sees it, from its slice `first` on. */
+static GpuboxSource source_of(const Execution *e, const GpuboxPass *pass, const GpuboxInput *input,
+                              int32_t first)
 {
-    const GpuboxPlane *plane = gpubox_plan_plane(e->task->plan, index);
-    const View view = view_of(e, index);
+    const GpuboxPlane *plane = gpubox_plan_plane(e->task->plan, input->plane);
+    const View view = view_of(e, input->plane);
     GpuboxSource source = {.stride = stride_along(&view, gpubox_pass_down(pass)),
                            .slice_stride = stride_along(&view, gpubox_pass_through(pass)),
-                           .x = axis_of(&view, plane, pass, GPUBOX_X),
-                           .y = axis_of(&view, plane, pass, gpubox_pass_down(pass)),
+                           .x = axis_of(&view, plane, input, GPUBOX_X),
+                           .y = axis_of(&view, plane, input, gpubox_pass_down(pass)),
                            .type = plane->type,
-                           .channels = plane->channels,
-                           .weighting = pass->weigh};
+                           .channels = plane->channels};
     source.pixels = view.pixels + index_along(&view, plane, gpubox_pass_through(pass), first) *
                                       source.slice_stride;
     memcpy(source.fill, pass->fill, sizeof source.fill);
@@ -152,7 +143,7 @@ static gboolean run_piece(Execution *e, int index, const GpuboxSpan *piece, GErr
     const GpuboxSpan down = piece[gpubox_pass_down(pass)],
                      through = piece[gpubox_pass_through(pass)];
     GpuboxWork work = {.pass = pass,
-                       .source = source_of(e, pass, pass->source, through.start),
+                       .settings = pass->settings,
                        .target = {.pixels = view.pixels,
                                   .stride = stride_along(&view, gpubox_pass_down(pass)),
                                   .slice_stride = stride_along(&view, gpubox_pass_through(pass)),
@@ -166,15 +157,14 @@ static gboolean run_piece(Execution *e, int index, const GpuboxSpan *piece, GErr
                        .slices = through.length,
                        .advance = advance_in_pass,
                        .advance_data = e,
-                       .scratch = shared_room(e) + e->stretch->tiling.scratch_offset,
-                       .scratch_bytes = e->stretch->tiling.scratch_bytes};
+                       .scratch = shared_room(e) + e->segment->tiling.scratch_offset,
+                       .scratch_bytes = e->segment->tiling.scratch_bytes};
     const int64_t steps[] = {plane->channels << plane->type, view.stride, view.slice_stride};
     for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
         work.target.pixels += index_along(&view, plane, axis, piece[axis].start) * steps[axis];
-    if (pass->has_side) {
-        work.side = source_of(e, pass, pass->side, through.start);
-        work.side.weighting = (GpuboxWeighting){0};
-    }
+    for (int i = 0; i <= pass->side_count; i++)
+        work.inputs[i] = source_of(e, pass, &pass->inputs[i], through.start);
+    work.source.weighting = pass->weigh;
     return e->run->backend->run(e->run->backend, &work, error);
 }
 
@@ -198,28 +188,45 @@ static gboolean run_pass(Execution *e, int index, GError **error)
 
 static gboolean tile_makes(const Execution *e, int plane)
 {
-    return gpubox_stretch_makes(e->task->plan, e->stretch->request.last, plane,
+    return gpubox_segment_makes(e->task->plan, e->segment->request.last, plane,
                                 e->spans[GPUBOX_X][plane].length);
 }
 
-/* `done` and `share` are the fractions of the stretch's pixels before this tile, and in it. */
+/* What pass `index` takes for the tile in hand, in no particular unit. */
+static double cost_in_tile(const Execution *e, int index)
+{
+    const GpuboxPass *pass = gpubox_plan_pass(e->task->plan, index);
+    double cost = tile_makes(e, index + 1) ? pass->cpu_cost : 0;
+    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
+        cost *=
+            e->spans[axis][index + 1].length * gpubox_reach_reduction(&pass->source.reach[axis]);
+    return cost;
+}
+
+/* The part of a tile's progress that comes before it is written. */
+static const double COMPUTING = 0.95;
+
+/* `done` and `share` are the fractions of the segment's pixels before this tile, and in it. */
 static gboolean run_tile(Execution *e, double done, double share, GError **error)
 {
     GpuboxRun *run = e->run;
-    const int last = e->stretch->request.last;
-    const double step = share / (last + 2);
+    const int last = e->segment->request.last;
+    double costs = 0;
+    for (int i = 0; i < last; i++)
+        costs += cost_in_tile(e, i);
 
     if (tile_makes(e, 0) && !transfer_plane(e, GPUBOX_READ, error))
         return FALSE;
+    e->pass_start = done;
     for (int i = 0; i < last; i++) {
-        e->pass_start = done + step * (i + 1);
-        e->pass_share = step;
-        if (tile_makes(e, i + 1) && (!review(e, e->stretch, done, error) ||
-                                     !advance_in_pass(e, 0, error) || !run_pass(e, i, error)))
+        e->pass_share = share * COMPUTING * cost_in_tile(e, i) / costs;
+        if (tile_makes(e, i + 1) && (!advance_in_pass(e, 0, error) || !run_pass(e, i, error)))
             return FALSE;
+        e->pass_start += e->pass_share;
     }
+    /* A tile that is computed is written, whichever back end comes next. */
     if (!run->backend->finish(run->backend, &run->report.compute_seconds, error) ||
-        !advance(e, e->stretch, done + step * (last + 1), error))
+        !gpubox_run_advance(run, progress_of(e, e->segment, done + share * COMPUTING), error))
         return FALSE;
     if (last < gpubox_plan_length(e->task->plan))
         return TRUE;
@@ -231,13 +238,13 @@ static gboolean run_tile(Execution *e, double done, double share, GError **error
 
 static gboolean make_whole(Execution *e, int plane, GError **error);
 
-/* Runs a stretch, and adds the rows or slices that it completes to *complete. */
+/* Runs a segment, and adds the rows or slices that it completes to *complete. */
 /* NOLINTNEXTLINE(misc-no-recursion): only ever towards earlier planes */
-static gboolean run_stretch(Execution *e, int last, int32_t *complete, GError **error)
+static gboolean run_segment(Execution *e, int last, int32_t *complete, GError **error)
 {
     const GpuboxPlan *plan = e->task->plan;
-    const Stretch *stretch = &e->layout.stretches[last];
-    const GpuboxSpan *region = stretch->request.region;
+    const GpuboxSegment *segment = &e->layout.segments[last];
+    const GpuboxSpan *region = segment->request.region;
 
     g_autofree GpuboxSpan *reads = g_new(GpuboxSpan, last + 1);
     gpubox_span_trace(plan, last, GPUBOX_X, region[GPUBOX_X], reads);
@@ -246,8 +253,8 @@ static gboolean run_stretch(Execution *e, int last, int32_t *complete, GError **
             return FALSE;
     }
 
-    e->stretch = stretch;
-    const int32_t *tile = stretch->tiling.tile;
+    e->segment = segment;
+    const int32_t *tile = segment->tiling.tile;
     const int outer = gpubox_plan_outer_axis(plan, last);
     int32_t at[GPUBOX_STACK_AXES] = {0};
     double done = 0;
@@ -270,11 +277,11 @@ static gboolean run_stretch(Execution *e, int last, int32_t *complete, GError **
                 break;
         }
     }
-    e->work_done += stretch->work;
+    e->work_done += segment->work;
     return TRUE;
 }
 
-/* Whole planes are made when they are first read, so one that a survey does not ask for costs no
+/* Whole planes are made when they are first read, so one that an analysis does not ask for costs no
  * time. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static gboolean make_whole(Execution *e, int plane, GError **error)
@@ -283,61 +290,77 @@ static gboolean make_whole(Execution *e, int plane, GError **error)
     if (plane == 0 && !e->made[0])
         e->made[0] = transfer_plane(e, GPUBOX_READ, error);
     else if (!e->made[plane])
-        e->made[plane] = run_stretch(e, plane, &complete, error);
+        e->made[plane] = run_segment(e, plane, &complete, error);
     return e->made[plane];
 }
 
-gboolean gpubox_survey_read(GpuboxSurvey *survey, int input, GpuboxSource *source, GError **error)
+/* An analysis of one slice, or a joint one of all. */
+typedef struct {
+    GpuboxAnalysis base;
+    Execution *execution;
+    const GpuboxPass *pass;
+    int plane;
+    int32_t slice, turns;
+} Analysis;
+
+static gboolean read_input(GpuboxAnalysis *base, int index, GpuboxSource *source, GError **error)
 {
-    GpuboxExecution *e = survey->execution;
-    const GpuboxPass *pass = gpubox_plan_pass(e->task->plan, survey->plane - 1);
-    const int plane = pass->survey.inputs[input];
+    const Analysis *a = (Analysis *)base;
+    const GpuboxInput input = {.plane =
+                                   GPUBOX_SETTINGS(GpuboxAnalysisPass, a->pass)->inputs[index]};
     /* The input may have to be transferred, which is not time spent computing. */
-    if (!gpubox_survey_finish(survey, error) || !make_whole(e, plane, error))
+    if (!gpubox_analysis_finish(base, error) || !make_whole(a->execution, input.plane, error))
         return FALSE;
-    *source = source_of(e, pass, plane, survey->slice);
+    *source = source_of(a->execution, a->pass, &input, a->slice);
     return TRUE;
 }
 
-static int32_t turns_of(const GpuboxPlan *plan, int plane)
+static gboolean advance_analysis(GpuboxAnalysis *base, double fraction, GError **error)
 {
-    return gpubox_plan_pass(plan, plane - 1)->survey.joint ? 1 : gpubox_plan_slices(plan, plane);
+    const Analysis *a = (Analysis *)base;
+    return advance(a->execution, &a->execution->layout.segments[a->plane],
+                   (a->slice + fraction) / a->turns, error);
 }
 
-gboolean gpubox_survey_advance(GpuboxSurvey *survey, double fraction, GError **error)
+static void warn(GpuboxAnalysis *base, const char *text)
 {
-    Execution *e = survey->execution;
-    const Stretch *stretch = &e->layout.stretches[survey->plane];
-    const double done = (survey->slice + fraction) / turns_of(e->task->plan, survey->plane);
-    return review(e, stretch, done, error) && advance(e, stretch, done, error);
+    gpubox_run_warn(((Analysis *)base)->execution->run, text);
 }
 
-/* Surveys share their scratch and may report, so all of them run, in order. */
-static gboolean run_surveys(Execution *e, GError **error)
+/* Analyses share their scratch and may report, so all of them run, in order. */
+static gboolean run_analyses(Execution *e, GError **error)
 {
     const GpuboxPlan *plan = e->task->plan;
     for (int i = 1; i < gpubox_plan_length(plan); i++) {
-        if (!gpubox_plan_is_surveyed(plan, i))
+        if (!gpubox_plan_is_analysed(plan, i))
             continue;
-        const GpuboxSurveyPass *pass = &gpubox_plan_pass(plan, i - 1)->survey;
+        const GpuboxAnalysisPass *pass = gpubox_plan_pass(plan, i - 1)->settings;
+        const int32_t slices = gpubox_plan_slices(plan, i), turns = pass->joint ? 1 : slices;
         const View view = view_of(e, i);
-        GpuboxFindings *findings =
-            e->task->findings + gpubox_plan_slices(plan, 0) - gpubox_plan_slices(plan, i);
-        for (int32_t z = 0; z < turns_of(plan, i); z++) {
-            GpuboxSurvey survey = {.run = e->run,
-                                   .findings = findings + z,
-                                   .target = view.pixels + z * view.slice_stride,
-                                   .target_stride = view.stride,
-                                   .target_slice_stride = view.slice_stride,
-                                   .scratch = shared_room(e),
-                                   .execution = e,
-                                   .plane = i,
-                                   .slice = z};
-            if (!pass->run(&survey, pass->settings, error) || !gpubox_survey_finish(&survey, error))
+        for (int32_t z = 0; z < turns; z++) {
+            Analysis a = {{.backend = e->run->backend,
+                           .findings = e->task->findings + gpubox_plan_slices(plan, 0) - slices + z,
+                           .target = view.pixels + z * view.slice_stride,
+                           .target_stride = view.stride,
+                           .target_slice_stride = view.slice_stride,
+                           .scratch = shared_room(e),
+                           .keep_fields = e->run->keep_fields,
+                           .picture = e->run->picture,
+                           .compute_seconds = &e->run->report.compute_seconds,
+                           .read = read_input,
+                           .advance = advance_analysis,
+                           .warn = warn},
+                          e,
+                          gpubox_plan_pass(plan, i - 1),
+                          i,
+                          z,
+                          turns};
+            if (!pass->run(&a.base, pass->settings, error) ||
+                !gpubox_analysis_finish(&a.base, error))
                 return FALSE;
         }
         e->made[i] = TRUE;
-        e->work_done += e->layout.stretches[i].work;
+        e->work_done += e->layout.segments[i].work;
     }
     return TRUE;
 }
@@ -349,13 +372,13 @@ static gboolean execute(GpuboxRun *run, const GpuboxTask *task, int32_t *complet
                    .task = task,
                    .layout = gpubox_layout_new(task, run->backend, *complete),
                    .made = g_new0(gboolean, length + 1)};
-    e.stretch = &e.layout.stretches[length];
+    e.segment = &e.layout.segments[length];
     for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
         e.spans[axis] = g_new0(GpuboxSpan, length + 1);
 
     e.memory = gpubox_layout_reserve(&e.layout, run->config.memory, error);
     const gboolean ok =
-        e.memory && run_surveys(&e, error) && run_stretch(&e, length, complete, error);
+        e.memory && run_analyses(&e, error) && run_segment(&e, length, complete, error);
 
     for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
         g_free(e.spans[axis]);
@@ -369,8 +392,8 @@ gboolean gpubox_run_task(GpuboxRun *run, const GpuboxTask *task, GError **error)
     for (int32_t complete = 0;;) {
         GError *cause = NULL;
         GpuboxTask own = *task;
-        if (run->backend->host_memory)
-            own.plan = gpubox_plan_for_cpu(task->plan);
+        if (run->backend->fuses_weighting)
+            own.plan = task->fused_plan;
         const gboolean ok = execute(run, &own, &complete, &cause);
         if (ok || !gpubox_run_change_over(run, cause, error))
             return ok;

@@ -1,22 +1,12 @@
 /* The executor: runs plans tile by tile. */
 #pragma once
 
+#include "plan/analysis.h"
 #include "run/run.h"
-
-/* What the surveys found in one picture. */
-typedef struct {
-    char *text;
-    GpuboxShape *shapes;
-    size_t shape_count;
-    GpuboxField field; /* its vectors are freed with g_free() */
-} GpuboxFindings;
-
-/* Frees the text and the shapes, for a later filter's. The field stays. */
-void gpubox_findings_clear(GpuboxFindings *findings);
 
 /* A plan on one stack. A plane with fewer slices than the input stands for its last pictures. */
 typedef struct GpuboxTask {
-    const GpuboxPlan *plan;
+    const GpuboxPlan *plan, *fused_plan; /* the second for back ends that fuse weighting */
     const GpuboxImage *inputs, *outputs; /* the slices of the first plane, and of the last */
     GpuboxRect region;
     GpuboxFindings *findings;       /* for each input */

@@ -1,6 +1,6 @@
 /* Jobs: the public face of the planner and the executor. */
 #include "cpu/backend.h"
-#include "cuda/roster.h"
+#include "cuda/devices.h"
 #include "run/groups.h"
 #include "run/stack.h"
 
@@ -118,7 +118,7 @@ gboolean gpubox_job_set_region(GpuboxJob *job, size_t index, const GpuboxRect *r
 static GpuboxSpan input_span(const GpuboxPlan *plan, int axis, int64_t start, int64_t length)
 {
     const int32_t size = gpubox_plan_plane(plan, 0)->size[axis];
-    if (plan->has_surveys)
+    if (plan->has_whole_planes)
         return (GpuboxSpan){0, size};
     const int last = gpubox_plan_length(plan);
     g_autofree GpuboxSpan *spans = g_new(GpuboxSpan, last + 1);
@@ -165,6 +165,7 @@ static gboolean check_output(const GpuboxJob *job, size_t index, GpuboxImage *ou
 static GpuboxTask task_of(const GpuboxJob *job, const GpuboxStack *stack)
 {
     return (GpuboxTask){.plan = stack->plan,
+                        .fused_plan = stack->fused_plan ? stack->fused_plan : stack->plan,
                         .inputs = stack->inputs,
                         .region = stack->region,
                         .findings = stack->findings,
@@ -172,13 +173,13 @@ static GpuboxTask task_of(const GpuboxJob *job, const GpuboxStack *stack)
 }
 
 /* Only `auto` needs it. */
-static GpuboxLoad load_of(const GpuboxJob *job)
+static GpuboxWorkload workload_of(const GpuboxJob *job)
 {
-    GpuboxLoad load = {0};
+    GpuboxWorkload load = {0};
     for (size_t i = 0; i < job->stack_count && job->run.config.backend == GPUBOX_BACKEND_AUTO;
          i++) {
         const GpuboxTask task = task_of(job, &job->stacks[i]);
-        gpubox_load_add(&load, &task);
+        gpubox_workload_add(&load, &task);
     }
     return load;
 }
@@ -190,7 +191,7 @@ static double area_of(const GpuboxStack *stack)
 
 static gboolean run_stacks(GpuboxJob *job, const GpuboxImage *outputs, GError **error)
 {
-    const GpuboxLoad load = load_of(job);
+    const GpuboxWorkload load = workload_of(job);
     if (!gpubox_run_open(&job->run, &load, error))
         return FALSE;
 
@@ -281,15 +282,15 @@ char *gpubox_job_describe_device(const GpuboxJob *job)
 {
     const GpuboxConfig *config = &job->run.config;
     g_autofree char *reason = NULL;
-    const GpuboxLoad load = load_of(job);
-    GpuboxVerdict verdict;
-    if (!gpubox_verdict_make(&verdict, config, &load, &reason)) {
-        g_autofree char *cpu = gpubox_cpu_describe(config);
+    const GpuboxWorkload load = workload_of(job);
+    GpuboxAuto choice;
+    if (!gpubox_auto_choose(&choice, config, &load, FALSE, &reason)) {
+        g_autofree char *cpu = gpubox_cpu_describe(config->isa, config->threads);
         return g_strdup_printf("CPU (%s)", cpu);
     }
     GpuboxDeviceFacts facts;
     const char *obstacle = gpubox_driver_get_obstacle();
-    const char *name = gpubox_roster_peek(config->device, &facts) == GPUBOX_GPU_UP
+    const char *name = gpubox_devices_peek(config->device, &facts) == GPUBOX_GPU_UP
                            ? facts.name
                            : _("not started yet");
     return g_strdup_printf("GPU (%s)", obstacle ? obstacle : name);

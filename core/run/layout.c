@@ -16,16 +16,17 @@ static void place_whole_planes(GpuboxLayout *layout)
     const GpuboxPlan *plan = layout->task->plan;
     for (int i = 0; i <= gpubox_plan_length(plan); i++) {
         const GpuboxPlane *plane = gpubox_plan_plane(plan, i);
-        GpuboxStretch *stretch = &layout->stretches[i];
+        GpuboxSegment *segment = &layout->segments[i];
         if (plane->whole && !gpubox_layout_direct_image(layout, i)) {
-            stretch->home.offset = layout->whole_bytes;
-            layout->whole_bytes += gpubox_buffer_shape(&stretch->home, plane, plane->size);
+            segment->home.offset = layout->whole_bytes;
+            layout->whole_bytes += gpubox_buffer_shape(&segment->home, plane, plane->size);
         }
-        if (gpubox_plan_is_surveyed(plan, i)) {
+        if (gpubox_plan_is_analysed(plan, i)) {
             const GpuboxPass *pass = gpubox_plan_pass(plan, i - 1);
-            const GpuboxPlane *source = gpubox_plan_plane(plan, pass->source);
-            layout->scratch_bytes = MAX(layout->scratch_bytes, pass->survey.scratch_bytes);
-            stretch->work = 1e-9 * pass->cpu_cost * source->size[GPUBOX_X] *
+            const GpuboxPlane *source = gpubox_plan_plane(plan, pass->source.plane);
+            layout->scratch_bytes = MAX(layout->scratch_bytes,
+                                        GPUBOX_SETTINGS(GpuboxAnalysisPass, pass)->scratch_bytes);
+            segment->work = 1e-9 * pass->cpu_cost * source->size[GPUBOX_X] *
                             source->size[GPUBOX_Y] * source->size[GPUBOX_Z] * source->channels;
         }
     }
@@ -35,11 +36,11 @@ GpuboxLayout gpubox_layout_new(const GpuboxTask *task, GpuboxBackend *backend, i
 {
     const int length = gpubox_plan_length(task->plan);
     GpuboxLayout layout = {
-        .task = task, .backend = backend, .stretches = g_new0(GpuboxStretch, length + 1)};
+        .task = task, .backend = backend, .segments = g_new0(GpuboxSegment, length + 1)};
     place_whole_planes(&layout);
     for (int i = 0; i <= length; i++) {
         const int32_t *size = gpubox_plan_plane(task->plan, i)->size;
-        layout.stretches[i].request = (GpuboxTilingRequest){
+        layout.segments[i].request = (GpuboxTilingRequest){
             .plan = task->plan,
             .backend = backend,
             .last = i,
@@ -50,7 +51,7 @@ GpuboxLayout gpubox_layout_new(const GpuboxTask *task, GpuboxBackend *backend, i
             .free_bytes = layout.scratch_bytes};
     }
 
-    GpuboxSpan *region = layout.stretches[length].request.region;
+    GpuboxSpan *region = layout.segments[length].request.region;
     region[GPUBOX_X] = (GpuboxSpan){(int32_t)task->region.x, (int32_t)task->region.width};
     region[GPUBOX_Y] = (GpuboxSpan){(int32_t)task->region.y, (int32_t)task->region.height};
     GpuboxSpan *outer = &region[gpubox_plan_outer_axis(task->plan, length)];
@@ -62,11 +63,11 @@ GpuboxLayout gpubox_layout_new(const GpuboxTask *task, GpuboxBackend *backend, i
 void gpubox_layout_clear(GpuboxLayout *layout)
 {
     for (int i = 0; i <= gpubox_plan_length(layout->task->plan); i++)
-        gpubox_tiling_clear(&layout->stretches[i].tiling);
-    g_free(layout->stretches);
+        gpubox_tiling_clear(&layout->segments[i].tiling);
+    g_free(layout->segments);
 }
 
-/* Tiles every stretch to fit `budget` if it can, and returns the bytes that the task then needs. */
+/* Tiles every segment to fit `budget` if it can, and returns the bytes that the task then needs. */
 static size_t choose_tiles(GpuboxLayout *layout, size_t budget)
 {
     const GpuboxPlan *plan = layout->task->plan;
@@ -76,15 +77,15 @@ static size_t choose_tiles(GpuboxLayout *layout, size_t budget)
     size_t shared = layout->scratch_bytes;
     layout->work = 0;
     for (int i = 0; i <= length; i++) {
-        GpuboxStretch *stretch = &layout->stretches[i];
+        GpuboxSegment *segment = &layout->segments[i];
         if (i == length ||
-            (i > 0 && gpubox_plan_plane(plan, i)->whole && !gpubox_plan_is_surveyed(plan, i))) {
-            gpubox_tiling_clear(&stretch->tiling);
-            stretch->tiling = gpubox_tiling_choose(&stretch->request, for_tiles);
-            stretch->work = stretch->tiling.work;
-            shared = MAX(shared, stretch->tiling.bytes);
+            (i > 0 && gpubox_plan_plane(plan, i)->whole && !gpubox_plan_is_analysed(plan, i))) {
+            gpubox_tiling_clear(&segment->tiling);
+            segment->tiling = gpubox_tiling_choose(&segment->request, for_tiles);
+            segment->work = segment->tiling.work;
+            shared = MAX(shared, segment->tiling.bytes);
         }
-        layout->work += stretch->work;
+        layout->work += segment->work;
     }
     return whole + shared;
 }
@@ -144,22 +145,4 @@ uint8_t *gpubox_layout_reserve(GpuboxLayout *layout, size_t setting, GError **er
         return NULL;
     }
     return reserve_up_to(layout, bytes, error);
-}
-
-GpuboxRehearsal gpubox_task_rehearse(const GpuboxTask *task, GpuboxBackend *backend)
-{
-    /* Hosts hand their outputs over in the way that they do their inputs. */
-    GpuboxTask like = *task;
-    like.outputs = task->inputs;
-    g_auto(GpuboxLayout) layout = gpubox_layout_new(&like, backend, 0);
-    choose_tiles(&layout, 0);
-    const double least = layout.work;
-    GpuboxRehearsal rehearsal = {.fits = choose_tiles(&layout, task->budget) <= task->budget,
-                                 .tiles = 1};
-    rehearsal.repeats = least > 0 ? layout.work / least : 1;
-    const GpuboxStretch *last = &layout.stretches[gpubox_plan_length(task->plan)];
-    for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
-        rehearsal.tiles *=
-            (double)gpubox_ceil_div(last->request.region[axis].length, last->tiling.tile[axis]);
-    return rehearsal;
 }

@@ -1,5 +1,5 @@
 /* A task's memory on one back end: one block that holds the whole planes, and then room that the
- * surveys' scratch and the buffers of the tile in hand take in turns. */
+ * analyses' scratch and the buffers of the tile in hand take in turns. */
 #pragma once
 
 #include "plan/tiling.h"
@@ -8,18 +8,18 @@
 /* How a whole plane, or the output, is made. */
 typedef struct {
     GpuboxTilingRequest request;
-    GpuboxTiling tiling; /* unless a survey makes it */
+    GpuboxTiling tiling; /* unless an analysis makes it */
     GpuboxBuffer home;   /* of a whole plane */
     double work;         /* its weight in the progress */
-} GpuboxStretch;
+} GpuboxSegment;
 
 typedef struct {
     const GpuboxTask *task;
     GpuboxBackend *backend;
-    GpuboxStretch *stretches; /* by the plane that ends them */
-    size_t whole_bytes;       /* and so where the shared room starts */
-    size_t scratch_bytes;     /* of the surveys */
-    double work;              /* of all stretches */
+    GpuboxSegment *segments; /* by the plane that ends them */
+    size_t whole_bytes;      /* and so where the shared room starts */
+    size_t scratch_bytes;    /* of the analyses */
+    double work;             /* of all segments */
 } GpuboxLayout;
 
 /* Leaves out the output's first `complete` rows, or slices. */
@@ -32,13 +32,3 @@ uint8_t *gpubox_layout_reserve(GpuboxLayout *layout, size_t setting, GError **er
 
 /* The caller's own picture, if passes can use it for this plane. */
 const GpuboxImage *gpubox_layout_direct_image(const GpuboxLayout *layout, int plane);
-
-/* How a task would be tiled within its budget. */
-typedef struct {
-    gboolean fits;
-    double tiles;
-    double repeats; /* its work, as a multiple of what it would be without a budget */
-} GpuboxRehearsal;
-
-/* `backend` need only say what its memory is like. */
-GpuboxRehearsal gpubox_task_rehearse(const GpuboxTask *task, GpuboxBackend *backend);

@@ -6,9 +6,14 @@
 #include "base/pool.h"
 #include "cpu/backend.h"
 #include "cuda/backend.h"
+#include "cuda/devices.h"
 #include "cuda/driver.h"
-#include "cuda/rivals.h"
-#include "cuda/roster.h"
+
+/* The domain of the error that stops the CPU when the GPU takes over. No caller ever sees it. */
+static GQuark hand_over_quark(void)
+{
+    return g_quark_from_static_string("gpubox-hand-over");
+}
 
 gboolean gpubox_run_advance(GpuboxRun *run, double fraction, GError **error)
 {
@@ -61,32 +66,32 @@ static void use_backend(GpuboxRun *run, GpuboxBackend *backend)
 {
     close_backend(&run->backend);
     run->backend = backend;
-    backend->tile_seconds = gpubox_verdict_get_tile_seconds(&run->verdict);
+    backend->tile_seconds = gpubox_auto_get_tile_seconds(&run->choice);
     run->report.backend = backend->name;
     run->report.device = g_string_chunk_insert(run->texts, backend->device);
+}
+
+static GpuboxBackend *open_cpu(const GpuboxRun *run)
+{
+    return gpubox_cpu_open(run->config.isa, run->config.threads, run->config.memory);
 }
 
 static GpuboxBackend *open_gpu(GpuboxRun *run, GError **error)
 {
     const double start = gpubox_now();
-    GpuboxDeviceFacts facts;
-    if (gpubox_roster_peek(run->config.device, &facts) != GPUBOX_GPU_UP)
-        gpubox_rivals_join();
-    GpuboxBackend *backend = gpubox_cuda_open(&run->config, error);
-    gpubox_rivals_leave();
+    GpuboxBackend *backend = gpubox_cuda_open(run->config.device, run->config.threads, error);
     run->report.startup_seconds += gpubox_now() - start;
     return backend;
 }
 
-gboolean gpubox_run_open(GpuboxRun *run, const GpuboxLoad *load, GError **error)
+gboolean gpubox_run_open(GpuboxRun *run, const GpuboxWorkload *load, GError **error)
 {
     g_autofree char *reason = NULL;
-    const gboolean use_gpu = gpubox_verdict_make(&run->verdict, &run->config, load, &reason);
+    const gboolean use_gpu = gpubox_auto_choose(&run->choice, &run->config, load, TRUE, &reason);
     set_reason(run, reason);
-    run->changed_over = FALSE;
 
     GError *cause = NULL;
-    GpuboxBackend *backend = use_gpu ? open_gpu(run, &cause) : gpubox_cpu_open(&run->config);
+    GpuboxBackend *backend = use_gpu ? open_gpu(run, &cause) : open_cpu(run);
     if (!backend)
         return gpubox_run_change_over(run, cause, error);
     use_backend(run, backend);
@@ -98,15 +103,16 @@ gboolean gpubox_run_open(GpuboxRun *run, const GpuboxLoad *load, GError **error)
 gboolean gpubox_run_review(GpuboxRun *run, double done, double kept, GError **error)
 {
     GpuboxBackend *cpu = run->backend;
-    if (!run->verdict.open)
+    if (!run->choice.open)
         return TRUE;
     if (!cpu->finish(cpu, &run->report.compute_seconds, error))
         return FALSE;
-    const GpuboxAdvice advice =
-        gpubox_verdict_review(&run->verdict, run->report.compute_seconds, done, kept);
-    if (advice == GPUBOX_ADVICE_CPU_MEANWHILE)
+    const gboolean hands_over =
+        gpubox_auto_review(&run->choice, run->report.compute_seconds, done, kept);
+    /* A start in the background needs a core. */
+    if (run->choice.started)
         cpu->threads = MIN(cpu->threads, MAX(gpubox_pool_cores() - 1, 1));
-    if (advice != GPUBOX_ADVICE_GPU)
+    if (!hands_over)
         return TRUE;
 
     /* The CPU keeps its work in hand until the GPU is known to be there. */
@@ -117,8 +123,9 @@ gboolean gpubox_run_review(GpuboxRun *run, double done, double kept, GError **er
         warn_of_failure(run, cause->message);
         return TRUE;
     }
-    return gpubox_fail(error, GPUBOX_ERROR_CANCELLED,
-                       _("the CPU began, and the GPU took over at %.0f%%"), done * 100);
+    g_set_error(error, hand_over_quark(), 0, _("the CPU began, and the GPU took over at %.0f%%"),
+                done * 100);
+    return FALSE;
 }
 
 gboolean gpubox_run_change_over(GpuboxRun *run, GError *cause, GError **error)
@@ -126,20 +133,19 @@ gboolean gpubox_run_change_over(GpuboxRun *run, GError *cause, GError **error)
     g_assert(cause);
     const gboolean fault = g_error_matches(cause, GPUBOX_ERROR, GPUBOX_ERROR_DEVICE);
     const gboolean on_gpu = !run->backend || !run->backend->host_memory;
-    if (run->successor) {
+    if (cause->domain == hand_over_quark()) {
         use_backend(run, g_steal_pointer(&run->successor));
     } else if (run->config.backend == GPUBOX_BACKEND_AUTO && on_gpu &&
                (fault || g_error_matches(cause, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY))) {
         /* A GPU needs more memory than the CPU, so a budget that is too low for one may do for the
          * other. */
-        use_backend(run, gpubox_cpu_open(&run->config));
+        use_backend(run, open_cpu(run));
         if (fault)
             warn_of_failure(run, cause->message);
     } else {
         g_propagate_error(error, cause);
         return FALSE;
     }
-    run->changed_over = TRUE;
     set_reason(run, cause->message);
     g_error_free(cause);
     return TRUE;
@@ -149,8 +155,8 @@ void gpubox_run_close(GpuboxRun *run, gboolean succeeded)
 {
     close_backend(&run->backend);
     const double start = gpubox_now();
-    gpubox_verdict_close(&run->verdict, succeeded && !run->changed_over ? &run->report : NULL);
-    if (!run->verdict.started)
+    gpubox_auto_close(&run->choice, succeeded ? run->report.compute_seconds : 0);
+    if (!run->choice.started)
         return;
     run->report.startup_seconds += gpubox_now() - start;
     if (succeeded && strcmp(run->report.backend, "cpu") == 0)

@@ -3,14 +3,13 @@
 #pragma once
 
 #include "plan/backend.h"
-#include "run/choice.h"
+#include "run/auto.h"
 
 typedef struct {
     GpuboxConfig config;
     GpuboxBackend *backend;
     GpuboxBackend *successor; /* a GPU that is ready to take over */
-    GpuboxVerdict verdict;
-    gboolean changed_over;
+    GpuboxAuto choice;
     GpuboxProgressFunc progress;
     void *progress_data;
     gboolean keep_fields;
@@ -21,7 +20,7 @@ typedef struct {
 } GpuboxRun;
 
 /* Chooses and opens the back end. Close the run even if this fails. */
-gboolean gpubox_run_open(GpuboxRun *run, const GpuboxLoad *load, GError **error);
+gboolean gpubox_run_open(GpuboxRun *run, const GpuboxWorkload *load, GError **error);
 void gpubox_run_close(GpuboxRun *run, gboolean succeeded);
 
 /* Fails if the caller cancels. */

@@ -5,6 +5,7 @@
 
 #include "base/pool.h"
 #include "base/text.h"
+#include "cpu/backend.h"
 #include "cpu/isa.h"
 
 enum { KEY_BACKEND, KEY_DEVICE, KEY_THREADS, KEY_MEMORY, KEY_COUNT };
@@ -154,4 +155,12 @@ gboolean gpubox_settings_resolve(const GpuboxSettings *settings, GpuboxConfig *c
         .preference = (GpuboxPreference)preference,
     };
     return TRUE;
+}
+
+char *gpubox_describe_cpu(void)
+{
+    GpuboxConfig config = {.isa = gpubox_isa_best(), .threads = gpubox_pool_cores()};
+    /* Bad settings are a job's to report; they leave the defaults here. */
+    (void)gpubox_settings_resolve(NULL, &config, NULL);
+    return gpubox_cpu_describe(config.isa, config.threads);
 }

@@ -2,8 +2,6 @@
 
 #include "base/base.h"
 
-enum { GPUBOX_MAX_DEVICES = 64 };
-
 typedef enum { GPUBOX_BACKEND_AUTO, GPUBOX_BACKEND_CPU, GPUBOX_BACKEND_CUDA } GpuboxBackendChoice;
 
 /* What `auto` does whatever the costs: begin on the GPU, or change over to it once it is up. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "filters/planner.h"
 #include "run/groups.h"
 
 static float range_of(const GpuboxFormat *format)
@@ -53,8 +54,10 @@ gboolean gpubox_stack_init(GpuboxStack *stack, const GpuboxChain *chain, const G
     stack->count = count;
 
     const GpuboxFormat group = gpubox_groups_format(&inputs->format);
-    const GpuboxPlan *plan = stack->plan = gpubox_plan_new(chain, &group, (int32_t)count, error);
-    if (!plan)
+    const GpuboxPlan *plan = stack->plan =
+        gpubox_chain_plan(chain, &group, (int32_t)count, FALSE, error);
+    if (!plan || (plan->could_fuse && !(stack->fused_plan = gpubox_chain_plan(
+                                            chain, &group, (int32_t)count, TRUE, error))))
         return FALSE;
     const gboolean grouped = gpubox_groups_count(&inputs->format) > 1;
     if (plan->joins_channels && grouped)
@@ -84,6 +87,7 @@ void gpubox_stack_clear(GpuboxStack *stack)
 {
     gpubox_stack_forget(stack);
     gpubox_plan_free(stack->plan);
+    gpubox_plan_free(stack->fused_plan);
     free(stack->findings);
     free(stack->inputs);
 }

@@ -7,7 +7,7 @@ typedef struct {
     GpuboxImage *inputs;
     GpuboxFindings *findings; /* for each input */
     size_t count;
-    GpuboxPlan *plan;
+    GpuboxPlan *plan, *fused_plan; /* the second is NULL unless it would differ */
     /* Its last pictures have outputs, which are these of the job's. */
     size_t first_output, output_count;
     GpuboxFormat output;

@@ -1,5 +1,5 @@
 harness_deps = [gpubox_dep, glib, libm, cc.find_library('dl', required: false)]
-harness_include = include_directories('../standin')
+harness_include = include_directories('.', '../standin')
 
 harness = static_library(
   'harness',
@@ -28,33 +28,34 @@ if get_option('b_sanitize') != 'none'
   core_test_env.set('UBSAN_OPTIONS', 'halt_on_error=1:print_stacktrace=1')
 endif
 
-foreach name : [
-  'add',
-  'bilateral',
-  'box',
+foreach path : [
   'chains',
-  'demons',
   'driver',
-  'edges',
-  'gaussian',
   'job',
   'large',
   'limits',
-  'median',
   'parser',
   'same-bytes',
   'settings',
-  'shrink',
-  'surveys',
-  'threshold',
-  'unsharp',
-  'volume',
+  'blur/box',
+  'blur/gaussian',
+  'blur/unsharp',
+  'blur/volume',
+  'denoise/bilateral',
+  'edges/edges',
+  'hough/analyses',
+  'page/threshold',
+  'point/add',
+  'rank/median',
+  'register/demons',
+  'resample/shrink',
 ]
+  name = path.split('/')[-1]
   test(
     name,
     executable(
       name + '-test',
-      name + '.c',
+      path + '.c',
       include_directories: harness_include,
       link_with: harness,
       dependencies: harness_deps,

@@ -2,9 +2,11 @@
  * test lets it go on, so nothing here depends on timing. */
 #include "trial.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #define TILED ((Trial){.chain = "gaussian 1 box 1", .count = 1, .channels = 3, .memory = 32 << 10})
@@ -115,6 +117,27 @@ static void outrun_start(const Trial *trial)
     trial_assert_right(trial, outcome, "cpu");
     g_assert_null(outcome->warning);
     WAIT_FOR(counters.at_gate);
+}
+
+static void test_one_start_at_a_time(void)
+{
+    g_auto(Trial) trial = TILED;
+    trial_prepare(&trial, 32, 32);
+    IN_CHILD ("another process is starting") {
+        g_autofree char *path =
+            g_build_filename(g_get_user_runtime_dir(), "gpubox-start.lock", NULL);
+        const int other = open(path, O_RDONLY | O_CREAT, 0600);
+        g_assert_cmpint(flock(other, LOCK_EX | LOCK_NB), ==, 0);
+        g_autoptr(Outcome) outcome = run_with(&trial, "cuDevicePrimaryCtxRetain", (Event){0});
+        trial_assert_right(&trial, outcome, "cpu");
+        g_assert_cmpint(machine_get_counters().calls, ==, 0);
+
+        g_assert_cmpint(flock(other, LOCK_UN), ==, 0);
+        outrun_start(&trial);
+        g_assert_cmpint(flock(other, LOCK_EX | LOCK_NB), !=, 0);
+        finish_start();
+        g_assert_cmpint(flock(other, LOCK_EX | LOCK_NB), ==, 0);
+    }
 }
 
 static void test_failure_after_the_job(void)
@@ -245,9 +268,14 @@ static void test_release(void)
 
 int main(int argc, char **argv)
 {
+    /* No other gpubox on this machine may hold up a start. */
+    g_autofree char *folder = g_dir_make_tmp("gpubox-XXXXXX", NULL);
+    g_autofree char *lock = g_build_filename(folder, "gpubox-start.lock", NULL);
+    g_setenv("XDG_RUNTIME_DIR", folder, TRUE);
     trial_init(&argc, &argv);
     trial_add_tests("/hand-over/at-each-point", test_at_each_point);
     g_test_add_func("/hand-over/keeps-the-cpus-rows", test_keeps_the_cpus_rows);
+    g_test_add_func("/hand-over/one-start-at-a-time", test_one_start_at_a_time);
     g_test_add_func("/hand-over/failures", test_failures);
     g_test_add_func("/hand-over/failure-after-the-job", test_failure_after_the_job);
     g_test_add_func("/hand-over/exit-while-starting", test_exit_while_starting);
@@ -255,5 +283,8 @@ int main(int argc, char **argv)
     g_test_add_func("/hand-over/fork-while-starting", test_fork_while_starting);
     g_test_add_func("/hand-over/cancel-while-starting", test_cancel_while_starting);
     g_test_add_func("/hand-over/release", test_release);
-    return g_test_run();
+    const int status = g_test_run();
+    unlink(lock);
+    rmdir(folder);
+    return status;
 }

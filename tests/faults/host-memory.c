@@ -83,7 +83,7 @@ static void test_each_allocation_fails(const void *data)
     trial_prepare(&trial, WIDTH, HEIGHT);
     g_assert_cmpint(check_each_allocation(&trial, "cpu"), >, 0);
 
-    /* With a GPU, the host's large allocations are the lists that the surveys read back. */
+    /* With a GPU, the host's large allocations are the lists that the analyses read back. */
     g_autoptr(GpuboxChain) chain = gpubox_chain_parse(trial.chain, NULL);
     if (!(gpubox_chain_get_flags(chain) & GPUBOX_FILTER_REPORTS) || !case_is_wanted(0))
         return;

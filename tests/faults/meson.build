@@ -29,15 +29,8 @@ foreach name : ['calls', 'cancel', 'device-memory', 'growth', 'hand-over', 'host
 endforeach
 
 test(
-  'choice',
-  executable('choice-test', 'choice.c', include_directories: core_include, dependencies: [glib, libm]),
-  protocol: 'tap',
-  suite: 'faults',
-)
-
-test(
-  'rivals',
-  executable('rivals-test', 'rivals.c', include_directories: core_include, dependencies: glib),
+  'auto',
+  executable('auto-test', 'auto.c', include_directories: core_include, dependencies: [glib, libm]),
   protocol: 'tap',
   suite: 'faults',
 )

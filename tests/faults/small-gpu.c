@@ -165,7 +165,7 @@ static void test_budget_rules_out_the_gpu(void)
         g_autoptr(Outcome) outcome = trial_run(&trial, (TrialOptions){.backend = "auto"});
         trial_assert_right(&trial, outcome, "cpu");
         g_assert_null(outcome->warning);
-        g_assert_cmpint(machine_get_counters().calls, ==, 0);
+        assert_nothing_held();
     }
 }
 

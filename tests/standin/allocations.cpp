@@ -203,6 +203,16 @@ CuResult cuMemcpyHtoDAsync(CuPointer to, const void *from, size_t bytes, CuStrea
     });
 }
 
+CuResult cuMemsetD32Async(CuPointer to, unsigned value, size_t count, CuStream *stream)
+{
+    return Call(__func__, Needs::CONTEXT).run([&]() -> CuResult {
+        if (to % sizeof value != 0 || device_heap().room_at(address_of(to)) < count * sizeof value)
+            return misuse(INVALID_VALUE, "a fill is misaligned, or leaves its allocation");
+        return enqueue(stream,
+                       [=] { std::fill_n(static_cast<unsigned *>(address_of(to)), count, value); });
+    });
+}
+
 CuResult cuMemcpyDtoHAsync(void *to, CuPointer from, size_t bytes, CuStream *stream)
 {
     return Call(__func__, Needs::CONTEXT).run([&]() -> CuResult {

@@ -152,18 +152,18 @@ void run_block(unsigned count, bool backwards)
 
 } // namespace
 
-Kernel::Kernel(const char *name, void (*body)(const void *), size_t argument_size,
-               unsigned max_threads, unsigned min_blocks) noexcept
-    : name(name), body(body), argument_size(argument_size), max_threads(max_threads),
-      min_blocks(min_blocks), next(kernels)
+Kernel::Kernel(const char *module, const char *name, void (*body)(const void *),
+               size_t argument_size, unsigned max_threads, unsigned min_blocks) noexcept
+    : module(module), name(name), body(body), argument_size(argument_size),
+      max_threads(max_threads), min_blocks(min_blocks), next(kernels)
 {
     kernels = this;
 }
 
-const Kernel *find_kernel(const char *name)
+const Kernel *find_kernel(const char *module, const char *name)
 {
     const Kernel *kernel = kernels;
-    while (kernel && strcmp(kernel->name, name) != 0)
+    while (kernel && (strcmp(kernel->module, module) != 0 || strcmp(kernel->name, name) != 0))
         kernel = kernel->next;
     return kernel;
 }

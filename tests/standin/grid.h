@@ -17,17 +17,17 @@ constexpr unsigned MAX_BLOCK_THREADS = 1024;
 
 /* Constructing one makes it known to find_kernel(). */
 struct Kernel {
-    Kernel(const char *name, void (*body)(const void *), size_t argument_size, unsigned max_threads,
-           unsigned min_blocks) noexcept;
+    Kernel(const char *module, const char *name, void (*body)(const void *), size_t argument_size,
+           unsigned max_threads, unsigned min_blocks) noexcept;
 
-    const char *name;
+    const char *module, *name;
     void (*body)(const void *argument);
     size_t argument_size;
     unsigned max_threads, min_blocks;
     const Kernel *next;
 };
 
-const Kernel *find_kernel(const char *name);
+const Kernel *find_kernel(const char *module, const char *name);
 
 /* Returns NULL, or what the kernel did wrong; `blockIdx` then names the block. */
 const char *run_grid(const Kernel &kernel, uint3 grid, uint3 block, const void *argument);

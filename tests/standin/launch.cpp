@@ -1,9 +1,14 @@
-/* Modules and launches. The kernels are those compiled into this library, whatever the image. */
+/* Modules and launches. The kernels are those compiled into this library; an image only says which
+ * module they must come from. */
 #include "allocations.h"
 #include "call.h"
 #include "grid.h"
 #include "handles.h"
 #include "stream.h"
+
+extern "C" {
+#include "fatbins.h"
+}
 
 #include <algorithm>
 #include <cstring>
@@ -16,6 +21,7 @@ struct CuFunction {
 };
 
 struct CuModule {
+    const char *name = "";
     std::map<const Kernel *, CuFunction *> functions;
 };
 
@@ -53,6 +59,11 @@ CuResult cuModuleLoadData(CuModule **module, const void *image)
         if (!image)
             return misuse(INVALID_VALUE, "cuModuleLoadData without an image");
         *module = Modules::create();
+        for (const GpuboxFatbin *fatbin = gpubox_fatbins; fatbin->name; fatbin++) {
+            if (std::mismatch(fatbin->image, fatbin->end, static_cast<const char *>(image)).first ==
+                fatbin->end)
+                (*module)->name = fatbin->name;
+        }
         state().counters.modules++;
         return CU_SUCCESS;
     });
@@ -76,7 +87,7 @@ CuResult cuModuleGetFunction(CuFunction **function, CuModule *module, const char
     return Call(__func__, Needs::CONTEXT).run([&]() -> CuResult {
         if (!Modules::find(module))
             return misuse(INVALID_HANDLE, "cuModuleGetFunction in a module that is not loaded");
-        const Kernel *kernel = find_kernel(name);
+        const Kernel *kernel = find_kernel(module->name, name);
         if (!kernel)
             return CU_ERROR_NOT_FOUND;
         CuFunction *&known = module->functions[kernel];

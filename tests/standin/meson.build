@@ -1,6 +1,5 @@
 add_languages('cpp', native: false)
 cpp = meson.get_compiler('cpp')
-fs = import('fs')
 
 standin_args = ['-ffp-contract=off', '-fno-math-errno', '-fno-strict-aliasing']
 # `#pragma unroll` is nvcc's, and a shadow stack cannot follow a switch of fibres.
@@ -14,7 +13,7 @@ if host_machine.cpu_family() == 'x86_64'
   endif
 endif
 
-standin_include = include_directories('.', '../../core/cuda')
+standin_include = include_directories('.', '../../core', '../../core/cuda')
 standin_deps = [glib, dependency('threads')]
 
 standin_driver = static_library(
@@ -26,6 +25,7 @@ standin_driver = static_library(
   'grid.cpp',
   'launch.cpp',
   'stream.cpp',
+  fatbin_table,
   cpp_args: standin_args,
   include_directories: standin_include,
   dependencies: standin_deps,
@@ -34,11 +34,11 @@ standin_driver = static_library(
 )
 
 standin_kernels = []
-foreach source : kernel_sources
+foreach name : kernel_modules
   standin_kernels += configure_file(
     input: 'kernel.cpp.in',
-    output: fs.name(source) + '.cpp',
-    configuration: {'KERNEL': fs.name(source)},
+    output: name.replace('/', '-') + '.cpp',
+    configuration: {'MODULE': name},
   )
 endforeach
 

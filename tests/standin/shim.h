@@ -15,6 +15,10 @@
 #define __align__(bytes) __attribute__((aligned(bytes)))
 /* NOLINTEND(bugprone-reserved-identifier) */
 
+#ifndef STANDIN_MODULE
+#define STANDIN_MODULE ""
+#endif
+
 constexpr int warpSize = standin::WARP_SIZE;
 
 /* Two steps, so that a name which is itself a macro is expanded first. */
@@ -25,6 +29,7 @@ constexpr int warpSize = standin::WARP_SIZE;
     static_assert(sizeof(Args) <= 4096, "a kernel's arguments are limited to 4 KB");               \
     static void standin_body_##name(const Args &a);                                                \
     static const standin::Kernel standin_kernel_##name(                                            \
-        #name, [](const void *a) { standin_body_##name(*static_cast<const Args *>(a)); },          \
-        sizeof(Args), max_threads, min_blocks);                                                    \
+        STANDIN_MODULE, #name,                                                                     \
+        [](const void *a) { standin_body_##name(*static_cast<const Args *>(a)); }, sizeof(Args),   \
+        max_threads, min_blocks);                                                                  \
     static void standin_body_##name([[maybe_unused]] const Args &a)

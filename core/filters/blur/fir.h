@@ -1,0 +1,18 @@
+/* Short convolutions, and the interpolation that undoes their decimation. */
+#pragma once
+
+#include "filters/point/light.h"
+#include "kernels/blur/upsample.h"
+
+/* Adds a convolution, with a GPUBOX_EDGE_ value for each axis. */
+GpuboxPlane *gpubox_fir_add(GpuboxPlan *plan, const GpuboxStep *step,
+                            const GpuboxFir fir[GPUBOX_AXES], const int32_t edge[GPUBOX_AXES]);
+
+/* A convolution with the weights half[|i|], of any scale, for i from -radius to radius. */
+GpuboxFir gpubox_fir_symmetric(const double *half, int32_t radius);
+
+/* Turns `count` weights of any scale into the count - 1 weights of differences about `centre`. */
+void gpubox_weights_by_parts(const double *weights, int count, int centre, float *by_parts);
+
+/* Adds an interpolation, and returns its target, whose size is yet to be set. */
+GpuboxPlane *gpubox_upsample_add(GpuboxPlan *plan, const GpuboxUpsample up[GPUBOX_AXES]);

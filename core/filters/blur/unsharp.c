@@ -1,0 +1,68 @@
+#include "filters/blur/gaussian_sampled.h"
+#include "filters/point/compare.h"
+
+static const GpuboxParam sigma = {
+    .name = "sigma",
+    .label = N_("Sigma"),
+    .help = N_("The size of the detail to bring out."),
+    .type = GPUBOX_PARAM_REAL,
+    .unit = GPUBOX_UNIT_PIXELS,
+    .max = GPUBOX_MAX_SIGMA,
+    .slider_max = 40,
+    .initial = 2,
+};
+
+static const GpuboxParam amount = {
+    .name = "amount",
+    .label = N_("Amount"),
+    .help = N_("How much of the detail to add: 1 doubles it."),
+    .type = GPUBOX_PARAM_REAL,
+    .max = 100,
+    .slider_max = 5,
+    .initial = 1,
+};
+
+static const GpuboxParam threshold = {
+    .name = "threshold",
+    .label = N_("Threshold"),
+    .help = N_("Detail weaker than this is left alone, which spares noise."),
+    .type = GPUBOX_PARAM_REAL,
+    .unit = GPUBOX_UNIT_LEVELS,
+    .max = 255,
+    .slider_max = 50,
+};
+
+static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
+{
+    const double sigmas[] = {gpubox_step_get(step, &sigma), gpubox_step_get(step, &sigma)};
+    if (gpubox_step_get(step, &amount) == 0 || !gpubox_blur_has_effect(sigmas, GPUBOX_BLUR_FULL))
+        return TRUE;
+
+    gpubox_light_add(plan, step, GPUBOX_CURVE_DECODE);
+    const int original = plan->current;
+    const int first = gpubox_average_begin(plan, FALSE);
+    gpubox_blur_add(plan, step, sigmas, GPUBOX_BLUR_FULL);
+    gpubox_average_end(plan, FALSE, first);
+
+    const float range = gpubox_plan_range(plan);
+    gpubox_compare_add(
+        plan, original,
+        (GpuboxCompare){.mode = GPUBOX_COMPARE_SHARPEN,
+                        .threshold = (float)(gpubox_step_get(step, &threshold) * range / 255),
+                        .gain = (float)gpubox_step_get(step, &amount),
+                        .limit = gpubox_plan_limit(plan)});
+    gpubox_light_add(plan, step, GPUBOX_CURVE_ENCODE);
+    return TRUE;
+}
+
+const GpuboxFilterClass gpubox_filter_unsharp = {
+    .about = {.name = "unsharp",
+              .label = N_("Unsharp Mask"),
+              .summary = N_("Sharpen by adding what a blur would remove"),
+              .help = N_("Adds the difference between each colour sample and its Gaussian blur, "
+                         "times the amount, and leaves alpha alone."),
+              .params =
+                  (const GpuboxParam *const[]){&sigma, &amount, &threshold, &gpubox_param_edge,
+                                               &gpubox_param_light, NULL}},
+    .emit = emit,
+};

@@ -1,0 +1,2 @@
+family += ['wake.cu']
+family += ['window.c']

@@ -1,0 +1,1 @@
+family += ['bilateral.c', 'bilateral_cpu.c', 'bilateral.cu']

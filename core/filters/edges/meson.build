@@ -1,0 +1,6 @@
+family += ['canny.c']
+family += ['gradient.cu']
+family += ['hysteresis.c', 'hysteresis_cpu.c', 'hysteresis.cu']
+family += ['paint.c', 'paint_cpu.c', 'paint.cu']
+family += ['ridges.c', 'ridges_cpu.c']
+family += ['sobel.c', 'sobel_cpu.c']

@@ -1,0 +1,299 @@
+/* Each level of a pyramid is searched for one octave of radii, so a circle is always judged at
+ * about the same size, and the work does not grow with the radius. Finer levels then sharpen what
+ * coarser ones found. */
+#include "filters/hough/circles.h"
+
+#include <stdlib.h>
+
+#include "base/pool.h"
+#include "filters/common/classes.h"
+
+GPUBOX_DEFINE_OP(centres, "hough/circles", 4096, 4);
+GPUBOX_DEFINE_OP(search, "hough/circles", 64, 25);
+GPUBOX_DEFINE_OP(refit, "hough/circles", 8, 50);
+
+enum {
+    /* A level's radii. They overlap the next level's, so that no circle falls between two. */
+    LEVEL_MIN_RADIUS = 10,
+    LEVEL_MAX_RADIUS = 22,
+    /* A texture has a peak in about one cell of ten, of which only the strongest can be circles. */
+    CELLS_PER_PEAK = 16,
+    MIN_PEAKS = 4096,
+    /* Accepted circles are filed by bands of this many rows. */
+    BAND_ROWS = 64,
+};
+
+G_STATIC_ASSERT((int)LEVEL_MAX_RADIUS < GPUBOX_CIRCLE_REACH);
+
+/* A whole circle casts 5.7 votes for each pixel of its radius, and at worst four cells share them.
+ */
+static const double VOTES_PER_RADIUS = 1.4;
+/* Two circles are one when their centres and radii differ by less than this share of the radius. */
+static const double SAME_SHARE = 0.25;
+/* By default, a circle may hold another's centre only if their radii differ by this factor. */
+static const double UNLIKE_SIZE = 2.5;
+/* What a GPU's thread may take for each pixel of a ring in noise, and for a circle. That leaves it
+ * radii up to about 1,600 pixels. */
+static const double RING_PIXEL_SECONDS = 80e-9, LONGEST_FIT_SECONDS = 0.1;
+
+GpuboxCounts gpubox_circles_votes(void *cells, int32_t width, int32_t height)
+{
+    return (GpuboxCounts){cells, (width + 1) / 2, (height + 1) / 2};
+}
+
+void gpubox_circles_claim(GpuboxCircleAnalysis *s, GpuboxAnalysisPass *pass,
+                          const GpuboxPlane *plane)
+{
+    s->levels = 1;
+    while (ldexp(LEVEL_MAX_RADIUS, s->levels - 1) < s->max_radius)
+        s->levels++;
+    for (int i = 0; i < GPUBOX_RIDGE_DIRECTIONS; i++) {
+        const double angle = i * 2 * G_PI / GPUBOX_RIDGE_DIRECTIONS;
+        s->vectors[i] = (GpuboxDirectionVector){(float)cos(angle), (float)sin(angle)};
+    }
+    const GpuboxCounts votes =
+        gpubox_circles_votes(NULL, plane->size[GPUBOX_X], plane->size[GPUBOX_Y]);
+    const size_t cells = (size_t)votes.width * votes.height;
+    s->capacity = (uint32_t)MAX(cells / CELLS_PER_PEAK, MIN_PEAKS);
+    s->edges = gpubox_analysis_claim(pass, gpubox_edges_mask_bytes(plane));
+    gpubox_edges_claim(&s->search, pass, plane);
+    s->directions = gpubox_analysis_claim(pass, sizeof s->vectors);
+    s->votes = gpubox_analysis_claim(pass, cells * sizeof(uint32_t));
+    s->peaks = gpubox_analysis_claim(pass, s->capacity * sizeof(GpuboxPeak));
+    s->circles =
+        gpubox_analysis_claim(pass, sizeof(GpuboxCircle) * s->capacity * GPUBOX_CIRCLES_PER_CENTRE);
+}
+
+/* Circles in host memory, in the pixels of the level in hand. */
+typedef struct {
+    GpuboxCircle *circles;
+    size_t count;
+} List;
+
+static int best_first(const void *first, const void *second)
+{
+    const GpuboxCircle *a = first, *b = second;
+    const float keys[][2] = {
+        {b->score, a->score}, {b->radius, a->radius}, {a->y, b->y}, {a->x, b->x}};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    }
+    return 0;
+}
+
+static gboolean clash(const GpuboxCircle *a, const GpuboxCircle *b, double min_distance)
+{
+    const double dx = a->x - b->x, dy = a->y - b->y, distance = sqrt(dx * dx + dy * dy);
+    const double smaller = MIN(a->radius, b->radius), larger = MAX(a->radius, b->radius);
+    if (distance + (larger - smaller) < SAME_SHARE * larger)
+        return TRUE;
+    if (min_distance >= 0)
+        return distance < min_distance;
+    return distance < larger && larger < UNLIKE_SIZE * smaller;
+}
+
+/* Sorts the list, and drops each circle that clashes with a better one. */
+static gboolean thin_out(List *list, double min_distance, int32_t height, GError **error)
+{
+    const int32_t last_band = height / BAND_ROWS;
+    /* Chains of the kept circles, each counted from 1: a head for each band, then the links. */
+    g_autofree size_t *heads =
+        gpubox_analysis_allocate(last_band + 1 + list->count, sizeof *heads, error);
+    if (!heads)
+        return FALSE;
+    size_t *links = heads + last_band + 1, kept = 0;
+    if (list->count > 1)
+        qsort(list->circles, list->count, sizeof *list->circles, best_first);
+    for (size_t i = 0; i < list->count; i++) {
+        const GpuboxCircle circle = list->circles[i];
+        const double reach =
+            min_distance < 0 ? UNLIKE_SIZE * circle.radius : MAX(min_distance, circle.radius);
+        const int32_t top = (int32_t)CLAMP((circle.y - reach) / BAND_ROWS, 0, last_band);
+        const int32_t bottom = (int32_t)CLAMP((circle.y + reach) / BAND_ROWS, 0, last_band);
+        gboolean clashes = FALSE;
+        for (int32_t band = top; band <= bottom && !clashes; band++) {
+            for (size_t at = heads[band]; at && !clashes; at = links[at - 1])
+                clashes = clash(&circle, &list->circles[at - 1], min_distance);
+        }
+        if (clashes)
+            continue;
+        size_t *head = &heads[(int32_t)CLAMP(circle.y / BAND_ROWS, 0, last_band)];
+        list->circles[kept] = circle;
+        links[kept] = *head;
+        *head = ++kept;
+    }
+    list->count = kept;
+    return TRUE;
+}
+
+/* One thread fits a circle, so no launch is shorter than that takes. */
+static gboolean is_too_long(const GpuboxAnalysis *analysis, const GpuboxCircle *circle)
+{
+    const double pixels = 4 * G_PI * circle->radius * gpubox_refit_slack(circle->radius);
+    return pixels * RING_PIXEL_SECONDS * analysis->backend->item_slowness > LONGEST_FIT_SECONDS;
+}
+
+static gboolean refit_one(void *args, int64_t index, int worker G_GNUC_UNUSED,
+                          void *scratch G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    gpubox_op_refit(args, (uint32_t)index, NULL);
+    return TRUE;
+}
+
+static gboolean refit_on_host(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
+                              GpuboxCirclesArgs args, List list, GError **error)
+{
+    const size_t mask_bytes = gpubox_mask_words(&args.edges) * sizeof *args.edges.words;
+    const size_t ridge_bytes = args.ridges.stride * args.edges.height;
+    g_autofree uint32_t *words = gpubox_analysis_allocate(mask_bytes + ridge_bytes, 1, error);
+    if (!words)
+        return FALSE;
+    uint8_t *ridges = (uint8_t *)words + mask_bytes;
+    if (!gpubox_analysis_fetch(analysis, words, args.edges.words, mask_bytes, error) ||
+        !gpubox_analysis_fetch(analysis, ridges, args.ridges.pixels, ridge_bytes, error))
+        return FALSE;
+    args.edges.words = words;
+    args.ridges.pixels = ridges;
+    args.directions = s->vectors;
+    args.circles = list.circles;
+    return gpubox_pool_run((int)MIN(list.count, (size_t)analysis->backend->threads),
+                           (int64_t)list.count, 0, refit_one, &args, error);
+}
+
+static gboolean refit(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
+                      GpuboxCirclesArgs args, List *list, GError **error)
+{
+    List large = {list->circles, 0};
+    for (size_t i = 0; i < list->count; i++) {
+        const GpuboxCircle circle = list->circles[i];
+        if (is_too_long(analysis, &circle)) {
+            list->circles[i] = list->circles[large.count];
+            list->circles[large.count++] = circle;
+        }
+    }
+    for (size_t done = large.count; done < list->count; done += s->capacity) {
+        args.head.items = (int64_t)MIN(s->capacity, list->count - done);
+        const size_t bytes = args.head.items * sizeof(GpuboxCircle);
+        if (!gpubox_analysis_store(analysis, args.circles, list->circles + done, bytes, error) ||
+            !gpubox_analysis_operate(analysis, &gpubox_refit_op, &args.head, error) ||
+            !gpubox_analysis_fetch(analysis, list->circles + done, args.circles, bytes, error))
+            return FALSE;
+    }
+    return large.count == 0 || refit_on_host(analysis, s, args, large, error);
+}
+
+/* Adds the level's own circles to the list. */
+static gboolean search(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
+                       GpuboxCirclesArgs args, List *list, GError **error)
+{
+    const double least = ceil(VOTES_PER_RADIUS * args.min_radius * s->min_score);
+    const GpuboxPeaksArgs peaks = {.votes = args.votes,
+                                   .least = gpubox_peak((uint32_t)least, G_MAXUINT32),
+                                   .peaks = gpubox_analysis_at(analysis, s->peaks),
+                                   .capacity = s->capacity};
+    uint32_t count = 0;
+    args.head.items = gpubox_mask_words(&args.edges);
+    if (!gpubox_analysis_clear(analysis, args.votes.cells,
+                               (size_t)args.votes.width * args.votes.height, error) ||
+        !gpubox_analysis_operate(analysis, &gpubox_centres_op, &args.head, error) ||
+        !gpubox_peaks_find(analysis, peaks, s->capacity / 2, &count, error))
+        return FALSE;
+    args.head.items = count;
+    args.peaks = peaks.peaks;
+    if (!gpubox_analysis_count(analysis, &gpubox_search_op, &args.head, &count, 1, error))
+        return FALSE;
+
+    GpuboxCircle *all = gpubox_analysis_allocate(list->count + count, sizeof *all, error);
+    if (!all)
+        return FALSE;
+    for (size_t i = 0; i < list->count; i++)
+        all[count + i] = list->circles[i];
+    g_free(list->circles);
+    *list = (List){all, list->count + count};
+    return gpubox_analysis_fetch(analysis, all, args.circles, count * sizeof *all, error) &&
+           thin_out(list, 0, args.edges.height, error);
+}
+
+/* The list comes from the level above, and leaves in this level's pixels. */
+static gboolean analysis_level(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s, int level,
+                               List *list, GError **error)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        GpuboxCircle *circle = &list->circles[i];
+        *circle = (GpuboxCircle){2 * circle->x + 0.5f, 2 * circle->y + 0.5f, 2 * circle->radius,
+                                 circle->score};
+    }
+    GpuboxCirclesArgs args = {
+        .directions = gpubox_analysis_at(analysis, s->directions),
+        .min_radius =
+            (int32_t)MAX(floor(ldexp(s->min_radius, -level)), level ? LEVEL_MIN_RADIUS : 0),
+        .max_radius = (int32_t)MIN(ceil(ldexp(s->max_radius, -level)), LEVEL_MAX_RADIUS),
+        .circles = gpubox_analysis_at(analysis, s->circles),
+        .min_score = (float)s->min_score,
+    };
+    const gboolean is_searched = args.min_radius <= args.max_radius;
+    if (!is_searched && list->count == 0)
+        return TRUE;
+    if (!analysis->read(analysis, level, &args.ridges, error))
+        return FALSE;
+    const int32_t width = args.ridges.x.size, height = args.ridges.y.size;
+    args.edges = gpubox_mask(gpubox_analysis_at(analysis, s->edges), width, height);
+    args.votes = gpubox_circles_votes(gpubox_analysis_at(analysis, s->votes), width, height);
+    if (!gpubox_edges_find(analysis, &s->search, &args.ridges, args.edges, error) ||
+        !gpubox_analysis_store(analysis, (void *)args.directions, s->vectors, sizeof s->vectors,
+                               error) ||
+        !refit(analysis, s, args, list, error) ||
+        (is_searched && !search(analysis, s, args, list, error)))
+        return FALSE;
+    const GpuboxCounts picture =
+        gpubox_circles_votes(analysis->target, s->listing.width, s->listing.height);
+    return !is_searched || s->listing.output != GPUBOX_OUTPUT_ACCUMULATOR ||
+           gpubox_counts_show(analysis, picture, args.votes, level, error);
+}
+
+static gboolean report(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s, List *list,
+                       GError **error)
+{
+    static const char *const fields[] = {"x", "y", "radius", "score", NULL};
+    /* A radius is good to half a pixel, so one that misses the range by less may well be in it. */
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const GpuboxCircle *circle = &list->circles[i];
+        if (circle->radius >= s->min_radius - 0.5 && circle->radius <= s->max_radius + 0.5)
+            list->circles[kept++] = *circle;
+    }
+    list->count = kept;
+    if (!thin_out(list, s->min_distance, s->listing.height, error))
+        return FALSE;
+
+    g_autofree GpuboxRecord *records =
+        gpubox_analysis_allocate(list->count, sizeof *records, error);
+    if (!records)
+        return FALSE;
+    for (size_t i = 0; i < list->count; i++) {
+        const GpuboxCircle *circle = &list->circles[i];
+        const double x = circle->x, y = circle->y;
+        const double radius = CLAMP(circle->radius, s->min_radius, s->max_radius);
+        records[i] = (GpuboxRecord){{x, y, radius, circle->score}, {x, y, x, y, radius}};
+    }
+    return gpubox_records_report(analysis, &s->listing, "circles", fields, records, list->count,
+                                 error);
+}
+
+gboolean gpubox_circles_analysis(GpuboxAnalysis *analysis, const void *settings, GError **error)
+{
+    const GpuboxCircleAnalysis *s = settings;
+    const GpuboxCounts picture =
+        gpubox_circles_votes(analysis->target, s->listing.width, s->listing.height);
+    gboolean ok = s->listing.output != GPUBOX_OUTPUT_ACCUMULATOR ||
+                  gpubox_counts_clear(analysis, picture, error);
+    List list = {0};
+    for (int level = s->levels - 1; ok && level >= 0; level--) {
+        ok = analysis_level(analysis, s, level, &list, error) &&
+             analysis->advance(analysis, 0.95 * ldexp(1, -2 * level), error);
+    }
+    ok = ok && report(analysis, s, &list, error);
+    g_free(list.circles);
+    return ok;
+}

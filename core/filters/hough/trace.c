@@ -1,0 +1,308 @@
+#include "filters/hough/trace.h"
+
+#include <stdlib.h>
+
+#include "base/pool.h"
+
+/* Without a threshold, a line needs this share of the best line's evidence, this share of the
+ * picture's mean side, and this many pixels. */
+static const double BEST_SHARE = 0.25, SIDE_SHARE = 0.15, FEWEST = 12;
+/* And a segment needs this share of the least length. A diagonal has 0.7 steps to a pixel. */
+static const double LENGTH_SHARE = 0.6;
+/* A line is a duplicate unless this much of it is apart from those that were taken before it. */
+static const double FRESH_SHARE = 0.5;
+/* Sines of angles. Lines that are nearer to parallel than the first keep their least distance.
+ * Those that cross below the second share a run of pixels, about CROSSING wide. */
+static const double PARALLEL = 0.14, GRAZING = 0.3, CROSSING = 3;
+
+/* In more clutter than this, scattered hits would bridge any gap, so only solid runs make segments.
+ */
+static const double BUSY = 0.25;
+
+enum { CANDIDATES_PER_TASK = 8, CANDIDATES_PER_ADVANCE = 256, MEASURES_PER_THREAD = 4 };
+
+int32_t gpubox_tracing_least(const GpuboxTracing *tracing, int32_t width, int32_t height)
+{
+    if (tracing->threshold)
+        return tracing->threshold;
+    if (tracing->segments)
+        return (int32_t)ceil(LENGTH_SHARE * tracing->min_length);
+    return (int32_t)MAX(SIDE_SHARE * sqrt((double)width * height), FEWEST);
+}
+
+static int32_t merit_of(const GpuboxTracing *tracing, GpuboxSupport support)
+{
+    return tracing->threshold ? support.votes : support.evidence;
+}
+
+static int by_votes(const void *first, const void *second)
+{
+    const GpuboxTrace *a = first, *b = second;
+    if (a->support.votes != b->support.votes)
+        return a->support.votes > b->support.votes ? -1 : 1;
+    return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+static int by_evidence(const void *first, const void *second)
+{
+    const GpuboxTrace *a = first, *b = second;
+    if (a->support.evidence != b->support.evidence)
+        return a->support.evidence > b->support.evidence ? -1 : 1;
+    return by_votes(first, second);
+}
+
+/* Empties the measured steps of `line` that `other` accounts for. */
+static void discount(GpuboxStrip *strip, const GpuboxLine *line, const GpuboxLine *other,
+                     double min_distance)
+{
+    /* The line's step u is at (step + u * step_rate, across + u * across_rate) for the other. */
+    const gboolean alike = line->steep == other->steep;
+    const double step = alike ? 0 : line->offset, step_rate = alike ? 1 : line->slope;
+    const double across = alike ? line->offset : 0, across_rate = alike ? line->slope : 1;
+    const double rate = across_rate - other->slope * step_rate;
+    const double squares = (1 + line->slope * line->slope) * (1 + other->slope * other->slope);
+    if (rate * rate > GRAZING * GRAZING * squares)
+        return;
+
+    const double sine = fabs(rate) / sqrt(squares), secant = sqrt(1 + other->slope * other->slope);
+    const double reach = sine < PARALLEL ? MAX(min_distance, CROSSING / 2) : CROSSING;
+    double from = line->first, to = line->last;
+    gpubox_range_narrow(&from, &to, across - other->offset - other->slope * step, rate,
+                        -reach * secant, reach * secant);
+    gpubox_range_narrow(&from, &to, step, step_rate, other->first - 1, other->last + 1);
+    for (int32_t i = (int32_t)ceil(from); i <= to; i++)
+        strip->steps[i] = GPUBOX_STEP_EMPTY;
+}
+
+static void discount_taken(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxLine *line,
+                           const GArray *taken, guint first)
+{
+    for (guint i = first; i < taken->len; i++)
+        discount(strip, line, &g_array_index(taken, GpuboxTrace, i).line, tracing->min_distance);
+}
+
+static void measure_fresh(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxLine *line,
+                          const GArray *taken)
+{
+    gpubox_strip_measure(strip, line);
+    if (tracing->segments && !tracing->threshold && strip->clutter > BUSY) {
+        for (int32_t i = line->first; i <= line->last; i++)
+            strip->steps[i] &= GPUBOX_STEP_SOLID;
+    }
+    discount_taken(strip, tracing, line, taken, 0);
+}
+
+static void take(GpuboxStrip *strip, const GpuboxTracing *tracing, GpuboxTrace trace, GArray *taken)
+{
+    gpubox_strip_align(strip, &trace.line);
+    gpubox_strip_centre(strip, &trace.line, tracing->min_distance);
+    trace.rank = taken->len;
+    g_array_append_val(taken, trace);
+}
+
+/* The strip holds the fresh steps of the line. */
+static void take_line(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxTrace *trace,
+                      GArray *taken)
+{
+    const GpuboxSupport fresh = gpubox_strip_support(strip, trace->line.first, trace->line.last);
+    if (merit_of(tracing, fresh) > FRESH_SHARE * merit_of(tracing, trace->support))
+        take(strip, tracing, *trace, taken);
+}
+
+/* The first run of the measured line that has hits with no long gap, and ends at `from` or
+ * later. It is empty if there is none. */
+static GpuboxLine next_piece(const GpuboxStrip *strip, const GpuboxTracing *tracing,
+                             const GpuboxLine *line, int32_t from)
+{
+    const double gap = tracing->max_gap / sqrt(1 + line->slope * line->slope);
+    GpuboxLine piece = *line;
+    piece.first = MAX(from, line->first);
+    while (piece.first <= line->last && !strip->steps[piece.first])
+        piece.first++;
+    if (piece.first > line->last)
+        return piece;
+    piece.last = piece.first;
+    for (int32_t i = piece.last + 1; i <= line->last && i - piece.last - 1 <= gap; i++)
+        piece.last = strip->steps[i] ? i : piece.last;
+    for (int32_t i = piece.first - 1; i >= line->first && piece.first - i - 1 <= gap; i--)
+        piece.first = strip->steps[i] ? i : piece.first;
+    return piece;
+}
+
+static gboolean is_segment(const GpuboxStrip *strip, const GpuboxTracing *tracing,
+                           const GpuboxLine *piece, double share)
+{
+    const double length = (piece->last - piece->first) * sqrt(1 + piece->slope * piece->slope) + 1;
+    const int32_t least = gpubox_tracing_least(tracing, strip->mask->width, strip->mask->height);
+    return length >= share * tracing->min_length &&
+           merit_of(tracing, gpubox_strip_support(strip, piece->first, piece->last)) >=
+               share * least;
+}
+
+/* The line may only graze a segment, so half of one is worth following up. */
+static GpuboxLine next_seed(const GpuboxStrip *strip, const GpuboxTracing *tracing,
+                            const GpuboxLine *line, int32_t from)
+{
+    GpuboxLine piece = next_piece(strip, tracing, line, from);
+    while (piece.first <= piece.last && !is_segment(strip, tracing, &piece, 0.5))
+        piece = next_piece(strip, tracing, line, piece.last + 1);
+    return piece;
+}
+
+/* The strip holds the fresh steps of the line. Each seed is fitted on its own, and grows along that
+ * fit. */
+static void take_segments(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxLine *line,
+                          GArray *taken)
+{
+    /* Each round can treble its length. */
+    enum { MAX_ROUNDS = 12, MIN_REACH = 64 };
+    g_autoptr(GArray) seeds = g_array_new(FALSE, FALSE, sizeof(GpuboxLine));
+    for (GpuboxLine seed = next_seed(strip, tracing, line, line->first); seed.first <= seed.last;
+         seed = next_seed(strip, tracing, line, seed.last + 1))
+        g_array_append_val(seeds, seed);
+
+    for (guint i = 0; i < seeds->len; i++) {
+        GpuboxLine piece = g_array_index(seeds, GpuboxLine, i);
+        gboolean growing = TRUE;
+        for (int round = 0; growing && round < MAX_ROUNDS && piece.first <= piece.last; round++) {
+            const double reach = MAX(piece.last - piece.first, MIN_REACH) + tracing->max_gap;
+            GpuboxLine window = piece;
+            gpubox_strip_fit(strip, &window);
+            gpubox_line_extend(&window, strip->mask);
+            window.first = (int32_t)MAX(window.first, piece.first - reach);
+            window.last = (int32_t)MIN(window.last, piece.last + reach);
+            measure_fresh(strip, tracing, &window, taken);
+            const int32_t steps = piece.last - piece.first;
+            piece = next_piece(strip, tracing, &window, (piece.first + piece.last) / 2);
+            growing = piece.last - piece.first > steps;
+        }
+        if (piece.first <= piece.last && is_segment(strip, tracing, &piece, 1))
+            take(strip, tracing,
+                 (GpuboxTrace){piece, gpubox_strip_support(strip, piece.first, piece.last), 0},
+                 taken);
+    }
+}
+
+typedef struct {
+    const GpuboxTracing *tracing;
+    const GpuboxMask *edges;
+    GpuboxTrace *candidates;
+    size_t count;
+} Batch;
+
+static gboolean refine_some(void *data, int64_t task, int worker G_GNUC_UNUSED, void *scratch,
+                            GError **error G_GNUC_UNUSED)
+{
+    const Batch *batch = data;
+    GpuboxStrip strip = gpubox_strip_new(batch->edges, scratch);
+    const size_t begin = task * CANDIDATES_PER_TASK;
+    for (size_t i = begin; i < MIN(begin + CANDIDATES_PER_TASK, batch->count); i++) {
+        GpuboxLine *line = &batch->candidates[i].line;
+        if (line->last < line->first)
+            continue;
+        gpubox_strip_search(&strip, line, batch->tracing->turn, batch->tracing->slack);
+        gpubox_line_extend(line, batch->edges);
+        gpubox_strip_fit(&strip, line);
+        gpubox_line_extend(line, batch->edges);
+        gpubox_strip_measure(&strip, line);
+        /* Lines are taken one at a time, so what can be ruled out here on many threads is. */
+        if (batch->tracing->segments &&
+            next_seed(&strip, batch->tracing, line, line->first).first > line->last)
+            continue;
+        batch->candidates[i].support = gpubox_strip_support(&strip, line->first, line->last);
+    }
+    return TRUE;
+}
+
+/* Candidates are taken in turn, since each loses the pixels of those before it. Most of that work
+ * is measuring them, which a batch does ahead on many threads. */
+typedef struct {
+    Batch batch;
+    GArray *taken;
+    uint8_t *strips; /* one for each worker, kept from batch to batch */
+    size_t strip_bytes;
+    size_t side; /* the most steps that a line has */
+    uint8_t *steps;
+    double *clutters;
+} Turns;
+
+static gboolean measure_ahead(void *data, int64_t task, int worker, void *scratch G_GNUC_UNUSED,
+                              GError **error G_GNUC_UNUSED)
+{
+    const Turns *turns = data;
+    GpuboxStrip strip =
+        gpubox_strip_new(turns->batch.edges, turns->strips + worker * turns->strip_bytes);
+    strip.steps = turns->steps + task * turns->side;
+    measure_fresh(&strip, turns->batch.tracing, &turns->batch.candidates[task].line, turns->taken);
+    turns->clutters[task] = strip.clutter;
+    return TRUE;
+}
+
+static void take_turns(const Turns *turns)
+{
+    GpuboxStrip strip = gpubox_strip_new(turns->batch.edges, turns->strips);
+    const GpuboxTracing *tracing = turns->batch.tracing;
+    const guint known = turns->taken->len;
+    for (size_t i = 0; i < turns->batch.count; i++) {
+        const GpuboxTrace *trace = &turns->batch.candidates[i];
+        strip.steps = turns->steps + i * turns->side;
+        strip.clutter = turns->clutters[i];
+        discount_taken(&strip, tracing, &trace->line, turns->taken, known);
+        if (tracing->segments)
+            take_segments(&strip, tracing, &trace->line, turns->taken);
+        else
+            take_line(&strip, tracing, trace, turns->taken);
+    }
+}
+
+static GArray *take_all(GpuboxAnalysis *analysis, Batch all, GError **error)
+{
+    const size_t threads = MIN((size_t)analysis->backend->threads, MAX(all.count, 1));
+    const size_t most = MEASURES_PER_THREAD * threads;
+    const size_t bytes =
+        gpubox_round_up((int64_t)gpubox_strip_bytes(all.edges), sizeof(GpuboxStripPoint));
+    const size_t side = MAX(all.edges->width, all.edges->height);
+    g_autofree uint8_t *strips = gpubox_analysis_allocate(threads, bytes, error);
+    g_autofree uint8_t *steps = strips ? gpubox_analysis_allocate(most, side, error) : NULL;
+    if (!steps)
+        return NULL;
+    g_autofree double *clutters = g_new(double, most);
+    g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(GpuboxTrace));
+    Turns turns = {all, taken, strips, bytes, side, steps, clutters};
+    for (size_t done = 0; done < all.count; done += most) {
+        turns.batch.candidates = all.candidates + done;
+        turns.batch.count = MIN(most, all.count - done);
+        if ((done % CANDIDATES_PER_ADVANCE < most && !analysis->advance(analysis, 0.9, error)) ||
+            !gpubox_pool_run((int)threads, (int64_t)turns.batch.count, 0, measure_ahead, &turns,
+                             error))
+            return NULL;
+        take_turns(&turns);
+    }
+    g_array_sort(taken, by_votes);
+    return g_steal_pointer(&taken);
+}
+
+GArray *gpubox_trace_lines(GpuboxAnalysis *analysis, const GpuboxTracing *tracing,
+                           const GpuboxMask *edges, GpuboxTrace *candidates, size_t count,
+                           GError **error)
+{
+    const size_t bytes = gpubox_strip_bytes(edges);
+    for (size_t done = 0; done < count; done += CANDIDATES_PER_ADVANCE) {
+        Batch batch = {tracing, edges, candidates + done,
+                       MIN(CANDIDATES_PER_ADVANCE, count - done)};
+        const int64_t tasks = gpubox_ceil_div((int64_t)batch.count, CANDIDATES_PER_TASK);
+        if (!analysis->advance(analysis, 0.5 + 0.4 * (double)done / (double)count, error) ||
+            !gpubox_pool_run((int)MIN(analysis->backend->threads, tasks), tasks, bytes, refine_some,
+                             &batch, error))
+            return NULL;
+    }
+    qsort(candidates, count, sizeof *candidates, tracing->threshold ? by_votes : by_evidence);
+
+    double least = gpubox_tracing_least(tracing, edges->width, edges->height);
+    if (count > 0 && !tracing->threshold && !tracing->segments)
+        least = MAX(least, BEST_SHARE * candidates[0].support.evidence);
+    size_t worthy = 0;
+    while (worthy < count && merit_of(tracing, candidates[worthy].support) >= least)
+        worthy++;
+    return take_all(analysis, (Batch){tracing, edges, candidates, worthy}, error);
+}

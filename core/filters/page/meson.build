@@ -1,0 +1,3 @@
+family += ['deskew.c']
+family += ['skew.c']
+family += ['threshold.c']

@@ -1,0 +1,28 @@
+#include "filters/planner.h"
+
+#include "filters/point/point.h"
+
+GpuboxPlan *gpubox_chain_plan(const GpuboxChain *chain, const GpuboxFormat *format, int32_t slices,
+                              gboolean fuses_weighting, GError **error)
+{
+    g_autoptr(GpuboxPlan) plan = gpubox_plan_new(format, slices);
+    plan->fuses_weighting = fuses_weighting;
+    for (guint i = 0; i < chain->steps->len; i++) {
+        const GpuboxStep *step = &g_array_index(chain->steps, GpuboxStep, i);
+        plan->is_last = i + 1 == chain->steps->len;
+        if (!step->filter->emit(plan, step, error))
+            return NULL;
+    }
+
+    /* Most passes can store the picture's own type as it goes. */
+    const int length = gpubox_plan_length(plan);
+    const GpuboxPlane *last = gpubox_plan_plane(plan, length);
+    if (length == 0 || plan->current != length || last->whole ||
+        (gpubox_plan_pass(plan, length - 1)->cannot_convert &&
+         last->type != (int32_t)format->sample))
+        gpubox_point_add(plan, (GpuboxPoint){0});
+    gpubox_plan_plane(plan, plan->current)->type = format->sample;
+    gpubox_point_merge(plan);
+    gpubox_plan_finish(plan);
+    return g_steal_pointer(&plan);
+}

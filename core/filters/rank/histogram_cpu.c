@@ -1,0 +1,141 @@
+/* Levels come in 16 bands of 16. Each column of a window's height counts its samples up to each
+ * band, and within each band up to each level. A window slides the first counts along the row, and
+ * the second only for the band that its answer is in. */
+#include "filters/rank/histogram_cpu.h"
+
+enum { BINS = 16, VECTORS = BINS / LANES };
+
+G_STATIC_ASSERT(HISTOGRAM_LEVELS / BINS == BINS);
+
+typedef uint16_t Column __attribute__((vector_size(2 * BINS)));
+
+typedef struct {
+    Words counts[VECTORS];
+} Window;
+
+/* What a sample in each bin adds to a column. */
+#define STEP(n)                                                                                    \
+    {                                                                                              \
+        0 >= (n), 1 >= (n), 2 >= (n), 3 >= (n), 4 >= (n), 5 >= (n), 6 >= (n), 7 >= (n), 8 >= (n),  \
+            9 >= (n), 10 >= (n), 11 >= (n), 12 >= (n), 13 >= (n), 14 >= (n), 1                     \
+    }
+static const Column steps[BINS] = {STEP(0),  STEP(1),  STEP(2),  STEP(3), STEP(4),  STEP(5),
+                                   STEP(6),  STEP(7),  STEP(8),  STEP(9), STEP(10), STEP(11),
+                                   STEP(12), STEP(13), STEP(14), STEP(15)};
+
+/* There is a row of columns for each band, and then the row that counts the bands. An odd number of
+ * cache lines keeps them in different sets, and has room for a window to slide past the end. */
+static size_t row_length(int32_t pitch)
+{
+    return (size_t)gpubox_round_up(pitch, 4) + 2;
+}
+
+size_t histogram_bytes(int32_t pitch)
+{
+    return (BINS + 1) * row_length(pitch) * sizeof(Column);
+}
+
+/* `leaving` may be NULL. */
+GPUBOX_INLINE void slide_down(const Histogram *histogram, const uint8_t *entering,
+                              const uint8_t *leaving)
+{
+    const size_t length = row_length(histogram->pitch);
+    Column *column = histogram->columns;
+    for (int32_t x = 0, pitch = histogram->pitch; x < pitch; x++, column++) {
+        const size_t in = entering[x], out = leaving ? leaving[x] : 0;
+        column[in / BINS * length] += steps[in % BINS];
+        if (leaving) {
+            column[out / BINS * length] -= steps[out % BINS];
+            column[BINS * length] += steps[in / BINS] - steps[out / BINS];
+        } else {
+            column[BINS * length] += steps[in / BINS];
+        }
+    }
+}
+
+GPUBOX_INLINE Words column_load(const Column *column, int vector)
+{
+    return words_widen((const uint8_t *)column + vector * LANES * sizeof(uint16_t), GPUBOX_U16);
+}
+
+GPUBOX_INLINE Window window_sum(const Column *columns, int32_t across)
+{
+    Window window = {0};
+    for (int32_t x = 0; x < across; x++) {
+        for (int v = 0; v < VECTORS; v++)
+            window.counts[v] += column_load(columns + x, v);
+    }
+    return window;
+}
+
+/* Moves the window that starts at `columns` one to the right. */
+GPUBOX_INLINE void window_slide(Window *window, const Column *columns, int32_t across)
+{
+    for (int v = 0; v < VECTORS; v++)
+        window->counts[v] += column_load(columns + across, v) - column_load(columns, v);
+}
+
+/* The bin of sample number *skip, which becomes its number within the bin. `spare` has room for the
+ * counts, and a 0 before them. */
+GPUBOX_INLINE int window_search(const Window *window, int32_t *skip, int32_t *spare)
+{
+    int bin = 0;
+    for (int v = 0; v < VECTORS; v++) {
+        words_store(spare + v * LANES, window->counts[v]);
+        bin += __builtin_popcount(sign_bits(window->counts[v] - (uint32_t)(*skip + 1)));
+    }
+    *skip -= spare[bin - 1];
+    return bin;
+}
+
+void histogram_find_row(const Histogram *histogram, int32_t y, uint8_t *restrict levels,
+                        int32_t *restrict skips)
+{
+    const GpuboxRank rank = histogram->rank;
+    const int32_t across = 2 * rank.radius_x + 1, down = 2 * rank.radius_y + 1;
+    const int32_t width = histogram->pitch - across + 1;
+    const int64_t pitch = histogram->pitch;
+    if (y == 0) {
+        memset(histogram->columns, 0, histogram_bytes(histogram->pitch));
+        for (int32_t i = 0; i < down; i++)
+            slide_down(histogram, histogram->levels + i * pitch, NULL);
+    } else {
+        slide_down(histogram, histogram->levels + (y + down - 1) * pitch,
+                   histogram->levels + (y - 1) * pitch);
+    }
+
+    const size_t length = row_length(histogram->pitch);
+    const Column *rows = histogram->columns;
+    _Alignas(64) int32_t spare[2 * BINS];
+    spare[BINS - 1] = 0;
+    Window window = window_sum(rows + BINS * length, across);
+    for (int32_t x = 0; x < width; x++) {
+        int32_t skip = rank.rank;
+        levels[x] = (uint8_t)window_search(&window, &skip, spare + BINS);
+        skips[x] = skip;
+        window_slide(&window, rows + BINS * length + x, across);
+    }
+
+    /* A band's window waits where it was last needed, and catches up if that is the shorter way. */
+    Window waiting[BINS];
+    int32_t places[BINS];
+    for (int band = 0; band < BINS; band++)
+        places[band] = -across;
+    for (int32_t x = 0; x < width;) {
+        const int band = levels[x];
+        const Column *columns = rows + band * length;
+        if (2 * (x - places[band]) < across) {
+            window = waiting[band];
+            for (int32_t place = places[band]; place < x; place++)
+                window_slide(&window, columns + place, across);
+        } else {
+            window = window_sum(columns + x, across);
+        }
+        do {
+            levels[x] = (uint8_t)(band * BINS + window_search(&window, &skips[x], spare + BINS));
+            window_slide(&window, columns + x, across);
+        } while (++x < width && levels[x] == band);
+        waiting[band] = window;
+        places[band] = x;
+    }
+}

@@ -1,0 +1,92 @@
+#include "filters/rank/rank.h"
+#include "filters/rank/selection.h"
+
+enum { MAX_RADIUS = 400 };
+
+static const GpuboxParam radius = {
+    .name = "radius",
+    .label = N_("Radius"),
+    .help = N_("How far the window reaches to each side: radius 2 is 5 by 5 pixels."),
+    .type = GPUBOX_PARAM_INT,
+    .unit = GPUBOX_UNIT_PIXELS,
+    .max = MAX_RADIUS,
+    .slider_max = 100,
+    .initial = 1,
+};
+
+static const GpuboxParam percentile = {
+    .name = "percentile",
+    .label = N_("Percentile"),
+    .help = N_("Which of the window's sorted values to take: 0 is the least, 50 the median and 100 "
+               "the greatest."),
+    .type = GPUBOX_PARAM_REAL,
+    .unit = GPUBOX_UNIT_PERCENT,
+    .max = 100,
+    .slider_max = 100,
+    .initial = 50,
+};
+
+static const GpuboxParam radius_y = {
+    .name = "radius-y",
+    .label = N_("Vertical radius"),
+    .help = N_("How far the window reaches up and down."),
+    .type = GPUBOX_PARAM_INT,
+    .unit = GPUBOX_UNIT_PIXELS,
+    .max = MAX_RADIUS,
+    .slider_max = 100,
+    .initial = 1,
+    .follows = "radius",
+};
+
+static double cpu_cost_of(const GpuboxRank *rank, int32_t type)
+{
+    const double bytes = 1 << type, count = (2 * rank->radius_x + 1) * (2 * rank->radius_y + 1);
+    if (gpubox_rank_has_network(rank))
+        return bytes * (0.2 + count / 35);
+    if (gpubox_selection_is_compiled(rank))
+        return bytes * (0.9 + count * count / 2500);
+    GpuboxSelection selection;
+    if (gpubox_selection_build(&selection, rank) && selection.steps <= GPUBOX_SELECTION_MAX_STEPS)
+        return bytes * (0.3 + 0.011 * selection.steps);
+    /* Deep samples cost a third less than this if they come from 8 bits, or else a third more. */
+    return type == GPUBOX_U8 ? 11 + 0.03 * rank->radius_x : 16 + 2 * bytes + 0.2 * rank->radius_x;
+}
+
+static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
+{
+    GpuboxRank rank = {.radius_x = (int32_t)gpubox_step_get(step, &radius),
+                       .radius_y = (int32_t)gpubox_step_get(step, &radius_y)};
+    const int32_t count = (2 * rank.radius_x + 1) * (2 * rank.radius_y + 1);
+    if (count == 1)
+        return TRUE;
+    rank.rank = (int32_t)floor(gpubox_step_get(step, &percentile) * (count - 1) / 100 + 0.5);
+
+    const gboolean network = gpubox_rank_has_network(&rank);
+    GpuboxPass pass =
+        gpubox_window_pass(plan, step, network ? &gpubox_network_pass : &gpubox_rank_pass);
+    pass.settings = GPUBOX_KEEP(plan, rank);
+    pass.cannot_convert = TRUE;
+    pass.source.reach[GPUBOX_X] = gpubox_reach_window(rank.radius_x, gpubox_window_edge(step));
+    pass.source.reach[GPUBOX_Y] = gpubox_reach_window(rank.radius_y, gpubox_window_edge(step));
+
+    const int32_t type = gpubox_plan_plane(plan, plan->current)->type;
+    const double bytes = 1 << type;
+    pass.cpu_cost = cpu_cost_of(&rank, type);
+    const double general = type == GPUBOX_U8 ? 0.04 + 0.0008 * rank.radius_x
+                                             : 0.05 * bytes + 0.005 * rank.radius_x + 1e-5 * count;
+    pass.gpu_cost = network ? bytes * 0.001 * rank.radius_x : general;
+    gpubox_plan_add(plan, pass)->type = type;
+    return TRUE;
+}
+
+const GpuboxFilterClass gpubox_filter_median = {
+    .about = {.name = "median",
+              .label = N_("Median"),
+              .summary = N_("Remove specks and noise, and keep edges"),
+              .help = N_("Replaces each sample with the median, or another percentile, of the "
+                         "rectangle around it. The result is exact at every depth. Each channel, "
+                         "alpha too, is filtered on its own. NaN counts as the greatest value."),
+              .params = (const GpuboxParam *const[]){&radius, &radius_y, &percentile,
+                                                     &gpubox_param_edge, NULL}},
+    .emit = emit,
+};

@@ -1,0 +1,5 @@
+family += ['demons.c', 'demons_analysis.c', 'demons_cpu.c', 'demons_ops.c', 'demons.cu']
+family += ['flow.c']
+family += ['multiscale.c']
+family += ['pyramid.c']
+family += ['tones.c']
