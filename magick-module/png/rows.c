@@ -8,7 +8,7 @@ static inline uint16_t round_sample(Quantum value, int bits)
     if (bits == 8 || MAGICKCORE_QUANTUM_DEPTH == 8)
         return (uint16_t)(ScaleQuantumToChar(value) * 257);
 #if MAGICKCORE_HDRI_ENABLE
-    return value > 0 ? (uint16_t)(MIN(value, UINT16_MAX) + 0.5) : 0;
+    return value > 0 ? (uint16_t)(((unsigned)(MIN(value, UINT16_MAX) * 2) + 1) / 2) : 0;
 #else
     return value;
 #endif
@@ -157,7 +157,7 @@ gboolean gpubox_png_round(const GpuboxPngSource *source)
         ROUND(image->colormap[i].TRANSPARENCY);
     }
 
-    g_autofree GpuboxPngColor *colors = g_try_new(GpuboxPngColor, image->columns);
+    g_autofree GpuboxPngColor *colors = g_try_new0(GpuboxPngColor, image->columns);
     if (!colors)
         return gpubox_png_lack_memory(source);
     g_autoptr(CacheView) view = AcquireVirtualCacheView(image, source->exception);
