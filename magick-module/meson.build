@@ -9,7 +9,8 @@ magick_sources = files('animation.c', 'colourspace.c', 'damage.c', 'escapes.c', 
 magick_sources += files('png/deflate.c', 'png/idat.c', 'png/model.c', 'png/rows.c', 'png/stock.c',
                         'png/survey.c', 'png/writer.c')
 # These deal with ImageMagick's commands, and the others only with images.
-module_sources = files('call.c', 'command.c', 'inputs.c', 'module.c', 'mogrify.c', 'overwrite.c')
+module_sources = files('call.c', 'command.c', 'depth.c', 'inputs.c', 'module.c', 'mogrify.c',
+                       'overwrite.c', 'png/setup.c')
 magick_modules = {}
 magick_cores = {}
 # All but module_sources, which `gpubox run` links too.

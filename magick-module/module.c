@@ -1,8 +1,9 @@
 /* The entry point of `-process gpubox`, and how its failures reach the user. */
 #include "call.h"
+#include "depth.h"
 #include "inputs.h"
 #include "mogrify.h"
-#include "png/writer.h"
+#include "png/setup.h"
 
 #include <string.h>
 
@@ -72,7 +73,8 @@ static gboolean run_call(const GpuboxArgument *call, Image **images, ExceptionIn
         return FALSE;
     /* ImageMagick has since split the text, and `magick` has filled in escapes from the first image
      * or dropped them. */
-    if (!gpubox_call_run(call->chain, &call->scope, images, -1, exception, error))
+    if (!gpubox_call_run(call->chain, &call->scope, images, -1, exception, error) ||
+        !gpubox_depth_round_ahead(call, *images, error))
         return FALSE;
     /* The GPU then closes while ImageMagick writes its files, and not when the process exits. */
     if (is_last_call(call))
@@ -104,7 +106,7 @@ size_t gpuboxImage(Image **images, int argc, const char **argv, ExceptionInfo *e
     }
 
     if (gpubox_command_owns_process())
-        gpubox_png_install();
+        gpubox_png_set_up_command();
     GpuboxTool tool = gpubox_host_get_tool();
     g_autofree char *text = join_arguments(argc, argv);
     const GpuboxArgument *call = gpubox_command_take_call(text);

@@ -2,6 +2,7 @@
 
 #include "call.h"
 #include "damage.h"
+#include "depth.h"
 #include "inputs.h"
 #include "overwrite.h"
 
@@ -171,7 +172,8 @@ static gboolean run_call(Mogrify *mogrify, File *file, const GpuboxArgument *cal
     g_autoptr(GError) error = NULL;
     size_t pages = GetImageListLength(file->images);
     if (gpubox_call_run(call->chain, &call->scope, &file->images, --mogrify->runs_left,
-                        mogrify->exception, &error)) {
+                        mogrify->exception, &error) &&
+        gpubox_depth_round_ahead(call, file->images, &error)) {
         if (file->in_place && GetImageListLength(file->images) < pages)
             return refuse(mogrify, file,
                           _("the result lacks some of its pages; give -path another folder"));

@@ -18,7 +18,8 @@ enum {
 };
 enum { STOCK_LEVEL = 7, STOCK_MEMORY_LEVEL = 9 }; /* of zlib */
 enum { QUICKEST_LEVEL = 1, USUAL_LEVEL = 5 };     /* of libdeflate */
-/* How far a band shrinks. A photograph's is about 2, and reaches these at sigmas of 3, 30 and 80. */
+/* How far a band shrinks. A photograph's is about 2, and reaches these at sigmas of 3, 30 and 80.
+ */
 enum { SMOOTH_RATIO = 4, VERY_SMOOTH_RATIO = 9, DRAWING_RATIO = 16 };
 
 size_t gpubox_png_deflate_bound(size_t size)

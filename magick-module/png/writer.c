@@ -7,6 +7,13 @@
 /* Keeps a row's sizes and sums within 32 bits. */
 enum { MAX_WIDTH = 1 << 21 };
 
+static GpuboxPngHints process;
+
+void gpubox_png_set_hints(GpuboxPngHints hints)
+{
+    process = hints;
+}
+
 static const char *get_define(const ImageInfo *info, const Image *image, const char *key)
 {
     const char *value = GetImageOption(info, key);
@@ -24,7 +31,8 @@ static const char *get_setting(const ImageInfo *info, const Image *image, const 
 /* Without OpenMP the limit is always 1, which says nothing about the user's wishes. */
 static gint64 get_thread_limit(void)
 {
-    return gpubox_host_has_feature("OpenMP") ? (gint64)GetMagickResourceLimit(ThreadResource) : 0;
+    gboolean limited = gpubox_host_has_feature("OpenMP") && !process.uses_all_cores;
+    return limited ? (gint64)GetMagickResourceLimit(ThreadResource) : 0;
 }
 
 static int count_threads(const ImageInfo *info, const Image *image)
@@ -127,13 +135,16 @@ static gboolean write_png(const ImageInfo *info, Image *image, ExceptionInfo *ex
         return FALSE;
     }
 
-    /* Later operators and outputs get the image as it was. The clone shares its pixels until one
-     * of the two changes them. */
-    g_autoptr(Image) clone = CloneImage(image, 0, 0, MagickTrue, exception);
-    GpuboxPngSource source = {
-        .image = clone, .threads = count_threads(info, image), .exception = exception};
+    /* Later operators and outputs must get the image as it was, so we work on a clone, which shares
+     * its pixels until they are rounded. The stock writer then makes a third copy, for which
+     * ImageMagick's limits may have no room, so an image that is done with is used itself. */
+    g_autoptr(Image) clone =
+        process.writes_last ? NULL : CloneImage(image, 0, 0, MagickTrue, exception);
+    GpuboxPngSource source = {.image = process.writes_last ? image : clone,
+                              .threads = count_threads(info, image),
+                              .exception = exception};
     g_autoptr(GPtrArray) pieces = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    return clone && encode(&source, info, by_host, pieces) &&
+    return source.image && encode(&source, info, by_host, pieces) &&
            gpubox_png_save(info, image, pieces, exception);
 }
 

@@ -6,6 +6,17 @@
 #ifndef GPUBOX_MAGICK_PNG_WRITER_H
 #define GPUBOX_MAGICK_PNG_WRITER_H
 
+#include <glib.h>
+
+/* What one of ImageMagick's commands may know about itself. */
+typedef struct {
+    gboolean writes_last;    /* no image is used again once it is written */
+    gboolean uses_all_cores; /* the limit on threads is ImageMagick's default, not the user's */
+} GpuboxPngHints;
+
+/* Call it while no PNG is being written. */
+void gpubox_png_set_hints(GpuboxPngHints hints);
+
 /* Puts our writer behind WriteImage() for the whole process, so only a process that is ours or
  * ImageMagick's own may call it. Later calls do nothing. */
 void gpubox_png_install(void);

@@ -195,6 +195,8 @@ WAYS = [
     "-define png:compression-level=1 out.png",
     "-define png:color-type=2 -define png:bit-depth=8 out.png",
     "-define png:format=png24 -quality 10 out.png",
+    "-depth 8 out.png",
+    "-strip -quality 90 -depth 8 out.png",
     "-limit memory 0 -limit map 0 -flip -flip out.png",
 ]
 
@@ -216,6 +218,55 @@ def test_palettes_round_to_nearest(host, way):
     assert dict(outline("out.png"))[b"IHDR"][9] == 3
     exact = cv2.blur(pixels.astype(float), (3, 3), borderType=cv2.BORDER_REPLICATE)
     assert_near(decode("out.png")[..., :3] / 257, exact, 0.5)
+
+
+def test_an_images_own_palette_rounds_to_nearest(host):
+    write_pam("in.pam", noise(30, 40, 3))
+    command = ("in.pam", *process("box 1"), "-colors", 16)
+    host.run(*command, "out.png")
+    assert_near(decode("out.png"), widen(host.picture(*command, depth=8), 8))
+
+
+def test_lists_and_mogrify_round_to_nearest(host):
+    write_pam("in.pam", noise(30, 40, 4))
+    expected = widen(host.picture("in.pam", *process("box 1"), depth=8), 8)
+    host.run("in.pam", "in.pam", *process("box 1"), "-quality", 90, "list.png")
+    host.run("-format", "png", *process("box 1"), "-depth", 8, "in.pam", command=host.mogrify)
+    for name in ("list-0.png", "list-1.png", "in.png"):
+        assert_near(decode(name), expected)
+
+
+@pytest.mark.parametrize("depth", [1, 4, 8, 12])
+def test_a_following_depth_rounds_to_nearest(host, depth):
+    if depth >= host.depth:
+        pytest.skip("the host has no more bits than that")
+    write_pam("in.pam", noise(30, 40, 4, np.uint16))
+    top = 2**depth - 1
+    exact = host.picture("in.pam", *SAME) * top / host.white
+    reduced = host.picture("in.pam", *SAME, "-depth", depth) * top / host.white
+    assert_near(np.rint(reduced), exact, 0.5)
+
+
+def test_operators_before_depth_keep_their_precision(host):
+    write_pam("in.pam", noise(30, 40, 3))
+    steps = ("-evaluate", "multiply", 1.9, "-depth", 8)
+    host.run("in.pam", *process("box 1"), "-depth", host.depth, "fine.miff")
+    # HDRI keeps more than the file does.
+    assert_near(
+        host.picture("in.pam", *process("box 1"), *steps, depth=8),
+        host.picture("fine.miff", *steps, depth=8),
+        int(host.hdri),
+    )
+
+
+def test_rounding_needs_no_more_room_than_the_stock_writer(host):
+    if host.version == 7:
+        pytest.skip("it keeps a clone of what it writes, and its default limits allow for that")
+    write_pam("in.pam", noise(300, 400, 4))
+    copy = 300 * 400 * 4 * (4 if host.hdri else host.depth // 8)
+    limits = ("-limit", "memory", 0, "-limit", "map", 0, "-limit", "disk", int(2.7 * copy))
+    host.run(*limits, "in.pam", *process("box 1"), "-quality", 10, "out.png")
+    assert_near(decode("out.png"), widen(host.picture("in.pam", *process("box 1"), depth=8), 8))
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
@@ -276,6 +327,12 @@ def test_lists_pipes_and_mogrify(host):
     Path("piped.png").write_bytes(host.run("rose:", *SAME, "png:-"))
     host.run(*SAME, "out-1.png", command=host.mogrify)
     assert idat("out-0.png") == idat("piped.png") == idat("out-1.png")
+
+
+def test_other_programs_keep_their_writer(host):
+    write_pam("in.pam", noise(30, 40, 3))
+    host.run("box", 0, "in.pam", "out.png", command=[os.environ["GPUBOX_TEST_EMBEDDER"]])
+    assert not is_ours("out.png")
 
 
 def make_scene(name):
