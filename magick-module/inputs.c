@@ -5,8 +5,8 @@
 
 gboolean gpubox_inputs_is_setting(const GpuboxArgument *option)
 {
-    static const char *const names[] = {"authenticate", "define",  "density", "depth",
-                                        "endian",       "extract", "size"};
+    static const char *const names[] = {"authenticate", "caption", "comment", "define", "density",
+                                        "depth",        "endian",  "extract", "label",  "size"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         if (gpubox_argument_is(option, names[i]))
             return TRUE;

@@ -17,7 +17,6 @@ static gboolean write_images(ImageInfo *info, Image *images, const char *format,
                              ExceptionInfo *exception)
 {
     g_autofree char *name = g_strconcat(format, *format ? ":" : "", path, NULL);
-    info->synchronize = MagickTrue;
     gboolean written = WriteImages(info, images, name, exception) != MagickFalse;
     gpubox_host_gather_messages(images, exception);
     return written && exception->severity < ErrorException;
@@ -31,6 +30,22 @@ static gboolean check_path(const char *path, GError **error)
     return access(path, W_OK) == 0 || errno == ENOENT || fail(path, g_strerror(errno), error);
 }
 
+/* Version 7.1.1 loses the error if the last part of a file finds no room. A file that was cut short
+ * for that reason cannot grow by a byte either. Returns FALSE with errno set. */
+static gboolean had_room(const char *draft)
+{
+    int descriptor = open(draft, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (descriptor < 0)
+        return FALSE;
+    off_t size = lseek(descriptor, 0, SEEK_END);
+    gboolean grew = size >= 0 && write(descriptor, "", 1) == 1 &&
+                    ftruncate(descriptor, size) == 0 && fsync(descriptor) == 0;
+    int reason = errno;
+    close(descriptor);
+    errno = reason;
+    return grew;
+}
+
 /* `times` may be NULL. Some file systems have no modes or times, which is no reason to fail. */
 static gboolean move_into_place(const char *draft, const char *path, const struct timespec *times,
                                 GError **error)
@@ -38,6 +53,8 @@ static gboolean move_into_place(const char *draft, const char *path, const struc
     struct stat old;
     if (!check_path(path, error))
         return FALSE;
+    if (!had_room(draft))
+        return fail(path, g_strerror(errno), error);
     if (stat(path, &old) == 0)
         (void)chmod(draft, old.st_mode & 0777);
     if (times)

@@ -266,3 +266,15 @@ def test_a_failed_write_is_named_and_keeps_the_original(host):
     killed = ["bash", "-c", 'ulimit -c 0 -f 8; "$@" || exit 1', "-", *host.mogrify]
     assert host.attempt(*process(), "a.pam", command=killed).returncode == 1
     assert before.items() <= snapshot().items()
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.webp", "a.ppm", "a.tif"])
+def test_a_file_whose_last_bytes_find_no_room_replaces_nothing(host, name):
+    host.run("rose:", name)
+    size = len(host.run(name, *process(), f"{name[2:]}:-"))
+    before = snapshot()
+    limit = f'trap "" XFSZ; exec prlimit --fsize={size - 20} "$@"'
+    done = host.attempt(*process(), name, command=["bash", "-c", limit, "-", *host.mogrify])
+    assert done.returncode == 1
+    assert name in done.stderr
+    assert snapshot() == before
