@@ -4,8 +4,20 @@
 
 /* clang-format off */
 #define FILTERS(X) \
-    X(box) X(gaussian) X(add) X(shrink) X(median) X(bilateral) X(unsharp) X(threshold) \
-    X(sobel) X(canny) X(hough_lines) X(hough_circles) X(deskew) X(demons)
+    X(box) \
+    X(gaussian) \
+    X(add) \
+    X(shrink) \
+    X(median) \
+    X(bilateral) \
+    X(unsharp) \
+    X(threshold) \
+    X(sobel) \
+    X(canny) \
+    X(hough_lines) \
+    X(hough_circles) \
+    X(deskew) \
+    X(demons)
 /* clang-format on */
 
 #define DECLARE(name) extern const GpuboxFilterClass gpubox_filter_##name;
@@ -22,6 +34,7 @@ const GpuboxFilter *gpubox_filter_get(size_t index)
 
 const GpuboxFilter *gpubox_filter_find(const char *name, GError **error)
 {
+    g_return_val_if_fail(name != NULL, NULL);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
         if (gpubox_name_equal(name, filters[i]->about.name))
