@@ -7,7 +7,9 @@ void gpubox_findings_clear(GpuboxFindings *findings)
 {
     g_free(findings->text);
     g_free(findings->shapes);
-    *findings = (GpuboxFindings){.field = findings->field};
+    findings->text = NULL;
+    findings->shapes = NULL;
+    findings->shape_count = 0;
 }
 
 int gpubox_plan_add_analysis(GpuboxPlan *plan, const GpuboxAnalysisPass *analysis, size_t bytes)

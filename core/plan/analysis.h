@@ -13,9 +13,12 @@ typedef struct {
     GpuboxShape *shapes;
     size_t shape_count;
     GpuboxField field; /* its vectors are freed with g_free() */
+    gboolean has_matrix;
+    double matrix[9];
+    GpuboxChosen chosen;
 } GpuboxFindings;
 
-/* Frees the text and the shapes, for a later filter's. The field stays. */
+/* Frees the text and the shapes, for a later filter's. The rest stays. */
 void gpubox_findings_clear(GpuboxFindings *findings);
 
 /* One run of an analysis. The executor fills it in. */

@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include <math.h>
+
 G_STATIC_ASSERT((int)GPUBOX_SAMPLE_U8 == GPUBOX_U8 && (int)GPUBOX_SAMPLE_U16 == GPUBOX_U16 &&
                 (int)GPUBOX_SAMPLE_F32 == GPUBOX_F32);
 
@@ -123,4 +125,37 @@ void gpubox_plan_colour(const GpuboxPlan *plan, gboolean white, float *pixel)
 float gpubox_plan_limit(const GpuboxPlan *plan)
 {
     return plan->format.sample == GPUBOX_SAMPLE_F32 ? 0.0f : gpubox_plan_range(plan);
+}
+
+/* The place that has the name, or else the first free one; the last is reused when all are taken.
+ */
+static int find_chosen(const GpuboxChosen *chosen, const char *name)
+{
+    int i = 0;
+    while (i < GPUBOX_MAX_PARAMS - 1 && chosen->names[i] && !g_str_equal(chosen->names[i], name))
+        i++;
+    return i;
+}
+
+void gpubox_chosen_set(GpuboxChosen *chosen, const char *name, double value)
+{
+    const int i = find_chosen(chosen, name);
+    chosen->names[i] = name;
+    chosen->values[i] = value;
+}
+
+double gpubox_chosen_get(const GpuboxChosen *chosen, const char *name)
+{
+    const int i = find_chosen(chosen, name);
+    return g_strcmp0(chosen->names[i], name) == 0 ? chosen->values[i] : NAN;
+}
+
+double gpubox_plan_choose(GpuboxPlan *plan, const GpuboxStep *step, const GpuboxParam *param,
+                          double otherwise)
+{
+    const double given = gpubox_step_get_or(step, param, NAN);
+    if (!isnan(given))
+        return given;
+    gpubox_chosen_set(&plan->chosen, param->name, otherwise);
+    return otherwise;
 }

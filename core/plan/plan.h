@@ -16,6 +16,17 @@ typedef struct {
     gboolean whole;
 } GpuboxPlane;
 
+/* The numbers that automatic parameters were given, for gpubox_job_get_chosen(). */
+typedef struct {
+    const char *names[GPUBOX_MAX_PARAMS];
+    double values[GPUBOX_MAX_PARAMS];
+} GpuboxChosen;
+
+/* `name` is a constant. */
+void gpubox_chosen_set(GpuboxChosen *chosen, const char *name, double value);
+/* NaN if it is not set. */
+double gpubox_chosen_get(const GpuboxChosen *chosen, const char *name);
+
 /* Pass i writes plane i + 1; plane 0 is the input, and the last is the output. */
 struct GpuboxPlan {
     /* Of the input, with at most GPUBOX_PASS_CHANNELS channels. A filter that makes pixels of
@@ -29,6 +40,9 @@ struct GpuboxPlan {
      * that takes passes of its own, with the same result, and `could_fuse` says if it came to that.
      */
     gboolean fuses_weighting, could_fuse;
+    /* What filters know before they see a pixel; analyses put the rest in their findings. */
+    const double *matrix; /* for gpubox_job_get_matrix(), in memory that the plan keeps; or NULL */
+    GpuboxChosen chosen;
 
     /* While filters add their passes: */
     int current;      /* the plane that holds the picture so far */
@@ -80,6 +94,10 @@ static inline gboolean gpubox_plan_is_analysed(const GpuboxPlan *plan, int plane
  * float, which keeps full precision for the next filter, and has the source's size; a filter may
  * change either through the result, until it adds another pass. */
 GpuboxPlane *gpubox_plan_add(GpuboxPlan *plan, GpuboxPass pass);
+
+/* For an automatic parameter: the value that is given, or else `otherwise`, which dialogs show. */
+double gpubox_plan_choose(GpuboxPlan *plan, const GpuboxStep *step, const GpuboxParam *param,
+                          double otherwise);
 
 /* Gives the plan memory to free with g_free() when it ends, and returns it. */
 void *gpubox_plan_keep(GpuboxPlan *plan, void *memory);

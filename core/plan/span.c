@@ -95,3 +95,37 @@ void gpubox_span_trace(const GpuboxPlan *plan, int last, int axis, GpuboxSpan ou
         }
     }
 }
+
+static gboolean depends_on(const GpuboxPlan *plan, int axis, GpuboxSpan output, GpuboxSpan changed)
+{
+    const int last = gpubox_plan_length(plan);
+    g_autofree GpuboxSpan *spans = g_new(GpuboxSpan, last + 1);
+    gpubox_span_trace(plan, last, axis, output, spans);
+    const int32_t size = gpubox_plan_plane(plan, 0)->size[axis];
+    return gpubox_modulo(changed.start - spans[0].start, size) < spans[0].length ||
+           gpubox_modulo(spans[0].start - changed.start, size) < changed.length;
+}
+
+/* How many pixels at one end of the output do not depend on `changed`. Bisecting what the output
+ * reads holds for any reach, so passes need not describe theirs in both directions. */
+static int32_t count_unaffected(const GpuboxPlan *plan, int axis, GpuboxSpan changed, int32_t size,
+                                gboolean at_end)
+{
+    int32_t least = 0, most = size;
+    while (least < most) {
+        const int32_t count = most - (most - least) / 2;
+        if (depends_on(plan, axis, (GpuboxSpan){at_end ? size - count : 0, count}, changed))
+            most = count - 1;
+        else
+            least = count;
+    }
+    return least;
+}
+
+GpuboxSpan gpubox_span_find_affected(const GpuboxPlan *plan, int axis, GpuboxSpan changed)
+{
+    const int32_t size = gpubox_plan_plane(plan, gpubox_plan_length(plan))->size[axis];
+    const int32_t before = count_unaffected(plan, axis, changed, size, FALSE);
+    const int32_t after = count_unaffected(plan, axis, changed, size, TRUE);
+    return before + after < size ? (GpuboxSpan){before, size - before - after} : (GpuboxSpan){0};
+}

@@ -17,6 +17,10 @@ int gpubox_span_split(GpuboxSpan span, int32_t size, GpuboxSpan pieces[2]);
 void gpubox_span_trace(const GpuboxPlan *plan, int last, int axis, GpuboxSpan output,
                        GpuboxSpan *spans);
 
+/* The part of the output that depends on `changed`, which does not wrap, of the input. For a plan
+ * without whole planes. */
+GpuboxSpan gpubox_span_find_affected(const GpuboxPlan *plan, int axis, GpuboxSpan changed);
+
 /* Whether the segment that ends with plane `last` makes `plane`, whose span has this length. */
 static inline gboolean gpubox_segment_makes(const GpuboxPlan *plan, int last, int plane,
                                             int32_t length)

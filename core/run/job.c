@@ -1,4 +1,6 @@
 /* Jobs: the public face of the planner and the executor. */
+#include <math.h>
+
 #include "cpu/backend.h"
 #include "cuda/devices.h"
 #include "run/groups.h"
@@ -136,6 +138,31 @@ GpuboxRect gpubox_job_get_input_region(const GpuboxJob *job, size_t index)
     return (GpuboxRect){x.start, y.start, x.length, y.length};
 }
 
+static GpuboxSpan affected_span(const GpuboxPlan *plan, int axis, int64_t start, int64_t length)
+{
+    const int64_t size = gpubox_plan_plane(plan, 0)->size[axis];
+    const int64_t begin = CLAMP(start, 0, size), end = CLAMP(start + length, 0, size);
+    if (begin >= end)
+        return (GpuboxSpan){0};
+    if (plan->has_whole_planes)
+        return (GpuboxSpan){0, gpubox_plan_plane(plan, gpubox_plan_length(plan))->size[axis]};
+    return gpubox_span_find_affected(plan, axis,
+                                     (GpuboxSpan){(int32_t)begin, (int32_t)(end - begin)});
+}
+
+GpuboxRect gpubox_job_get_affected_region(const GpuboxJob *job, size_t index,
+                                          const GpuboxRect *changed)
+{
+    g_return_val_if_fail(job && changed, (GpuboxRect){0});
+    const GpuboxStack *stack = stack_of(job, index);
+    if (!stack)
+        return (GpuboxRect){0};
+    const GpuboxSpan x = affected_span(stack->plan, GPUBOX_X, changed->x, changed->width);
+    const GpuboxSpan y = affected_span(stack->plan, GPUBOX_Y, changed->y, changed->height);
+    return x.length && y.length ? (GpuboxRect){x.start, y.start, x.length, y.length}
+                                : (GpuboxRect){0};
+}
+
 void gpubox_job_set_progress(GpuboxJob *job, GpuboxProgressFunc progress, void *data)
 {
     job->run.progress = progress;
@@ -260,6 +287,23 @@ const GpuboxShape *gpubox_job_get_shapes(const GpuboxJob *job, size_t index, siz
 {
     *count = findings_of(job, index)->shape_count;
     return *count ? findings_of(job, index)->shapes : NULL;
+}
+
+const double *gpubox_job_get_matrix(const GpuboxJob *job, size_t index)
+{
+    g_return_val_if_fail(job, NULL);
+    if (findings_of(job, index)->has_matrix)
+        return findings_of(job, index)->matrix;
+    return stack_of(job, index) ? stack_of(job, index)->plan->matrix : NULL;
+}
+
+double gpubox_job_get_chosen(const GpuboxJob *job, size_t index, const char *name)
+{
+    g_return_val_if_fail(job && name, NAN);
+    const double measured = gpubox_chosen_get(&findings_of(job, index)->chosen, name);
+    return isnan(measured) && stack_of(job, index)
+               ? gpubox_chosen_get(&stack_of(job, index)->plan->chosen, name)
+               : measured;
 }
 
 void gpubox_job_keep_fields(GpuboxJob *job, gboolean keep)

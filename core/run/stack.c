@@ -79,7 +79,7 @@ void gpubox_stack_forget(GpuboxStack *stack)
     for (size_t i = 0; i < stack->count; i++) {
         gpubox_findings_clear(&stack->findings[i]);
         g_free((float *)stack->findings[i].field.vectors);
-        stack->findings[i].field = (GpuboxField){0};
+        stack->findings[i] = (GpuboxFindings){0};
     }
 }
 

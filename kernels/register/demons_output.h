@@ -4,7 +4,7 @@
 #include "kernels/edges/gradient.h"
 #include "kernels/register/demons_levels.h"
 
-/* ---- The moving picture, warped. Beyond its frame its edge goes on. ---- */
+/* ---- The moving picture, warped. Beyond its frame its edge goes on, with alpha 0. ---- */
 
 enum { GPUBOX_RESAMPLE_LINEAR, GPUBOX_RESAMPLE_CUBIC, GPUBOX_RESAMPLE_NEAREST };
 
@@ -75,12 +75,13 @@ GPUBOX_DEMONS_POINT(resample, GpuboxDemonsResample)
     const GpuboxGrid *grid = &a->head.grid;
     float shift[3], pixel[GPUBOX_PASS_CHANNELS] = {0, 0, 0, 0, 0};
     GpuboxPlace places[3];
-    int32_t nearest[3] = {0, 0, 0}, between = 0;
+    int32_t nearest[3] = {0, 0, 0}, between = 0, inside = 1;
     gpubox_field_load(a->field, grid, axes, p.index, shift);
     for (int axis = 0; axis < axes; axis++) {
         places[axis] = gpubox_place(p.at[axis], shift[axis], grid->size[axis]);
         nearest[axis] = places[axis].pixel + (places[axis].fraction >= 0.5f);
         between |= places[axis].fraction > 0.0f;
+        inside &= places[axis].inside;
     }
     const int channels = a->from.channels;
     const uint8_t *row = gpubox_slices_row(&a->from, nearest[1], nearest[2]);
@@ -95,6 +96,8 @@ GPUBOX_DEMONS_POINT(resample, GpuboxDemonsResample)
 
     uint8_t *out = gpubox_slices_row(&a->to, p.at[1], p.at[2]);
     for (int c = 0; c < GPUBOX_PASS_CHANNELS; c++) {
+        if (!inside && a->weighting.opaque != 0.0f && c == channels - 1)
+            pixel[c] = 0.0f;
         if (c < channels)
             gpubox_sample_store(out, a->to.type, (int64_t)p.at[0] * channels + c,
                                 a->limit != 0.0f ? gpubox_saturate(pixel[c], a->limit) : pixel[c]);

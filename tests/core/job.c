@@ -139,6 +139,49 @@ static void test_input_region(void)
     g_assert_true(needed.y == 0 && needed.height >= 24 && needed.height <= 48);
 }
 
+/* Changes a block of a black picture, and sees which pixels of the output change. */
+static void check_affected_region(const char *text, GpuboxRect changed)
+{
+    enum { SIDE = 200, SLACK = 24 };
+    g_autofree float *pixels = g_new0(float, (size_t)SIDE *SIDE),
+                     *result = g_new(float, (size_t)SIDE *SIDE);
+    for (int64_t i = 0; i < changed.width * changed.height; i++)
+        pixels[(changed.y + i / changed.width) * SIDE + changed.x + i % changed.width] = 1;
+    const GpuboxImage input = {.format = {SIDE, SIDE, GPUBOX_SAMPLE_F32, GPUBOX_MODEL_GRAY, 1},
+                               .pixels = pixels};
+    g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, NULL);
+    g_autoptr(GpuboxJob) job = gpubox_job_new(chain, NULL, &input, 1, NULL);
+    const GpuboxImage output = {.format = *gpubox_job_get_output_format(job, 0), .pixels = result};
+    g_assert_true(gpubox_job_run(job, &output, 1, NULL));
+
+    int64_t left = SIDE, top = SIDE, right = 0, bottom = 0;
+    for (int64_t i = 0; i < output.format.width * output.format.height; i++) {
+        const int64_t x = i % output.format.width, y = i / output.format.width;
+        if (result[i] > 1e-6f) {
+            left = MIN(left, x);
+            top = MIN(top, y);
+            right = MAX(right, x + 1);
+            bottom = MAX(bottom, y + 1);
+        }
+    }
+    const GpuboxRect affected = gpubox_job_get_affected_region(job, 0, &changed);
+    g_assert_true(affected.x <= left && affected.x + affected.width >= right);
+    g_assert_true(affected.y <= top && affected.y + affected.height >= bottom);
+    /* A host renders all of it again after each stroke of a brush. */
+    g_assert_cmpint(affected.width, <=, right - left + SLACK);
+    g_assert_cmpint(affected.height, <=, bottom - top + SLACK);
+}
+
+static void test_affected_region(void)
+{
+    const char *const chains[] = {"add 0", "box 5 radius-y=1", "box 4 edge=wrap",
+                                  "box 6 edge=mirror shrink 3 box 1 edge=wrap"};
+    for (size_t i = 0; i < G_N_ELEMENTS(chains); i++) {
+        check_affected_region(chains[i], (GpuboxRect){120, 70, 5, 9});
+        check_affected_region(chains[i], (GpuboxRect){1, 197, 2, 3});
+    }
+}
+
 static void test_most_channels(void)
 {
     FOR_RANDOM_CASES (4) {
@@ -278,6 +321,7 @@ int main(int argc, char **argv)
     g_test_add_func("/job/bad-outputs", test_bad_outputs);
     g_test_add_func("/job/bad-regions", test_bad_regions);
     g_test_add_func("/job/input-region", test_input_region);
+    g_test_add_func("/job/affected-region", test_affected_region);
     g_test_add_func("/job/most-channels", test_most_channels);
     g_test_add_func("/job/list-run-twice", test_list_run_twice);
     g_test_add_func("/job/progress", test_progress);

@@ -417,6 +417,17 @@ static void test_preconditions(void)
 }
 
 /* Covers each new filter without a change here. */
+/* The condition names a parameter of the filter, and a value that it can have. */
+static void check_needs(const GpuboxFilter *filter, const char *needs)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s %s", filter->name, needs);
+    g_string_replace(text, "!=", "=", 1);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text->str, &error);
+    g_assert_no_error(error);
+}
+
 static void test_descriptors(void)
 {
     g_autofree char *list = gpubox_filter_format_help(NULL);
@@ -432,6 +443,8 @@ static void test_descriptors(void)
             const GpuboxParam *param = *rest;
             g_assert_cmpint(rest - filter->params, <, 24); /* GPUBOX_MAX_PARAMS */
             g_assert_true(*param->label && *param->help);
+            if (param->needs)
+                check_needs(filter, param->needs);
             g_assert_nonnull(strstr(help, param->name));
             if (param->type == GPUBOX_PARAM_CHOICE)
                 check_choices(filter, param);

@@ -33,6 +33,7 @@ static const GpuboxParam radius_z = {
     .max = GPUBOX_MAX_BOX_RADIUS,
     .slider_max = 20,
     .volumetric = TRUE,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static GpuboxPass exact_pass(GpuboxPlan *plan, const GpuboxStep *step,
@@ -158,6 +159,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 const GpuboxFilterClass gpubox_filter_box = {
     .about = {.name = "box",
               .label = N_("Box Blur"),
+              .category = GPUBOX_CATEGORY_BLUR,
               .summary = N_("Blur with the plain mean of a rectangle"),
               .help =
                   N_("Replaces each pixel with the mean of the rectangle around it, with colour "

@@ -34,6 +34,7 @@ static const GpuboxParam sigma_z = {
     .max = GPUBOX_MAX_SIGMA,
     .slider_max = 20,
     .volumetric = TRUE,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 enum { KERNEL_SAMPLED, KERNEL_DISCRETE };
@@ -47,6 +48,7 @@ static const GpuboxParam kernel = {
     .choices = (const GpuboxChoice[]){[KERNEL_SAMPLED] = {"sampled", N_("Sampled")},
                                       [KERNEL_DISCRETE] = {"discrete", N_("Discrete")},
                                       {NULL, NULL}},
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam max_error = {
@@ -59,6 +61,8 @@ static const GpuboxParam max_error = {
     .slider_min = 0.001,
     .slider_max = 0.2,
     .initial = 0.01,
+    .tier = GPUBOX_TIER_ADVANCED,
+    .needs = "kernel=discrete",
 };
 
 static const GpuboxParam max_radius = {
@@ -73,6 +77,8 @@ static const GpuboxParam max_radius = {
     .slider_min = 2,
     .slider_max = 200,
     .initial = 32,
+    .tier = GPUBOX_TIER_ADVANCED,
+    .needs = "kernel=discrete",
 };
 
 static void add_sampled(GpuboxPlan *plan, const GpuboxStep *step, const double *sigmas,
@@ -120,6 +126,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 const GpuboxFilterClass gpubox_filter_gaussian = {
     .about = {.name = "gaussian",
               .label = N_("Gaussian Blur"),
+              .category = GPUBOX_CATEGORY_BLUR,
               .summary = N_("Blur smoothly, with a bell curve"),
               .help = N_("Convolves the picture with a sampled Gaussian, with colour weighted by "
                          "alpha. The result is within 1 level of the exact one at 8 bits, 4 levels "

@@ -58,6 +58,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 const GpuboxFilterClass gpubox_filter_unsharp = {
     .about = {.name = "unsharp",
               .label = N_("Unsharp Mask"),
+              .category = GPUBOX_CATEGORY_ENHANCE,
               .summary = N_("Sharpen by adding what a blur would remove"),
               .help = N_("Adds the difference between each colour sample and its Gaussian blur, "
                          "times the amount, and leaves alpha alone."),

@@ -18,6 +18,7 @@ const GpuboxParam gpubox_param_edge = {
                                       {"white", N_("White")},
                                       {"transparent", N_("Transparent")},
                                       {NULL, NULL}},
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 int32_t gpubox_window_edge(const GpuboxStep *step)

@@ -74,6 +74,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 const GpuboxFilterClass gpubox_filter_bilateral = {
     .about = {.name = "bilateral",
               .label = N_("Bilateral"),
+              .category = GPUBOX_CATEGORY_ENHANCE,
               .summary = N_("Smooth surfaces, and keep edges"),
               .help = N_("Averages each pixel with the neighbours within 3 sigma that resemble it. "
                          "Resemblance is the distance over all channels, with colour weighted by "

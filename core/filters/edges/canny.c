@@ -83,6 +83,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 const GpuboxFilterClass gpubox_filter_canny = {
     .about = {.name = "canny",
               .label = N_("Canny Edges"),
+              .category = GPUBOX_CATEGORY_FIND,
               .summary = N_("Trace edges as thin white lines on black"),
               .help =
                   N_("Finds the edges of the channel that changes most at each pixel, and follows "

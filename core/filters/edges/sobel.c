@@ -25,6 +25,7 @@ static const GpuboxParam gain = {
     .max = 1000,
     .slider_max = 10,
     .initial = 1,
+    .needs = "output!=direction",
 };
 
 static gboolean launch(GpuboxStream *stream, const GpuboxWork *work, GError **error)
@@ -71,6 +72,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 const GpuboxFilterClass gpubox_filter_sobel = {
     .about = {.name = "sobel",
               .label = N_("Sobel Gradient"),
+              .category = GPUBOX_CATEGORY_FIND,
               .summary = N_("Show how steeply each colour changes"),
               .help = N_("Applies the 3 by 3 Sobel operator to each colour channel, with colour "
                          "weighted by alpha, and leaves alpha alone."),

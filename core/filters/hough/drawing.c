@@ -9,6 +9,7 @@ const GpuboxParam gpubox_param_text_format = {
                                       [GPUBOX_FORMAT_CSV] = {"csv", N_("CSV")},
                                       [GPUBOX_FORMAT_SVG] = {"svg", N_("SVG")},
                                       {NULL, NULL}},
+    .tier = GPUBOX_TIER_SCRIPT,
 };
 
 const GpuboxParam gpubox_param_line_width = {
@@ -23,6 +24,8 @@ const GpuboxParam gpubox_param_line_width = {
     .slider_max = 20,
     .initial = 2,
     .automatic = TRUE,
+    .tier = GPUBOX_TIER_ADVANCED,
+    .needs = "output!=none",
 };
 
 /* Lines stay visible when a large picture is shrunk to fit a screen. */

@@ -46,6 +46,7 @@ static const GpuboxParam min_distance = {
     .slider_max = 500,
     .initial = 20,
     .automatic = TRUE,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam min_score = {
@@ -72,6 +73,7 @@ static const GpuboxParam count = {
     .slider_min = 1,
     .slider_max = 500,
     .initial = 10000,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam output = GPUBOX_PARAM_OUTPUT("circles", N_("Circles alone"));
@@ -148,6 +150,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 const GpuboxFilterClass gpubox_filter_hough_circles = {
     .about = {.name = "hough-circles",
               .label = N_("Find Circles"),
+              .category = GPUBOX_CATEGORY_FIND,
               .summary = N_("Find circles, and list or draw them"),
               .help =
                   N_("Lets each edge pixel vote for centres along its gradient, and fits a circle "

@@ -40,6 +40,7 @@ static const GpuboxParam rho_step = {
     .slider_min = 0.5,
     .slider_max = 5,
     .initial = 1,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam theta_step = {
@@ -55,6 +56,7 @@ static const GpuboxParam theta_step = {
     .slider_max = 5,
     .initial = 1,
     .automatic = TRUE,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam refine = {
@@ -66,6 +68,7 @@ static const GpuboxParam refine = {
     .type = GPUBOX_PARAM_BOOL,
     .max = 1,
     .initial = 1,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam segments = {
@@ -90,6 +93,7 @@ static const GpuboxParam min_length = {
     .slider_max = 1000,
     .initial = 40,
     .automatic = TRUE,
+    .needs = "segments=true",
 };
 
 static const GpuboxParam max_gap = {
@@ -102,6 +106,8 @@ static const GpuboxParam max_gap = {
     .slider_max = 100,
     .initial = 8,
     .automatic = TRUE,
+    .tier = GPUBOX_TIER_ADVANCED,
+    .needs = "segments=true",
 };
 
 static const GpuboxParam min_distance = {
@@ -116,6 +122,7 @@ static const GpuboxParam min_distance = {
     .slider_max = 100,
     .initial = 8,
     .automatic = TRUE,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam edges = {
@@ -129,6 +136,7 @@ static const GpuboxParam edges = {
                                       [GPUBOX_EDGES_GIVEN] = {"given", N_("Given")},
                                       [GPUBOX_EDGES_FIND] = {"find", N_("Find them")},
                                       {NULL, NULL}},
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 /* Thin, faint rules matter here, and clutter is sorted out later, so this is keener than canny. */
@@ -212,6 +220,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 const GpuboxFilterClass gpubox_filter_hough_lines = {
     .about = {.name = "hough-lines",
               .label = N_("Find Lines"),
+              .category = GPUBOX_CATEGORY_FIND,
               .summary = N_("Find straight lines, and list or draw them"),
               .help =
                   N_("Lets each edge pixel vote for the lines through it, and fits the winners to "

@@ -22,6 +22,7 @@ static const GpuboxParam min_confidence = {
     .max = 1,
     .slider_max = 1,
     .initial = 0.5,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam format = {
@@ -32,6 +33,7 @@ static const GpuboxParam format = {
     .choices = (const GpuboxChoice[]){[GPUBOX_FORMAT_JSON] = {"json", N_("JSON")},
                                       [GPUBOX_FORMAT_CSV] = {"csv", N_("CSV")},
                                       {NULL, NULL}},
+    .tier = GPUBOX_TIER_SCRIPT,
 };
 
 static const GpuboxParam min_angle = {
@@ -43,20 +45,29 @@ static const GpuboxParam min_angle = {
     .max = GPUBOX_MAX_SKEW,
     .slider_max = 2,
     .initial = 0.1,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
-enum { BACKGROUND_WHITE, BACKGROUND_BLACK, BACKGROUND_TRANSPARENT, BACKGROUND_CLAMP };
+enum {
+    BACKGROUND_WHITE,
+    BACKGROUND_BLACK,
+    BACKGROUND_TRANSPARENT,
+    BACKGROUND_CLAMP,
+    BACKGROUND_AUTO
+};
 
 static const GpuboxParam background = {
     .name = "background",
     .label = N_("Background"),
     .help = N_("What fills the corners that turning uncovers: a plain colour, or the picture's "
-               "nearest pixel."),
+               "nearest pixel. Automatically, they are transparent if the picture has alpha, and "
+               "otherwise white."),
     .type = GPUBOX_PARAM_CHOICE,
     .choices = (const GpuboxChoice[]){[BACKGROUND_WHITE] = {"white", N_("White")},
                                       [BACKGROUND_BLACK] = {"black", N_("Black")},
                                       [BACKGROUND_TRANSPARENT] = {"transparent", N_("Transparent")},
                                       [BACKGROUND_CLAMP] = {"clamp", N_("Clamp")},
+                                      [BACKGROUND_AUTO] = {"auto", N_("Automatic")},
                                       {NULL, NULL}},
 };
 
@@ -65,7 +76,9 @@ static const double SIGMA = 1.0, STRONG_SHARE = 0.02;
 
 static void add_rotation(GpuboxPlan *plan, const GpuboxStep *step, int turn)
 {
-    const int fill = (int)gpubox_step_get(step, &background);
+    int fill = (int)gpubox_step_get(step, &background);
+    if (fill == BACKGROUND_AUTO)
+        fill = plan->format.alpha ? BACKGROUND_TRANSPARENT : BACKGROUND_WHITE;
     float pixel[GPUBOX_PASS_CHANNELS] = {0};
     if (fill == BACKGROUND_WHITE || fill == BACKGROUND_BLACK)
         gpubox_plan_colour(plan, fill == BACKGROUND_WHITE, pixel);
@@ -95,12 +108,13 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 const GpuboxFilterClass gpubox_filter_deskew = {
     .about = {.name = "deskew",
               .label = N_("Straighten"),
+              .category = GPUBOX_CATEGORY_SCAN,
               .summary = N_("Straighten a scanned page"),
               .help =
                   N_("Measures the angle of a page's text and rules to a tenth of a degree, and "
                      "turns the page back with bicubic interpolation. The size stays the same. A "
                      "picture that is straight, or has no clear angle, is left as it is."),
-              .flags = GPUBOX_FILTER_GLOBAL | GPUBOX_FILTER_REPORTS,
+              .flags = GPUBOX_FILTER_GLOBAL | GPUBOX_FILTER_REPORTS | GPUBOX_FILTER_MOVES,
               .params = (const GpuboxParam *const[]){&max_angle, &min_confidence, &format,
                                                      &min_angle, &background, NULL}},
     .emit = emit,

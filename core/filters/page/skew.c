@@ -174,6 +174,15 @@ static char *format_result(GpuboxTextFormat format, double angle, double confide
     return g_string_free(text, FALSE);
 }
 
+/* A turn about the picture's centre. */
+static void report_matrix(GpuboxFindings *findings, double radians, int32_t width, int32_t height)
+{
+    const double c = cos(radians), s = sin(radians), x = (width - 1) / 2.0, y = (height - 1) / 2.0;
+    const double matrix[] = {c, -s, x - c * x + s * y, s, c, y - s * x - c * y, 0, 0, 1};
+    memcpy(findings->matrix, matrix, sizeof matrix);
+    findings->has_matrix = TRUE;
+}
+
 gboolean gpubox_skew_analysis(GpuboxAnalysis *analysis, const void *settings, GError **error)
 {
     const GpuboxSkewAnalysis *s = settings;
@@ -197,6 +206,8 @@ gboolean gpubox_skew_analysis(GpuboxAnalysis *analysis, const void *settings, GE
     analysis->findings->text = format_result(s->format, angle, confidence, rotated);
 
     const double radians = rotated ? angle * (G_PI / 180) : 0;
+    if (rotated)
+        report_matrix(analysis->findings, radians, ridges.x.size, ridges.y.size);
     const GpuboxTurn turn = {llround(ldexp(cos(radians), GPUBOX_TURN_BITS)),
                              llround(ldexp(sin(radians), GPUBOX_TURN_BITS))};
     return gpubox_analysis_store(analysis, analysis->target, &turn, sizeof turn, error);

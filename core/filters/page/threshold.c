@@ -40,6 +40,7 @@ static const GpuboxParam channels = {
     .choices = (const GpuboxChoice[]){[CHANNELS_TOGETHER] = {"together", N_("Together")},
                                       [CHANNELS_APART] = {"apart", N_("Apart")},
                                       {NULL, NULL}},
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
@@ -77,6 +78,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 const GpuboxFilterClass gpubox_filter_threshold = {
     .about = {.name = "threshold",
               .label = N_("Local Threshold"),
+              .category = GPUBOX_CATEGORY_SCAN,
               .summary = N_("Make a scan black and white under uneven light"),
               .help =
                   N_("Gives white where a pixel is above the mean of the square around it, less "

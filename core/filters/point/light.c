@@ -11,6 +11,7 @@ const GpuboxParam gpubox_param_light = {
     .choices = (const GpuboxChoice[]){[GPUBOX_LIGHT_ENCODED] = {"encoded", N_("Encoded")},
                                       [GPUBOX_LIGHT_LINEAR] = {"linear", N_("Linear")},
                                       {NULL, NULL}},
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 gboolean gpubox_light_decodes(const GpuboxPlan *plan, const GpuboxStep *step)

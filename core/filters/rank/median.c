@@ -82,6 +82,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 const GpuboxFilterClass gpubox_filter_median = {
     .about = {.name = "median",
               .label = N_("Median"),
+              .category = GPUBOX_CATEGORY_ENHANCE,
               .summary = N_("Remove specks and noise, and keep edges"),
               .help = N_("Replaces each sample with the median, or another percentile, of the "
                          "rectangle around it. The result is exact at every depth. Each channel, "

@@ -10,6 +10,7 @@ static const GpuboxParam iterations = {
     .slider_max = 200,
     .initial = 50,
     .automatic = TRUE,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam levels = {
@@ -24,6 +25,7 @@ static const GpuboxParam levels = {
     .slider_max = 10,
     .initial = 5,
     .automatic = TRUE,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 /* The widest kernel that GPUBOX_DEMONS_MAX_RADIUS does not cut short. */
@@ -49,6 +51,7 @@ static const GpuboxParam update_sigma = {
     .unit = GPUBOX_UNIT_PIXELS,
     .max = MAX_SIGMA,
     .slider_max = 8,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam match = {
@@ -77,6 +80,7 @@ static const GpuboxParam variant = {
                                       [GPUBOX_VARIANT_DIFFEOMORPHIC] = {"diffeomorphic",
                                                                         N_("Diffeomorphic")},
                                       {NULL, NULL}},
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam volume = {
@@ -87,6 +91,7 @@ static const GpuboxParam volume = {
     .type = GPUBOX_PARAM_BOOL,
     .max = 1,
     .volumetric = TRUE,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam output = {
@@ -111,6 +116,7 @@ static const GpuboxParam format = {
     .choices = (const GpuboxChoice[]){[GPUBOX_FORMAT_JSON] = {"json", N_("JSON")},
                                       [GPUBOX_FORMAT_CSV] = {"csv", N_("CSV")},
                                       {NULL, NULL}},
+    .tier = GPUBOX_TIER_SCRIPT,
 };
 
 static const GpuboxParam interpolation = {
@@ -123,6 +129,7 @@ static const GpuboxParam interpolation = {
                                       [GPUBOX_RESAMPLE_CUBIC] = {"cubic", N_("Cubic")},
                                       [GPUBOX_RESAMPLE_NEAREST] = {"nearest", N_("Nearest")},
                                       {NULL, NULL}},
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam noise = {
@@ -136,6 +143,7 @@ static const GpuboxParam noise = {
     .slider_max = 20,
     .initial = 2,
     .automatic = TRUE,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam spacing_z = {
@@ -149,6 +157,8 @@ static const GpuboxParam spacing_z = {
     .slider_min = 0.5,
     .slider_max = 10,
     .initial = 1,
+    .tier = GPUBOX_TIER_ADVANCED,
+    .needs = "volume=true",
 };
 
 static const GpuboxParam field_range = {
@@ -164,6 +174,8 @@ static const GpuboxParam field_range = {
     .slider_max = 50,
     .initial = 10,
     .automatic = TRUE,
+    .tier = GPUBOX_TIER_ADVANCED,
+    .needs = "output=field",
 };
 
 static const GpuboxParam grid_spacing = {
@@ -177,6 +189,8 @@ static const GpuboxParam grid_spacing = {
     .slider_min = 4,
     .slider_max = 100,
     .initial = 16,
+    .tier = GPUBOX_TIER_ADVANCED,
+    .needs = "output=grid",
 };
 
 static gboolean check_stack(const GpuboxPlane *stack, gboolean is_volume, GError **error)
@@ -299,11 +313,13 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 const GpuboxFilterClass gpubox_filter_demons = {
     .about = {.name = "demons",
               .label = N_("Align Layers"),
+              .category = GPUBOX_CATEGORY_ALIGN,
               .summary = N_("Align pictures to a reference, pixel by pixel"),
               .help = N_("Finds the smooth deformation that lays each further picture over the "
                          "first, by the Demons method, and warps it so. The pictures must have one "
                          "size, and show the same things. Transparent pixels are not compared."),
-              .flags = GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_GLOBAL | GPUBOX_FILTER_REPORTS,
+              .flags = GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_GLOBAL | GPUBOX_FILTER_REPORTS |
+                       GPUBOX_FILTER_MOVES,
               .params = (const GpuboxParam *const[]){&iterations, &levels, &sigma, &update_sigma,
                                                      &match, &variant, &volume, &output, &format,
                                                      &interpolation, &noise, &spacing_z,

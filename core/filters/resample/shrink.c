@@ -73,6 +73,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 const GpuboxFilterClass gpubox_filter_shrink = {
     .about = {.name = "shrink",
               .label = N_("Shrink"),
+              .category = GPUBOX_CATEGORY_TRANSFORM,
               .summary = N_("Make smaller by a whole factor"),
               .help =
                   N_("Replaces each block of factor by factor pixels with its mean, with colour "

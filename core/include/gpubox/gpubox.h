@@ -73,6 +73,13 @@ typedef struct {
     const char *label;
 } GpuboxChoice;
 
+/* Where a dialog puts a parameter. */
+typedef enum {
+    GPUBOX_TIER_MAIN,     /* in plain sight; a filter has at most four of these */
+    GPUBOX_TIER_ADVANCED, /* folded away */
+    GPUBOX_TIER_SCRIPT,   /* nowhere, since only a script has a use for it */
+} GpuboxTier;
+
 /* Whether `text` is a valid value. If not, the error says what is expected, without quoting it. */
 typedef gboolean (*GpuboxCheckFunc)(const char *text, GError **error);
 
@@ -94,6 +101,10 @@ typedef struct {
     const char *initial_text; /* the default; NULL if `automatic` */
     const char *example;      /* a typical value, for help and for tests */
     GpuboxCheckFunc check;
+    GpuboxTier tier;
+    /* It has an effect only while another parameter has a value, as in "kernel=discrete", or has
+     * not, as in "blades!=0"; or NULL. */
+    const char *needs;
 } GpuboxParam;
 
 typedef enum {
@@ -102,7 +113,20 @@ typedef enum {
     GPUBOX_FILTER_GLOBAL = 1 << 2,   /* any output pixel may depend on any input pixel */
     GPUBOX_FILTER_REPORTS = 1 << 3,  /* gives data: see gpubox_job_get_result() */
     GPUBOX_FILTER_TRACES = 1 << 4,   /* finds lines or circles: see gpubox_job_get_shapes() */
+    GPUBOX_FILTER_MOVES = 1 << 5,    /* turns or warps, as the job's matrix or field then says */
 } GpuboxFilterFlags;
+
+/* The task that a filter serves, by which menus group them. */
+typedef enum {
+    GPUBOX_CATEGORY_OTHER,
+    GPUBOX_CATEGORY_BLUR,
+    GPUBOX_CATEGORY_ENHANCE,   /* sharpens, denoises, or raises contrast */
+    GPUBOX_CATEGORY_TRANSFORM, /* resizes or turns */
+    GPUBOX_CATEGORY_SHAPES,    /* grows or thins what is bright */
+    GPUBOX_CATEGORY_FIND,      /* edges, lines and circles */
+    GPUBOX_CATEGORY_SCAN,
+    GPUBOX_CATEGORY_ALIGN,
+} GpuboxCategory;
 
 typedef struct {
     const char *name;
@@ -111,6 +135,7 @@ typedef struct {
     const char *help;    /* one paragraph */
     GpuboxFilterFlags flags;
     const GpuboxParam *const *params; /* ends with NULL; a bare value sets the first */
+    GpuboxCategory category;
 } GpuboxFilter;
 
 /* Returns NULL past the last filter. A filter's index may change between versions. */
@@ -264,6 +289,10 @@ GPUBOX_API gboolean gpubox_job_set_region(GpuboxJob *job, size_t index, const Gp
                                           GError **error);
 /* A rectangle of input `index` that holds all that its output's region depends on. */
 GPUBOX_API GpuboxRect gpubox_job_get_input_region(const GpuboxJob *job, size_t index);
+/* The other way: a rectangle of output `index` that holds all that depends on the `changed` part of
+ * its input. It is empty if nothing does, and for a reference. */
+GPUBOX_API GpuboxRect gpubox_job_get_affected_region(const GpuboxJob *job, size_t index,
+                                                     const GpuboxRect *changed);
 
 /* Called on the thread that runs the job, with a fraction that rises to 1. FALSE cancels. */
 typedef gboolean (*GpuboxProgressFunc)(void *data, double fraction);
@@ -284,6 +313,10 @@ GPUBOX_API gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, s
  * several filters give data, it is the last one's. */
 GPUBOX_API const char *gpubox_job_get_result(const GpuboxJob *job, size_t index);
 
+/* The number that the last run chose for the automatic parameter `name` in picture `index`, in the
+ * parameter's unit; NaN if it chose none. When several filters chose one, it is the last one's. */
+GPUBOX_API double gpubox_job_get_chosen(const GpuboxJob *job, size_t index, const char *name);
+
 /* A line from (x1, y1) to (x2, y2) if `radius` is 0, and otherwise a circle about both. Pixel
  * centres are whole numbers. */
 typedef struct {
@@ -293,6 +326,11 @@ typedef struct {
 /* The lines or circles of that result, in its order, whatever its text's format. */
 GPUBOX_API const GpuboxShape *gpubox_job_get_shapes(const GpuboxJob *job, size_t index,
                                                     size_t *count);
+
+/* How the last run turned picture `index`: 3 by 3 numbers in rows, with output(p) = input(matrix p)
+ * for p = (x, y, 1). NULL if it did not. It describes one filter, so slice a chain in which
+ * several turn or resize. */
+GPUBOX_API const double *gpubox_job_get_matrix(const GpuboxJob *job, size_t index);
 
 /* How far each pixel of an aligned picture came: output(p) = input(p + field(p)), in pixels. */
 typedef struct {
