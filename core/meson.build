@@ -30,42 +30,19 @@ foreach isa, flags : isas
   )
 endforeach
 
-core_sources = filter_sources + files(
-  'base/base.c',
-  'base/pool.c',
-  'base/text.c',
-  'chain/chain.c',
-  'chain/filter.c',
-  'chain/help.c',
-  'chain/mistakes.c',
-  'chain/param.c',
-  'chain/parse.c',
-  'chain/words.c',
-  'plan/analysis.c',
-  'plan/image.c',
-  'plan/plan.c',
-  'plan/span.c',
-  'plan/tiling.c',
-  'cpu/backend.c',
-  'cpu/isa.c',
-  'cuda/backend.c',
-  'cuda/device.c',
-  'cuda/devices.c',
-  'cuda/driver.c',
-  'cuda/launch.c',
-  'cuda/pieces.c',
-  'cuda/stream.c',
-  'cuda/transfer.c',
-  'run/auto.c',
-  'run/executor.c',
-  'run/groups.c',
-  'run/job.c',
-  'run/layout.c',
-  'run/run.c',
-  'run/settings.c',
-  'run/stack.c',
-  'run/workload.c',
-)
+core_sources = filter_sources
+foreach folder, names : {
+  'base': ['base', 'pool', 'text'],
+  'chain': ['chain', 'filter', 'help', 'mistakes', 'param', 'parse', 'words'],
+  'plan': ['analysis', 'image', 'plan', 'span', 'tiling'],
+  'cpu': ['backend', 'isa'],
+  'cuda': ['backend', 'device', 'devices', 'driver', 'launch', 'pieces', 'stream', 'transfer'],
+  'run': ['auto', 'executor', 'groups', 'job', 'layout', 'run', 'settings', 'stack', 'workload'],
+}
+  foreach name : names
+    core_sources += files(folder / name + '.c')
+  endforeach
+endforeach
 
 core_args = [
   '-DGPUBOX_VERSION="@0@"'.format(meson.project_version()),

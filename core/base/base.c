@@ -46,16 +46,26 @@ gboolean gpubox_fail(GError **error, GpuboxError code, const char *format, ...)
     return FALSE;
 }
 
+static void *fail_to_allocate(size_t bytes, GError **error)
+{
+    g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+    gpubox_fail(error, GPUBOX_ERROR_MEMORY, _("out of memory: cannot allocate %s"), size);
+    return NULL;
+}
+
+void *gpubox_allocate_zeros(size_t count, size_t size, GError **error)
+{
+    void *memory = g_try_malloc0_n(MAX(count, 1), size);
+    return memory ? memory : fail_to_allocate(count * size, error);
+}
+
 void *gpubox_allocate(size_t bytes, GError **error)
 {
     /* With small pages, first touching a large buffer costs more than filtering it. */
     const gboolean huge = bytes >= 2 * (size_t)HUGE_PAGE;
     void *memory = NULL;
-    if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, MAX(bytes, 1)) != 0) {
-        g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
-        gpubox_fail(error, GPUBOX_ERROR_MEMORY, _("out of memory: cannot allocate %s"), size);
-        return NULL;
-    }
+    if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, MAX(bytes, 1)) != 0)
+        return fail_to_allocate(bytes, error);
 #ifdef MADV_HUGEPAGE
     if (huge)
         (void)madvise(memory, bytes, MADV_HUGEPAGE); /* only a hint */

@@ -3,9 +3,6 @@
 
 #include <gpubox/gpubox.h>
 
-/* Marked so that the compiler checks a translated format against its arguments. */
-const char *gpubox_translate(const char *text) G_GNUC_FORMAT(1);
-
 #define _(text) gpubox_translate(text) /* NOLINT(bugprone-reserved-identifier) */
 #define N_(text) text
 
@@ -14,6 +11,8 @@ gboolean gpubox_fail(GError **error, GpuboxError code, const char *format, ...) 
 
 /* Memory aligned for any vector, to be freed with free(); or NULL and an error. */
 void *gpubox_allocate(size_t bytes, GError **error);
+/* An array of zeros, to be freed with g_free(); or NULL and an error. */
+void *gpubox_allocate_zeros(size_t count, size_t size, GError **error);
 
 /* Seconds on a monotonic clock. */
 double gpubox_now(void);

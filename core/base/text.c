@@ -17,29 +17,13 @@ gboolean gpubox_name_equal(const char *typed, const char *name)
     return !*typed && !*name;
 }
 
-static const char *skip_digits(const char *text)
-{
-    return text + strspn(text, "0123456789");
-}
-
-static const char *skip_sign(const char *text)
-{
-    return text + (*text == '+' || *text == '-');
-}
-
 const char *gpubox_number_scan(const char *text, double *value)
 {
-    const char *digits = skip_sign(text);
-    if (!g_ascii_isdigit(digits[*digits == '.']))
-        return NULL;
-    const char *end = skip_digits(digits);
-    if (*end == '.')
-        end = skip_digits(end + 1);
-    if (fold(*end) == 'e' && g_ascii_isdigit(*skip_sign(end + 1)))
-        end = skip_digits(skip_sign(end + 1));
-    g_autofree char *number = g_strndup(text, end - text);
-    *value = g_ascii_strtod(number, NULL) + 0.0; /* no negative zero */
-    return end;
+    /* Left to itself, strtod would also read spaces, hexadecimal, "inf" and "nan". */
+    g_autofree char *number = g_strndup(text, strspn(text, "0123456789+-.eE"));
+    char *end = NULL;
+    *value = g_ascii_strtod(number, &end) + 0.0; /* no negative zero */
+    return end > number ? text + (end - number) : NULL;
 }
 
 char *gpubox_number_format(double value)

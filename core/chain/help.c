@@ -24,22 +24,10 @@ static void append_wrapped(GString *text, int indent, const char *paragraph)
     g_string_append_c(text, '\n');
 }
 
-static const char *unit_name(GpuboxUnit unit)
-{
-    switch (unit) {
-    case GPUBOX_UNIT_PIXELS:
-        return _("pixels");
-    case GPUBOX_UNIT_LEVELS:
-        return _("8-bit levels, or a percentage");
-    case GPUBOX_UNIT_DEGREES:
-        return _("degrees");
-    case GPUBOX_UNIT_PERCENT:
-        return _("percent");
-    case GPUBOX_UNIT_NONE:
-        break;
-    }
-    return NULL;
-}
+static const char *const units[] = {[GPUBOX_UNIT_PIXELS] = N_("pixels"),
+                                    [GPUBOX_UNIT_LEVELS] = N_("8-bit levels, or a percentage"),
+                                    [GPUBOX_UNIT_DEGREES] = N_("degrees"),
+                                    [GPUBOX_UNIT_PERCENT] = N_("percent")};
 
 static void append_param(GString *text, const GpuboxStep *defaults, const GpuboxParam *param)
 {
@@ -59,8 +47,8 @@ static void append_param(GString *text, const GpuboxStep *defaults, const Gpubox
     }
 
     g_string_append(text, "  (");
-    if (unit_name(param->unit))
-        g_string_append_printf(text, "%s; ", unit_name(param->unit));
+    if (param->unit != GPUBOX_UNIT_NONE)
+        g_string_append_printf(text, "%s; ", _(units[param->unit]));
     g_autofree char *initial = gpubox_param_format(defaults, param);
     if (param->automatic)
         g_string_append(text, _("default: chosen from the picture"));

@@ -43,22 +43,11 @@ static void print_cell(const char *text)
     printf(" %s |", cell->str);
 }
 
-static const char *name_unit(GpuboxUnit unit)
-{
-    switch (unit) {
-    case GPUBOX_UNIT_PIXELS:
-        return " pixels";
-    case GPUBOX_UNIT_LEVELS:
-        return " levels";
-    case GPUBOX_UNIT_DEGREES:
-        return " degrees";
-    case GPUBOX_UNIT_PERCENT:
-        return " percent";
-    case GPUBOX_UNIT_NONE:
-        break;
-    }
-    return "";
-}
+static const char *const units[] = {[GPUBOX_UNIT_NONE] = "",
+                                    [GPUBOX_UNIT_PIXELS] = " pixels",
+                                    [GPUBOX_UNIT_LEVELS] = " levels",
+                                    [GPUBOX_UNIT_DEGREES] = " degrees",
+                                    [GPUBOX_UNIT_PERCENT] = " percent"};
 
 static void print_values(const GpuboxParam *param)
 {
@@ -70,7 +59,7 @@ static void print_values(const GpuboxParam *param)
     } else if (param->type == GPUBOX_PARAM_TEXT) {
         printf(" text, such as `%s`", param->example);
     } else {
-        printf(" %.10g to %.10g%s%s", param->min, param->max, name_unit(param->unit),
+        printf(" %.10g to %.10g%s%s", param->min, param->max, units[param->unit],
                param->type == GPUBOX_PARAM_INT ? ", whole" : "");
     }
     fputs(" |", stdout);

@@ -101,21 +101,16 @@ static gboolean run_items(void *data, int64_t index, int worker G_GNUC_UNUSED,
     return TRUE;
 }
 
-static gboolean run_operation(Cpu *cpu, Operation operation, GError **error)
-{
-    const double start = gpubox_now();
-    const gboolean ok =
-        gpubox_pool_run(cpu->base.threads, gpubox_ceil_div(operation.args->items, operation.grain),
-                        0, run_items, &operation, error);
-    cpu->seconds += gpubox_now() - start;
-    return ok;
-}
-
 static gboolean operate(GpuboxBackend *base, const GpuboxOpWork *work, GError **error)
 {
     Cpu *cpu = (Cpu *)base;
-    return run_operation(cpu, (Operation){work->op->cpu[cpu->isa], work->args, work->op->grain},
-                         error);
+    const double start = gpubox_now();
+    Operation operation = {work->op->cpu[cpu->isa], work->args, work->op->grain};
+    const gboolean ok =
+        gpubox_pool_run(base->threads, gpubox_ceil_div(work->args->items, operation.grain), 0,
+                        run_items, &operation, error);
+    cpu->seconds += gpubox_now() - start;
+    return ok;
 }
 
 static void clear_counters(const GpuboxOpHead *args, int64_t begin, int64_t end)
@@ -126,9 +121,9 @@ static void clear_counters(const GpuboxOpHead *args, int64_t begin, int64_t end)
 static gboolean clear(GpuboxBackend *base, uint32_t *words, size_t count, GError **error)
 {
     const GpuboxOpHead all = {.items = (int64_t)count, .counters = words};
-    return run_operation(
-        (Cpu *)base, (Operation){&(GpuboxCpuOp){clear_counters}, &all, CHUNK_BYTES / sizeof *words},
-        error);
+    Operation zero = {&(GpuboxCpuOp){clear_counters}, &all, CHUNK_BYTES / sizeof *words};
+    return gpubox_pool_run(base->threads, gpubox_ceil_div(all.items, zero.grain), 0, run_items,
+                           &zero, error);
 }
 
 static gboolean copy(GpuboxBackend *base G_GNUC_UNUSED, GpuboxDirection direction G_GNUC_UNUSED,
@@ -187,7 +182,6 @@ GpuboxBackend *gpubox_cpu_open(int isa, int threads, size_t budget)
     cpu->base = (GpuboxBackend){.name = "cpu",
                                 .device = gpubox_cpu_describe(isa, threads),
                                 .host_memory = TRUE,
-                                .fuses_weighting = TRUE,
                                 .threads = threads,
                                 .reserve = reserve,
                                 .transfer = transfer,

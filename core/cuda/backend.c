@@ -35,11 +35,6 @@ static uint8_t *reserve(GpuboxBackend *base, size_t bytes, GError **error)
                                                        : NULL;
 }
 
-static gboolean is_sound(GpuboxBackend *base G_GNUC_UNUSED)
-{
-    return !gpubox_driver_get_obstacle();
-}
-
 static gboolean transfer(GpuboxBackend *base, GpuboxTransfer *transfer, GError **error)
 {
     return gpubox_stream_transfer(stream_of(base), transfer, base->threads, error);
@@ -152,24 +147,16 @@ static void close_cuda(GpuboxBackend *base)
     g_free(base);
 }
 
-/* Leaves the context current if it succeeds. */
-static GpuboxStream *open_stream(GpuboxDevice *device, GError **error)
-{
-    if (!gpubox_device_enter(device, error))
-        return NULL;
-    GpuboxStream *stream = gpubox_stream_acquire(device, error);
-    if (!stream)
-        gpubox_device_leave(FALSE, error);
-    return stream;
-}
-
 GpuboxBackend *gpubox_cuda_open(int index, int threads, GError **error)
 {
     GpuboxDevice *device = gpubox_devices_borrow(index, error);
     if (!device)
         return NULL;
-    GpuboxStream *stream = open_stream(device, error);
+    const gboolean entered = gpubox_device_enter(device, error);
+    GpuboxStream *stream = entered ? gpubox_stream_acquire(device, error) : NULL;
     if (!stream) {
+        if (entered)
+            gpubox_device_leave(FALSE, error);
         gpubox_devices_return(index);
         return NULL;
     }
@@ -186,7 +173,6 @@ GpuboxBackend *gpubox_cuda_open(int index, int threads, GError **error)
                         .capacity = capacity,
                         .scratch = scratch,
                         .reserve = reserve,
-                        .is_sound = is_sound,
                         .transfer = transfer,
                         .run = run,
                         .operate = operate,

@@ -96,13 +96,3 @@ gboolean gpubox_analysis_finish(GpuboxAnalysis *analysis, GError **error)
 {
     return analysis->backend->finish(analysis->backend, analysis->compute_seconds, error);
 }
-
-void *gpubox_analysis_allocate(size_t count, size_t size, GError **error)
-{
-    void *memory = g_try_malloc0_n(MAX(count, 1), size);
-    if (!memory) {
-        g_autofree char *bytes = g_format_size_full(count * size, G_FORMAT_SIZE_IEC_UNITS);
-        gpubox_fail(error, GPUBOX_ERROR_MEMORY, _("out of memory: cannot allocate %s"), bytes);
-    }
-    return memory;
-}

@@ -84,6 +84,3 @@ gboolean gpubox_analysis_store(GpuboxAnalysis *analysis, void *to, const void *f
 
 /* Waits for the ops so far, and counts their time. */
 gboolean gpubox_analysis_finish(GpuboxAnalysis *analysis, GError **error);
-
-/* Zeroed host memory, to be freed with g_free(); or NULL and an error. */
-void *gpubox_analysis_allocate(size_t count, size_t size, GError **error);

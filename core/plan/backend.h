@@ -12,8 +12,7 @@ typedef struct GpuboxBackend GpuboxBackend;
 struct GpuboxBackend {
     const char *name;
     char *device;
-    gboolean host_memory;     /* passes can work on the caller's own pixels */
-    gboolean fuses_weighting; /* it can run the plans that have this flag */
+    gboolean host_memory; /* passes can work on the caller's own pixels */
     int threads;
     double tile_seconds; /* with host memory: about how long a tile should take */
     /* With a watchdog: how many times as long as on an H100 a single item of an op takes. */
@@ -25,8 +24,6 @@ struct GpuboxBackend {
     size_t (*scratch)(const GpuboxWork *largest);
     /* One block for all of a tile's buffers, valid until the next call. */
     uint8_t *(*reserve)(GpuboxBackend *self, size_t bytes, GError **error);
-    /* After reserve() has failed: whether asking for less may help. NULL if it never does. */
-    gboolean (*is_sound)(GpuboxBackend *self);
 
     /* These take effect in the order of the calls. A write is complete when it returns. */
     gboolean (*transfer)(GpuboxBackend *self, GpuboxTransfer *transfer, GError **error);

@@ -144,11 +144,6 @@ void gpubox_tiling_clear(GpuboxTiling *tiling)
     g_clear_pointer(&tiling->buffers, g_free);
 }
 
-static int32_t least_side(int axis)
-{
-    return axis == GPUBOX_Z ? 1 : MIN_SIDE;
-}
-
 /* Halves the side that adds least work, or returns FALSE if all are at their least. Whole slices
  * and whole rows suit hosts and caches, so they get a bonus. */
 static gboolean split(const GpuboxTilingRequest *request, const GpuboxTiling *tiling,
@@ -158,9 +153,10 @@ static gboolean split(const GpuboxTilingRequest *request, const GpuboxTiling *ti
     for (int axis = GPUBOX_Z; axis >= GPUBOX_X && best->work > 1.05 * tiling->work; axis--) {
         int32_t tile[GPUBOX_STACK_AXES];
         memcpy(tile, tiling->tile, sizeof tile);
-        if (tile[axis] <= least_side(axis))
+        const int32_t least = axis == GPUBOX_Z ? 1 : MIN_SIDE;
+        if (tile[axis] <= least)
             continue;
-        tile[axis] = (int32_t)gpubox_round_up((tile[axis] + 1) / 2, least_side(axis));
+        tile[axis] = (int32_t)gpubox_round_up((tile[axis] + 1) / 2, least);
         GpuboxTiling halved = evaluate(request, tile);
         const gboolean better = 1.05 * halved.work < best->work;
         gpubox_tiling_clear(better ? best : &halved);

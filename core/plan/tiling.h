@@ -33,7 +33,6 @@ typedef struct {
 } GpuboxTiling;
 
 void gpubox_tiling_clear(GpuboxTiling *tiling);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GpuboxTiling, gpubox_tiling_clear)
 
 /* The best tiling within `budget` bytes, where 0 leaves the budget to us. If there is none, gives
  * the smallest, so the caller must compare. */

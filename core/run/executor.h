@@ -6,7 +6,7 @@
 
 /* A plan on one stack. A plane with fewer slices than the input stands for its last pictures. */
 typedef struct GpuboxTask {
-    const GpuboxPlan *plan, *fused_plan; /* the second for back ends that fuse weighting */
+    const GpuboxPlan *plan, *fused_plan; /* for a GPU, and for the CPU */
     const GpuboxImage *inputs, *outputs; /* the slices of the first plane, and of the last */
     GpuboxRect region;
     GpuboxFindings *findings;       /* for each input */

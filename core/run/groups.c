@@ -12,21 +12,18 @@ typedef struct {
     int channels[GROUP_CHANNELS];
 } Group;
 
-static int colours_per_group(const GpuboxFormat *format)
+/* Of so many channels, with the picture's alpha among them. */
+static int colours_in(int channels, const GpuboxFormat *format)
 {
-    return GROUP_CHANNELS - (format->alpha ? 1 : 0);
-}
-
-static int colours_of(const GpuboxFormat *format)
-{
-    return format->channels - (format->alpha ? 1 : 0);
+    return channels - (format->alpha ? 1 : 0);
 }
 
 int gpubox_groups_count(const GpuboxFormat *format)
 {
     if (format->channels <= GPUBOX_PASS_CHANNELS)
         return 1;
-    return (int)gpubox_ceil_div(colours_of(format), colours_per_group(format));
+    return (int)gpubox_ceil_div(colours_in(format->channels, format),
+                                colours_in(GROUP_CHANNELS, format));
 }
 
 GpuboxFormat gpubox_groups_format(const GpuboxFormat *format)
@@ -41,8 +38,8 @@ GpuboxFormat gpubox_groups_format(const GpuboxFormat *format)
 static void select_channels(Group *group, int index)
 {
     const GpuboxFormat *format = &group->whole.format;
-    const int colours = colours_per_group(format);
-    const int first = MIN(index * colours, colours_of(format) - colours);
+    const int colours = colours_in(GROUP_CHANNELS, format);
+    const int first = MIN(index * colours, colours_in(format->channels, format) - colours);
     for (int c = 0; c < GROUP_CHANNELS; c++)
         group->channels[c] = c < colours ? first + c : format->channels - 1;
 }

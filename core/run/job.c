@@ -14,14 +14,6 @@ struct GpuboxJob {
     GpuboxRun run;
 };
 
-static void *new_array(size_t count, size_t size, GError **error)
-{
-    void *array = g_try_malloc0_n(count, size);
-    if (!array)
-        gpubox_fail(error, GPUBOX_ERROR_MEMORY, _("out of memory for %zu pictures"), count);
-    return array;
-}
-
 /* A volume is one stack. Otherwise each picture has its own, which for an alignment it shares with
  * the reference: so no more than two pictures are on the back end at once. */
 static gboolean make_stacks(GpuboxJob *job, const GpuboxChain *chain, GError **error)
@@ -32,7 +24,7 @@ static gboolean make_stacks(GpuboxJob *job, const GpuboxChain *chain, GError **e
     if ((volume || pairs) && !gpubox_stack_check(job->inputs, job->count, volume, error))
         return FALSE;
     const size_t count = volume ? 1 : job->count - pairs;
-    if (!(job->stacks = new_array(count, sizeof(GpuboxStack), error)))
+    if (!(job->stacks = gpubox_allocate_zeros(count, sizeof(GpuboxStack), error)))
         return FALSE;
     job->stack_count = count;
     if (volume)
@@ -75,7 +67,7 @@ GpuboxJob *gpubox_job_new(const GpuboxChain *chain, const GpuboxSettings *settin
     g_autoptr(GpuboxJob) job = g_new0(GpuboxJob, 1);
     job->run.texts = g_string_chunk_new(256);
     if (!gpubox_settings_resolve(settings, &job->run.config, error) ||
-        !(job->inputs = new_array(count, sizeof(GpuboxImage), error)))
+        !(job->inputs = gpubox_allocate_zeros(count, sizeof(GpuboxImage), error)))
         return NULL;
     job->count = count;
     for (size_t i = 0; i < count; i++) {
@@ -256,7 +248,7 @@ gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count
 
     if (!outputs || count != job->count)
         return gpubox_fail(error, GPUBOX_ERROR_IMAGE, _("a job needs one output for each input"));
-    g_autofree GpuboxImage *checked = new_array(count, sizeof(GpuboxImage), error);
+    g_autofree GpuboxImage *checked = gpubox_allocate_zeros(count, sizeof(GpuboxImage), error);
     if (!checked)
         return FALSE;
     for (size_t i = job->stacks[0].first_output; i < count; i++) {

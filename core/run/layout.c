@@ -1,5 +1,7 @@
 #include "run/layout.h"
 
+#include "cuda/driver.h"
+
 const GpuboxImage *gpubox_layout_direct_image(const GpuboxLayout *layout, int plane)
 {
     const GpuboxTask *task = layout->task;
@@ -115,7 +117,7 @@ static uint8_t *reserve_up_to(GpuboxLayout *layout, size_t bytes, GError **error
         if (memory)
             return memory;
         const size_t refused = bytes;
-        if (!backend->is_sound || !backend->is_sound(backend) ||
+        if (backend->host_memory || gpubox_driver_get_obstacle() ||
             (bytes = choose_tiles(layout, whole + (refused - whole) / 2 + 1)) >= refused) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;

@@ -25,7 +25,6 @@ typedef struct {
 /* Leaves out the output's first `complete` rows, or slices. */
 GpuboxLayout gpubox_layout_new(const GpuboxTask *task, GpuboxBackend *backend, int32_t complete);
 void gpubox_layout_clear(GpuboxLayout *layout);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GpuboxLayout, gpubox_layout_clear)
 
 /* Chooses the tiles and returns the block. `setting` is what the task's budget is a share of. */
 uint8_t *gpubox_layout_reserve(GpuboxLayout *layout, size_t setting, GError **error);

@@ -50,13 +50,6 @@ static void warn_of_obstacle(GpuboxRun *run)
         warn_of_failure(run, obstacle);
 }
 
-static void close_backend(GpuboxBackend **backend)
-{
-    if (*backend)
-        (*backend)->close(*backend);
-    *backend = NULL;
-}
-
 static void set_reason(GpuboxRun *run, const char *reason)
 {
     run->report.reason = g_string_chunk_insert(run->texts, reason);
@@ -64,7 +57,8 @@ static void set_reason(GpuboxRun *run, const char *reason)
 
 static void use_backend(GpuboxRun *run, GpuboxBackend *backend)
 {
-    close_backend(&run->backend);
+    if (run->backend)
+        run->backend->close(run->backend);
     run->backend = backend;
     backend->tile_seconds = gpubox_auto_get_tile_seconds(&run->choice);
     run->report.backend = backend->name;
@@ -153,7 +147,9 @@ gboolean gpubox_run_change_over(GpuboxRun *run, GError *cause, GError **error)
 
 void gpubox_run_close(GpuboxRun *run, gboolean succeeded)
 {
-    close_backend(&run->backend);
+    if (run->backend)
+        run->backend->close(run->backend);
+    run->backend = NULL;
     const double start = gpubox_now();
     gpubox_auto_close(&run->choice, succeeded ? run->report.compute_seconds : 0);
     if (!run->choice.started)

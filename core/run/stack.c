@@ -1,7 +1,5 @@
 #include "run/stack.h"
 
-#include <stdlib.h>
-
 #include "filters/planner.h"
 #include "run/groups.h"
 
@@ -46,11 +44,10 @@ gboolean gpubox_stack_check(const GpuboxImage *inputs, size_t count, gboolean vo
 gboolean gpubox_stack_init(GpuboxStack *stack, const GpuboxChain *chain, const GpuboxImage *inputs,
                            size_t count, size_t last, GError **error)
 {
-    if (!(stack->inputs = gpubox_allocate(count * sizeof *inputs, error)) ||
-        !(stack->findings = gpubox_allocate(count * sizeof *stack->findings, error)))
+    if (!(stack->inputs = gpubox_allocate_zeros(count, sizeof *inputs, error)) ||
+        !(stack->findings = gpubox_allocate_zeros(count, sizeof *stack->findings, error)))
         return FALSE;
     memcpy(stack->inputs, inputs, count * sizeof *inputs);
-    memset(stack->findings, 0, count * sizeof *stack->findings);
     stack->count = count;
 
     const GpuboxFormat group = gpubox_groups_format(&inputs->format);
@@ -88,6 +85,6 @@ void gpubox_stack_clear(GpuboxStack *stack)
     gpubox_stack_forget(stack);
     gpubox_plan_free(stack->plan);
     gpubox_plan_free(stack->fused_plan);
-    free(stack->findings);
-    free(stack->inputs);
+    g_free(stack->findings);
+    g_free(stack->inputs);
 }

@@ -121,14 +121,4 @@ GPUBOX_DEVICE void upsample(const GpuboxUpsampleArgs &a)
 
 } // namespace
 
-#define UPSAMPLE_KERNEL(channels)                                                                  \
-    GPUBOX_KERNEL(upsample_##channels, GpuboxUpsampleArgs, GPUBOX_UPSAMPLE_THREADS, 4)             \
-    {                                                                                              \
-        upsample<channels>(a);                                                                     \
-    }
-
-UPSAMPLE_KERNEL(1)
-UPSAMPLE_KERNEL(2)
-UPSAMPLE_KERNEL(3)
-UPSAMPLE_KERNEL(4)
-UPSAMPLE_KERNEL(5)
+KERNELS_BY_CHANNELS(upsample, GpuboxUpsampleArgs, GPUBOX_UPSAMPLE_THREADS, 4)

@@ -58,3 +58,17 @@ GPUBOX_DEVICE Word fetch(const Word *from)
 {
     return LAST ? __ldcs(from) : __ldg(from);
 }
+
+/* Declares name_1 to name_5, which call name<CHANNELS>(a). */
+#define KERNEL_FOR_CHANNELS(name, channels, Args, threads, min_blocks)                             \
+    GPUBOX_KERNEL(name##_##channels, Args, threads, min_blocks)                                    \
+    {                                                                                              \
+        name<channels>(a);                                                                         \
+    }
+
+#define KERNELS_BY_CHANNELS(name, ...)                                                             \
+    KERNEL_FOR_CHANNELS(name, 1, __VA_ARGS__)                                                      \
+    KERNEL_FOR_CHANNELS(name, 2, __VA_ARGS__)                                                      \
+    KERNEL_FOR_CHANNELS(name, 3, __VA_ARGS__)                                                      \
+    KERNEL_FOR_CHANNELS(name, 4, __VA_ARGS__)                                                      \
+    KERNEL_FOR_CHANNELS(name, 5, __VA_ARGS__)

@@ -84,7 +84,7 @@ gboolean gpubox_accumulator_claim(GpuboxAccumulator *room, GpuboxAnalysisPass *p
 static gboolean store_angles(GpuboxAnalysis *analysis, const GpuboxSweep *sweep, GpuboxMask edges,
                              GpuboxVoteArgs *args, GError **error)
 {
-    g_autofree GpuboxAngle *angles = gpubox_analysis_allocate(sweep->angles, sizeof *angles, error);
+    g_autofree GpuboxAngle *angles = gpubox_allocate_zeros(sweep->angles, sizeof *angles, error);
     if (!angles)
         return FALSE;
     for (int32_t i = 0; i < sweep->angles; i++) {

@@ -99,7 +99,7 @@ static gboolean thin_out(List *list, double min_distance, int32_t height, GError
     const int32_t last_band = height / BAND_ROWS;
     /* Chains of the kept circles, each counted from 1: a head for each band, then the links. */
     g_autofree size_t *heads =
-        gpubox_analysis_allocate(last_band + 1 + list->count, sizeof *heads, error);
+        gpubox_allocate_zeros(last_band + 1 + list->count, sizeof *heads, error);
     if (!heads)
         return FALSE;
     size_t *links = heads + last_band + 1, kept = 0;
@@ -146,7 +146,7 @@ static gboolean refit_on_host(GpuboxAnalysis *analysis, const GpuboxCircleAnalys
 {
     const size_t mask_bytes = gpubox_mask_words(&args.edges) * sizeof *args.edges.words;
     const size_t ridge_bytes = args.ridges.stride * args.edges.height;
-    g_autofree uint32_t *words = gpubox_analysis_allocate(mask_bytes + ridge_bytes, 1, error);
+    g_autofree uint32_t *words = gpubox_allocate_zeros(mask_bytes + ridge_bytes, 1, error);
     if (!words)
         return FALSE;
     uint8_t *ridges = (uint8_t *)words + mask_bytes;
@@ -204,7 +204,7 @@ static gboolean search(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
     if (!gpubox_analysis_count(analysis, &gpubox_search_op, &args.head, &count, 1, error))
         return FALSE;
 
-    GpuboxCircle *all = gpubox_analysis_allocate(list->count + count, sizeof *all, error);
+    GpuboxCircle *all = gpubox_allocate_zeros(list->count + count, sizeof *all, error);
     if (!all)
         return FALSE;
     for (size_t i = 0; i < list->count; i++)
@@ -267,8 +267,7 @@ static gboolean report(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s, 
     if (!thin_out(list, s->min_distance, s->listing.height, error))
         return FALSE;
 
-    g_autofree GpuboxRecord *records =
-        gpubox_analysis_allocate(list->count, sizeof *records, error);
+    g_autofree GpuboxRecord *records = gpubox_allocate_zeros(list->count, sizeof *records, error);
     if (!records)
         return FALSE;
     for (size_t i = 0; i < list->count; i++) {

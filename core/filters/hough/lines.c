@@ -105,7 +105,7 @@ static GpuboxPeak *get_peaks(GpuboxAnalysis *analysis, const GpuboxLineAnalysis 
     args.least = gpubox_peak((uint32_t)least, G_MAXUINT32);
     if (!gpubox_peaks_find(analysis, args, count_wanted(s), count, error))
         return NULL;
-    g_autofree GpuboxPeak *peaks = gpubox_analysis_allocate(*count, sizeof *peaks, error);
+    g_autofree GpuboxPeak *peaks = gpubox_allocate_zeros(*count, sizeof *peaks, error);
     if (!peaks ||
         !gpubox_analysis_fetch(analysis, peaks, args.peaks, *count * sizeof *peaks, error))
         return NULL;
@@ -153,7 +153,7 @@ static gboolean report(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s,
                        GError **error)
 {
     static const char *const fields[] = {"rho", "theta", "votes", "x1", "y1", "x2", "y2", NULL};
-    g_autofree GpuboxRecord *records = gpubox_analysis_allocate(count, sizeof *records, error);
+    g_autofree GpuboxRecord *records = gpubox_allocate_zeros(count, sizeof *records, error);
     if (!records)
         return FALSE;
     for (size_t i = 0; i < count; i++)
@@ -166,7 +166,7 @@ static gboolean refine_and_report(GpuboxAnalysis *analysis, const GpuboxLineAnal
                                   GError **error)
 {
     const size_t size = gpubox_mask_words(&edges);
-    g_autofree uint32_t *words = gpubox_analysis_allocate(size, sizeof *words, error);
+    g_autofree uint32_t *words = gpubox_allocate_zeros(size, sizeof *words, error);
     if (!words || !gpubox_analysis_fetch(analysis, words, edges.words, size * sizeof *words, error))
         return FALSE;
     edges.words = words;
@@ -193,7 +193,7 @@ gboolean gpubox_lines_analysis(GpuboxAnalysis *analysis, const void *settings, G
     uint32_t count = 0;
     g_autofree GpuboxPeak *peaks = get_peaks(analysis, s, votes, &count, error);
     g_autofree GpuboxTrace *traces =
-        peaks ? gpubox_analysis_allocate(count, sizeof *traces, error) : NULL;
+        peaks ? gpubox_allocate_zeros(count, sizeof *traces, error) : NULL;
     if (!traces)
         return FALSE;
     const int64_t origin = gpubox_sweep_origin(&s->sweep, edges.width);

@@ -2,6 +2,17 @@
 
 #include "kernels/edges/paint.h"
 
+const GpuboxParam gpubox_param_result_format = {
+    .name = "format",
+    .label = N_("Format"),
+    .help = N_("The form of the text that gives what was measured."),
+    .type = GPUBOX_PARAM_CHOICE,
+    .choices = (const GpuboxChoice[]){[GPUBOX_FORMAT_JSON] = {"json", N_("JSON")},
+                                      [GPUBOX_FORMAT_CSV] = {"csv", N_("CSV")},
+                                      {NULL, NULL}},
+    .tier = GPUBOX_TIER_SCRIPT,
+};
+
 static gboolean is_painted(const GpuboxListing *listing)
 {
     return listing->output == GPUBOX_OUTPUT_OVERLAY || listing->output == GPUBOX_OUTPUT_SHAPES;
@@ -87,7 +98,7 @@ static gboolean store_strokes(GpuboxAnalysis *analysis, const GpuboxShape *shape
                               GError **error)
 {
     const size_t bytes = sizeof(GpuboxStrokes) + count * sizeof(GpuboxStroke);
-    g_autofree GpuboxStrokes *header = gpubox_analysis_allocate(1, bytes, error);
+    g_autofree GpuboxStrokes *header = gpubox_allocate_zeros(1, bytes, error);
     if (!header)
         return FALSE;
     header->count = (uint32_t)count;
@@ -110,7 +121,7 @@ gboolean gpubox_records_report(GpuboxAnalysis *analysis, const GpuboxListing *li
                                const GpuboxRecord *records, size_t count, GError **error)
 {
     count = MIN(count, listing->count);
-    GpuboxShape *shapes = gpubox_analysis_allocate(count, sizeof *shapes, error);
+    GpuboxShape *shapes = gpubox_allocate_zeros(count, sizeof *shapes, error);
     if (!shapes)
         return FALSE;
     for (size_t i = 0; i < count; i++) {

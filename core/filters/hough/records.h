@@ -4,6 +4,7 @@
 #include "plan/analysis.h"
 
 typedef enum { GPUBOX_FORMAT_JSON, GPUBOX_FORMAT_CSV, GPUBOX_FORMAT_SVG } GpuboxTextFormat;
+extern const GpuboxParam gpubox_param_result_format; /* JSON or CSV */
 
 typedef enum {
     GPUBOX_OUTPUT_OVERLAY,

@@ -262,8 +262,8 @@ static GArray *take_all(GpuboxAnalysis *analysis, Batch all, GError **error)
     const size_t bytes =
         gpubox_round_up((int64_t)gpubox_strip_bytes(all.edges), sizeof(GpuboxStripPoint));
     const size_t side = MAX(all.edges->width, all.edges->height);
-    g_autofree uint8_t *strips = gpubox_analysis_allocate(threads, bytes, error);
-    g_autofree uint8_t *steps = strips ? gpubox_analysis_allocate(most, side, error) : NULL;
+    g_autofree uint8_t *strips = gpubox_allocate_zeros(threads, bytes, error);
+    g_autofree uint8_t *steps = strips ? gpubox_allocate_zeros(most, side, error) : NULL;
     if (!steps)
         return NULL;
     g_autofree double *clutters = g_new(double, most);

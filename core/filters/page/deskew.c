@@ -25,17 +25,6 @@ static const GpuboxParam min_confidence = {
     .tier = GPUBOX_TIER_ADVANCED,
 };
 
-static const GpuboxParam format = {
-    .name = "format",
-    .label = N_("Format"),
-    .help = N_("The form of the text that gives the angle."),
-    .type = GPUBOX_PARAM_CHOICE,
-    .choices = (const GpuboxChoice[]){[GPUBOX_FORMAT_JSON] = {"json", N_("JSON")},
-                                      [GPUBOX_FORMAT_CSV] = {"csv", N_("CSV")},
-                                      {NULL, NULL}},
-    .tier = GPUBOX_TIER_SCRIPT,
-};
-
 static const GpuboxParam min_angle = {
     .name = "min-angle",
     .label = N_("Least angle"),
@@ -87,11 +76,12 @@ static void add_rotation(GpuboxPlan *plan, const GpuboxStep *step, int turn)
 
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 {
-    GpuboxSkewAnalysis s = {.min_angle = gpubox_step_get(step, &min_angle),
-                            .max_angle = gpubox_step_get(step, &max_angle),
-                            .min_confidence = gpubox_step_get(step, &min_confidence),
-                            .format = (GpuboxTextFormat)gpubox_step_get(step, &format),
-                            .search = gpubox_ridges_search(SIGMA, STRONG_SHARE)};
+    GpuboxSkewAnalysis s = {
+        .min_angle = gpubox_step_get(step, &min_angle),
+        .max_angle = gpubox_step_get(step, &max_angle),
+        .min_confidence = gpubox_step_get(step, &min_confidence),
+        .format = (GpuboxTextFormat)gpubox_step_get(step, &gpubox_param_result_format),
+        .search = gpubox_ridges_search(SIGMA, STRONG_SHARE)};
     const GpuboxPlane picture = *gpubox_plan_plane(plan, plan->current);
     GpuboxAnalysisPass pass = {.cpu_cost = 25.0 / picture.channels,
                                .gpu_cost = 0.04 / picture.channels,
@@ -115,7 +105,8 @@ const GpuboxFilterClass gpubox_filter_deskew = {
                      "turns the page back with bicubic interpolation. The size stays the same. A "
                      "picture that is straight, or has no clear angle, is left as it is."),
               .flags = GPUBOX_FILTER_GLOBAL | GPUBOX_FILTER_REPORTS | GPUBOX_FILTER_MOVES,
-              .params = (const GpuboxParam *const[]){&max_angle, &min_confidence, &format,
-                                                     &min_angle, &background, NULL}},
+              .params = (const GpuboxParam *const[]){&max_angle, &min_confidence,
+                                                     &gpubox_param_result_format, &min_angle,
+                                                     &background, NULL}},
     .emit = emit,
 };

@@ -50,7 +50,7 @@ static uint32_t *fetch_votes(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis 
     if (!gpubox_accumulator_fill(analysis, &s->accumulator, sweep, edges, votes, error))
         return NULL;
     const size_t count = (size_t)votes->width * votes->height;
-    g_autofree uint32_t *cells = gpubox_analysis_allocate(count, sizeof *cells, error);
+    g_autofree uint32_t *cells = gpubox_allocate_zeros(count, sizeof *cells, error);
     if (!cells ||
         !gpubox_analysis_fetch(analysis, cells, votes->cells, count * sizeof *cells, error))
         return NULL;
@@ -88,7 +88,7 @@ static double *score_angles(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis *
     if (!cells)
         return NULL;
 
-    double *scores = gpubox_analysis_allocate(votes.height, sizeof *scores, error);
+    double *scores = gpubox_allocate_zeros(votes.height, sizeof *scores, error);
     for (int32_t angle = 0; scores && angle < votes.height; angle++) {
         const uint32_t *row = cells + (size_t)angle * votes.width;
         /* Summing cells in pairs keeps the score from depending on where a line falls in one. */

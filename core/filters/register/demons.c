@@ -108,17 +108,6 @@ static const GpuboxParam output = {
                                {NULL, NULL}},
 };
 
-static const GpuboxParam format = {
-    .name = "format",
-    .label = N_("Format"),
-    .help = N_("The form of the text that gives the mean squared difference before and after."),
-    .type = GPUBOX_PARAM_CHOICE,
-    .choices = (const GpuboxChoice[]){[GPUBOX_FORMAT_JSON] = {"json", N_("JSON")},
-                                      [GPUBOX_FORMAT_CSV] = {"csv", N_("CSV")},
-                                      {NULL, NULL}},
-    .tier = GPUBOX_TIER_SCRIPT,
-};
-
 static const GpuboxParam interpolation = {
     .name = "interpolation",
     .label = N_("Interpolation"),
@@ -254,7 +243,7 @@ static void describe_output(GpuboxPlan *plan, const GpuboxStep *step, GpuboxDemo
     gpubox_plan_colour(plan, TRUE, s->draw.white);
     s->output_type = plan->is_last ? (int32_t)plan->format.sample : GPUBOX_F32;
     s->output_channels = plan->format.channels;
-    s->format = (GpuboxTextFormat)gpubox_step_get(step, &format);
+    s->format = (GpuboxTextFormat)gpubox_step_get(step, &gpubox_param_result_format);
 }
 
 /* The time of an iteration, as a multiple of the plainest one's. */
@@ -320,9 +309,10 @@ const GpuboxFilterClass gpubox_filter_demons = {
                          "size, and show the same things. Transparent pixels are not compared."),
               .flags = GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_GLOBAL | GPUBOX_FILTER_REPORTS |
                        GPUBOX_FILTER_MOVES,
-              .params = (const GpuboxParam *const[]){&iterations, &levels, &sigma, &update_sigma,
-                                                     &match, &variant, &volume, &output, &format,
-                                                     &interpolation, &noise, &spacing_z,
-                                                     &field_range, &grid_spacing, NULL}},
+              .params =
+                  (const GpuboxParam *const[]){&iterations, &levels, &sigma, &update_sigma, &match,
+                                               &variant, &volume, &output,
+                                               &gpubox_param_result_format, &interpolation, &noise,
+                                               &spacing_z, &field_range, &grid_spacing, NULL}},
     .emit = emit,
 };

@@ -34,11 +34,11 @@ static gboolean keep_field(const GpuboxFlow *flow, GError **error)
     GpuboxAnalysis *analysis = flow->analysis;
     const int32_t *size = flow->grid.size, axes = flow->grid.axes;
     const int64_t stride = (int64_t)size[0] * axes * (int64_t)sizeof(float);
-    g_autofree GpuboxImage *images = gpubox_analysis_allocate(size[2], sizeof *images, error);
+    g_autofree GpuboxImage *images = gpubox_allocate_zeros(size[2], sizeof *images, error);
     if (!images)
         return FALSE;
     for (int32_t z = 0; z < size[2]; z++) {
-        float *vectors = gpubox_analysis_allocate(size[1], stride, error);
+        float *vectors = gpubox_allocate_zeros(size[1], stride, error);
         if (!vectors)
             return FALSE;
         g_free((void *)analysis->findings[z].field.vectors);

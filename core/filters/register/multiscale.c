@@ -131,7 +131,7 @@ static gboolean measure(const Aligner *a, const float *fixed, const float *warpe
                            .warped = warped,
                            .pixels = gpubox_grid_points(full),
                            .totals = gpubox_analysis_at(flow->analysis, a->plan->totals)};
-    g_autofree GpuboxDemonsTotal *totals = gpubox_analysis_allocate(count, sizeof *totals, error);
+    g_autofree GpuboxDemonsTotal *totals = gpubox_allocate_zeros(count, sizeof *totals, error);
     if (!totals ||
         !gpubox_flow_run(flow->analysis, &gpubox_demons_sum_op, (GpuboxGrid){{count, 1, 1}, 2},
                          &sum.head, error) ||
@@ -400,7 +400,7 @@ gboolean gpubox_align(GpuboxAnalysis *analysis, const GpuboxAlignPlan *plan,
     if (gpubox_flow_needs_update(plan->variant, plan->update_sigma))
         flow->update = gpubox_analysis_at(analysis, plan->fields[2]);
     g_autofree GpuboxDemonsSample *samples =
-        gpubox_analysis_allocate(TONE_SAMPLES + WATCH_SAMPLES, sizeof *samples, error);
+        gpubox_allocate_zeros(TONE_SAMPLES + WATCH_SAMPLES, sizeof *samples, error);
     if (!samples)
         return FALSE;
 

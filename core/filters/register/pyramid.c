@@ -84,8 +84,7 @@ gboolean gpubox_pyramid_load(const GpuboxPyramid *pyramid, const GpuboxFlow *flo
 static gboolean measure_slope(const GpuboxFlow *flow, double *slope, GError **error)
 {
     int count = SLOPE_SAMPLES;
-    g_autofree GpuboxDemonsSample *samples =
-        gpubox_analysis_allocate(count, sizeof *samples, error);
+    g_autofree GpuboxDemonsSample *samples = gpubox_allocate_zeros(count, sizeof *samples, error);
     if (!samples || !gpubox_flow_probe(flow, NULL, samples, &count, error))
         return FALSE;
     double sum = 0, present = 0;

@@ -88,7 +88,7 @@ static void fit_ramps(GpuboxToneCurve *curve, const float *fixed, const float *m
 gboolean gpubox_tones_fit(GpuboxMatch match, const GpuboxDemonsSample *samples, int count,
                           GpuboxToneCurve *curve, GError **error)
 {
-    g_autofree float *memory = gpubox_analysis_allocate(count, 3 * sizeof *memory, error);
+    g_autofree float *memory = gpubox_allocate_zeros(count, 3 * sizeof *memory, error);
     if (!memory)
         return FALSE;
     float *fixed = memory, *moving = fixed + count, *spare = moving + count;
