@@ -6,6 +6,9 @@
 #define FILTERS(X) \
     X(box) \
     X(gaussian) \
+    X(motion_blur) \
+    X(zoom_blur) \
+    X(spin_blur) \
     X(add) \
     X(shrink) \
     X(median) \

@@ -2,6 +2,7 @@
 
 from alignment import DemonsDefaults
 from detectors import BlurredCanny, Canny, Deskew, HoughCircles, HoughLines
+from motion import MOTIONS, Trail
 from pictures import Scene
 from row import Row
 from rows import BILATERAL, GRAY8, RGB8, SEARCHES, THRESHOLD, scaled
@@ -14,6 +15,7 @@ THUMBNAIL = 70, 46
 FILTERS = (
     *(Box(2), Gaussian(10), Median(7), BILATERAL, Unsharp(2), THRESHOLD, Add(10), Shrink(2)),
     *(Sobel(), Canny(), HoughLines(), HoughCircles(), Deskew()),
+    *MOTIONS,
 )
 FEW_THREADS = (("threads", "2"),)
 PNG_SETTINGS = (
@@ -39,6 +41,7 @@ def commands(scale: float) -> list[Row]:
         command(Gaussian(10), "-blur 0x10", 1.3),
         command(Gaussian(50), "-blur 0x50", 1.3),
         command(Unsharp(2), "-unsharp 0x2+1+0", 1.3),
+        command(Trail(12, 30), "-motion-blur 0x12+30", 1.3),
         command(THRESHOLD, "-lat 25x25-5%", 1.3),
         command(Median(2), "-statistic median 5x5", 2.2),
         command(Median(7), "-statistic median 15x15", 2.2),

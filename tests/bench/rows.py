@@ -4,6 +4,7 @@ import math
 
 from alignment import DemonsClassic, DemonsDefaults
 from detectors import Canny, HoughCircles, HoughLines, HoughPeaks
+from motion import MOTIONS, SpinBlur
 from pictures import Format, Scene, Size
 from row import Row
 from targets import Faster, Target, Under, Within
@@ -102,6 +103,9 @@ def kernels(scale: float) -> list[Row]:
         row(BILATERAL, RGB8, Faster(2.5), peers=GPU),
         per_byte(BILATERAL, RGB16, base=RGB8),
         per_byte(BILATERAL, RGBA32, base=RGB8),
+        *(row(step, RGBA8, Under(ms=5)) for step in MOTIONS),
+        *(per_byte(step, form) for step in MOTIONS for form in (RGB16, RGBA32)),
+        row(SpinBlur(30), RGBA8),
         row(Unsharp(2), RGBA8, peers=GPU),
         per_byte(Unsharp(2), RGB16),
         per_byte(Unsharp(2), RGBA32),
@@ -152,6 +156,7 @@ def on_the_cpu(scale: float) -> list[Row]:
         row(Median(2), RGBA32, peers=CPU),
         row(Median(7), RGBA32),
         row(BILATERAL, RGB8, Faster(2), peers=CPU),
+        *(row(step, RGBA8) for step in MOTIONS),
         row(Unsharp(2), RGBA8, peers=CPU),
         row(THRESHOLD, GRAY8, peers=CPU),
         row(Canny(), GRAY8, Faster(1), peers=CPU),

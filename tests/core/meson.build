@@ -39,6 +39,7 @@ foreach path : [
   'settings',
   'blur/box',
   'blur/gaussian',
+  'blur/motion',
   'blur/unsharp',
   'blur/volume',
   'denoise/bilateral',
