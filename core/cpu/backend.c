@@ -16,6 +16,10 @@ enum {
 
 /* Less work than this is not worth waking a thread for. */
 static const double MIN_BLOCK_NANOSECONDS = 100e3;
+/* A run can stop only between blocks, so none is expected to take longer, whatever its halo. */
+static const double MAX_BLOCK_NANOSECONDS = 80e6;
+/* A pass or an op that takes longer than this reports its progress as it goes. */
+static const double REPORT_SECONDS = 0.1;
 
 typedef struct {
     GpuboxBackend base;
@@ -24,6 +28,44 @@ typedef struct {
     size_t bytes, budget;
     double seconds;
 } Cpu;
+
+/* The tasks of one pass or op. */
+typedef struct {
+    Cpu *cpu;
+    GpuboxPoolFunc func;
+    void *data;
+    int64_t count;
+    GpuboxAdvance advance;
+    double since; /* when the time was last counted */
+} Tasks;
+
+static void count_time(Tasks *tasks)
+{
+    const double now = gpubox_now();
+    tasks->cpu->seconds += now - tasks->since;
+    tasks->since = now;
+}
+
+/* Worker 0 is the job's own thread, which alone may call the host. */
+static gboolean run_task(void *data, int64_t index, int worker, void *scratch, GError **error)
+{
+    Tasks *tasks = data;
+    if (worker == 0 && gpubox_now() - tasks->since > REPORT_SECONDS) {
+        count_time(tasks);
+        if (!tasks->advance.func(tasks->advance.data, (double)index / (double)tasks->count, error))
+            return FALSE;
+        tasks->since = gpubox_now();
+    }
+    return tasks->func(tasks->data, index, worker, scratch, error);
+}
+
+static gboolean share(Tasks tasks, int threads, size_t scratch, GError **error)
+{
+    tasks.since = gpubox_now();
+    const gboolean ok = gpubox_pool_run(threads, tasks.count, scratch, run_task, &tasks, error);
+    count_time(&tasks);
+    return ok;
+}
 
 typedef struct {
     const GpuboxWork *work;
@@ -56,7 +98,6 @@ static int affordable_threads(const Cpu *cpu, size_t scratch)
 static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
 {
     Cpu *cpu = (Cpu *)base;
-    const double start = gpubox_now();
     const GpuboxTarget *target = &work->target;
     Blocks blocks = {.work = work, .pass = work->pass->type->cpu[cpu->isa]};
     const GpuboxBlockShape shape = blocks.pass->shape(work);
@@ -75,14 +116,16 @@ static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
     const int64_t fewest = gpubox_ceil_div(threads, strips);
     const int64_t most =
         threads == 1 ? 1 : gpubox_ceil_div((int64_t)BLOCKS_PER_THREAD * threads, strips);
-    const int64_t bands = CLAMP(target->height / shape.min_rows, fewest, most);
+    const double short_enough =
+        ceil(nanoseconds * gpubox_isa_slowness(cpu->isa) / (double)strips / MAX_BLOCK_NANOSECONDS);
+    const int64_t bands = MAX(CLAMP(target->height / shape.min_rows, fewest, most),
+                              (int64_t)MIN(short_enough, target->height));
     blocks.height = (int32_t)gpubox_ceil_div(target->height, bands);
 
     blocks.per_slice = blocks.columns * gpubox_ceil_div(target->height, blocks.height);
-    const int64_t count = blocks.per_slice * work->slices;
-    const gboolean ok = gpubox_pool_run(threads, count, shape.scratch, run_block, &blocks, error);
-    cpu->seconds += gpubox_now() - start;
-    return ok;
+    return share(
+        (Tasks){cpu, run_block, &blocks, blocks.per_slice * work->slices, work->advance, 0},
+        threads, shape.scratch, error);
 }
 
 typedef struct {
@@ -104,13 +147,10 @@ static gboolean run_items(void *data, int64_t index, int worker G_GNUC_UNUSED,
 static gboolean operate(GpuboxBackend *base, const GpuboxOpWork *work, GError **error)
 {
     Cpu *cpu = (Cpu *)base;
-    const double start = gpubox_now();
     Operation operation = {work->op->cpu[cpu->isa], work->args, work->op->grain};
-    const gboolean ok =
-        gpubox_pool_run(base->threads, gpubox_ceil_div(work->args->items, operation.grain), 0,
-                        run_items, &operation, error);
-    cpu->seconds += gpubox_now() - start;
-    return ok;
+    const int64_t count = gpubox_ceil_div(work->args->items, operation.grain);
+    return share((Tasks){cpu, run_items, &operation, count, work->advance, 0}, base->threads, 0,
+                 error);
 }
 
 static void clear_counters(const GpuboxOpHead *args, int64_t begin, int64_t end)

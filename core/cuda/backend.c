@@ -68,8 +68,9 @@ static gboolean run(GpuboxBackend *base, const GpuboxWork *work, GError **error)
     GpuboxStream *stream = stream_of(base);
     const GpuboxPieces pieces = gpubox_pieces_cut(work, &stream->device->facts);
     for (int64_t i = 0; i < pieces.count; i++) {
-        if (i > 0 && (!GPUBOX_CUDA(error, cuStreamSynchronize, stream->handle) ||
-                      !work->advance(work->advance_data, (double)i / (double)pieces.count, error)))
+        if (i > 0 &&
+            (!GPUBOX_CUDA(error, cuStreamSynchronize, stream->handle) ||
+             !work->advance.func(work->advance.data, (double)i / (double)pieces.count, error)))
             return FALSE;
         const GpuboxWork piece = gpubox_pieces_get(&pieces, i);
         if (!launch(stream, &piece, error))
@@ -96,8 +97,9 @@ static gboolean operate(GpuboxBackend *base, const GpuboxOpWork *work, GError **
         return FALSE;
     const int64_t piece = gpubox_pieces_blocks(&whole, &stream->device->facts);
     for (int64_t first = 0; first < whole.blocks; first += piece) {
-        if (first > 0 && (!GPUBOX_CUDA(error, cuStreamSynchronize, stream->handle) ||
-                          !work->go_on(work->go_on_data, error)))
+        if (first > 0 &&
+            (!GPUBOX_CUDA(error, cuStreamSynchronize, stream->handle) ||
+             !work->advance.func(work->advance.data, (double)first / (double)whole.blocks, error)))
             return FALSE;
         work->args->first_block = (uint32_t)first;
         if (!gpubox_kernel_launch(stream, &whole.kernel, MIN(piece, whole.blocks - first),

@@ -42,7 +42,8 @@ void gpubox_analysis_share(GpuboxAnalysisPass *pass, size_t offset)
     pass->scratch_claimed = offset;
 }
 
-static gboolean go_on(void *data, GError **error)
+/* Only the analysis knows how far it is, so this repeats its last report. */
+static gboolean go_on(void *data, double fraction G_GNUC_UNUSED, GError **error)
 {
     GpuboxAnalysis *analysis = data;
     return analysis->advance(analysis, 0, error);
@@ -52,9 +53,10 @@ gboolean gpubox_analysis_operate(GpuboxAnalysis *analysis, const GpuboxOp *op, G
                                  GError **error)
 {
     GpuboxBackend *backend = analysis->backend;
-    const GpuboxOpWork work = {op, args, go_on, analysis};
+    const GpuboxOpWork work = {op, args, {go_on, analysis}};
     args->counters = gpubox_analysis_at(analysis, 0);
-    return args->items == 0 || (go_on(analysis, error) && backend->operate(backend, &work, error));
+    return args->items == 0 ||
+           (go_on(analysis, 0, error) && backend->operate(backend, &work, error));
 }
 
 gboolean gpubox_analysis_count(GpuboxAnalysis *analysis, const GpuboxOp *op, GpuboxOpHead *args,
@@ -68,7 +70,7 @@ gboolean gpubox_analysis_count(GpuboxAnalysis *analysis, const GpuboxOp *op, Gpu
 
 gboolean gpubox_analysis_clear(GpuboxAnalysis *analysis, void *memory, size_t words, GError **error)
 {
-    return go_on(analysis, error) &&
+    return go_on(analysis, 0, error) &&
            analysis->backend->clear(analysis->backend, memory, words, error);
 }
 

@@ -24,7 +24,5 @@ struct GpuboxOp {
 typedef struct {
     const GpuboxOp *op;
     GpuboxOpHead *args; /* the start of the op's own struct, where a GPU notes its launch's shape */
-    /* Called between the pieces of a long op. Fails to cancel. */
-    gboolean (*go_on)(void *data, GError **error);
-    void *go_on_data;
+    GpuboxAdvance advance;
 } GpuboxOpWork;

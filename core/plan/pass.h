@@ -95,6 +95,13 @@ static inline int gpubox_pass_through(const GpuboxPass *pass)
     return pass->along_z ? GPUBOX_Y : GPUBOX_Z;
 }
 
+/* A back end calls this between the parts of a long pass or op, with the fraction that is done. It
+ * fails if the run is to stop. */
+typedef struct {
+    gboolean (*func)(void *data, double fraction, GError **error);
+    void *data;
+} GpuboxAdvance;
+
 /* One pass on one rectangle of some pictures, each a `slice_stride` after the last. */
 struct GpuboxWork {
     const GpuboxPass *pass;
@@ -109,9 +116,7 @@ struct GpuboxWork {
     int32_t slices;
     uint8_t *scratch;
     size_t scratch_bytes;
-    /* Called between the pieces of a long pass, with the fraction that is done. Fails to cancel. */
-    gboolean (*advance)(void *data, double fraction, GError **error);
-    void *advance_data;
+    GpuboxAdvance advance;
 };
 
 #define GPUBOX_SETTINGS(Type, work) ((const Type *)(work)->settings)

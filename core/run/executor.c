@@ -155,8 +155,7 @@ static gboolean run_piece(Execution *e, int index, const GpuboxSpan *piece, GErr
                                   .channels = plane->channels,
                                   .weighting = pass->unweigh},
                        .slices = through.length,
-                       .advance = advance_in_pass,
-                       .advance_data = e,
+                       .advance = {advance_in_pass, e},
                        .scratch = shared_room(e) + e->segment->tiling.scratch_offset,
                        .scratch_bytes = e->segment->tiling.scratch_bytes};
     const int64_t steps[] = {plane->channels << plane->type, view.stride, view.slice_stride};

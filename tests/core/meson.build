@@ -37,6 +37,7 @@ foreach path : [
   'parser',
   'same-bytes',
   'settings',
+  'stopping',
   'blur/box',
   'blur/gaussian',
   'blur/motion',
@@ -64,7 +65,7 @@ foreach path : [
     env: core_test_env,
     depends: standin_lib,
     protocol: 'tap',
-    suite: name == 'large' ? ['core', 'slow'] : 'core',
+    suite: name in ['large', 'stopping'] ? ['core', 'slow'] : 'core',
     timeout: 1200,
   )
 endforeach

@@ -9,20 +9,21 @@ static void check_cancelling(const Trial *trial, const char *backend)
         .backend = backend, .threads = 3, .progress = progress_count, .progress_data = &progress};
     g_autoptr(Outcome) whole = trial_run(trial, options);
     trial_assert_right(trial, whole, g_str_equal(backend, "cpu") ? "cpu" : "cuda");
-    const int calls = progress.calls;
-    g_assert_cmpint(calls, >, 1);
-    for (int call = 1; call <= calls; call++) {
+    g_assert_cmpint(progress.calls, >, 1);
+    /* A busy machine adds calls, so this goes on until a run is over before it is cancelled. */
+    for (int call = 1;; call++) {
         if (!case_is_wanted(call))
             continue;
         progress = (Progress){.cancel_at = call};
         g_autoptr(Outcome) outcome = trial_run(trial, options);
+        if (progress.calls < call) {
+            trial_assert_right(trial, outcome, whole->backend);
+            return;
+        }
         g_assert_error(outcome->error, GPUBOX_ERROR, GPUBOX_ERROR_CANCELLED);
         g_assert_cmpint(progress.calls, ==, call);
         g_assert_cmpint(machine_get_counters().queued, ==, 0);
     }
-    progress = (Progress){0};
-    g_autoptr(Outcome) after = trial_run(trial, options);
-    trial_assert_right(trial, after, whole->backend);
 }
 
 static void test_cancel(const void *data)

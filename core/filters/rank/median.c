@@ -49,7 +49,8 @@ static double cpu_cost_of(const GpuboxRank *rank, int32_t type)
     if (gpubox_selection_build(&selection, rank) && selection.steps <= GPUBOX_SELECTION_MAX_STEPS)
         return bytes * (0.3 + 0.011 * selection.steps);
     /* Deep samples cost a third less than this if they come from 8 bits, or else a third more. */
-    return type == GPUBOX_U8 ? 11 + 0.03 * rank->radius_x : 16 + 2 * bytes + 0.2 * rank->radius_x;
+    return type == GPUBOX_U8 ? 11 + 0.03 * rank->radius_x
+                             : 16 + 2 * bytes + 0.2 * rank->radius_x + count / 1000;
 }
 
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
