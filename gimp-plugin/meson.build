@@ -1,14 +1,16 @@
 # The GEGL operations, and the procedure plug-in for each version of GIMP. Both hosts search only
 # their own folders, so these parts go there whatever the prefix is.
 
-gimp_common = files('common/call.c', 'common/command.c', 'common/buffer_view.c')
+gimp_common = files('common/buffer_view.c', 'common/call.c', 'common/command.c',
+                    'common/defaults.c', 'common/migrate.c', 'common/pipeline.c')
 # Defines `gegl_module` if GEGL is found, and `gimp_plugins`, a program for each major version.
 gimp_plugins = {}
+unstarted = []
 
 if get_option('gimp_user')
   user_dirs = run_command(
     'sh', '-c',
-    'echo "${XDG_CONFIG_HOME:-$HOME/.config}"; echo "${XDG_DATA_HOME:-$HOME/.local/share}"',
+    'echo "${XDG_CONFIG_HOME:-$HOME/.config}"; echo "${XDG_DATA_HOME:-$HOME/.local/share}"; echo ~',
     check: true,
   ).stdout().split('\n')
 endif
@@ -44,7 +46,14 @@ foreach major, oldest : {'2': '2.10.20', '3': '3.0.0'}
   # GIMP wants a plug-in in a folder of the same name.
   name = 'gpubox-gimp' + major
   if get_option('gimp_user')
-    data_dir = user_dirs[0] / 'GIMP' / series
+    own_profile = run_command('printenv', 'GIMP@0@_DIRECTORY'.format(major), check: false)
+    data_dir = (own_profile.returncode() == 0 ? user_dirs[2] / own_profile.stdout().strip()
+                                              : user_dirs[0] / 'GIMP' / series)
+    # GIMP carries the user's settings over from its previous version only if it makes this folder.
+    if not import('fs').is_dir(data_dir)
+      unstarted += 'GIMP @0@ has no profile in @1@ yet'.format(series, data_dir)
+      continue
+    endif
     plugin_dir = data_dir / 'plug-ins' / name
   else
     libgimp = dependency('gimp-@0@.0'.format(major))
@@ -55,9 +64,10 @@ foreach major, oldest : {'2': '2.10.20', '3': '3.0.0'}
   gimp_plugins += {
     major: executable(
       name,
-      gimp_common + files('plug-in/tile_writer.c', 'plug-in/form.c', 'plug-in/picture.c',
+      gimp_common + files('plug-in/form.c', 'plug-in/mask.c', 'plug-in/picture.c',
                           'plug-in/procedure.c', 'plug-in/run.c', 'plug-in/shapes.c',
-                          'plug-in/target.c', 'plug-in/gimp@0@.c'.format(major)),
+                          'plug-in/target.c', 'plug-in/tile_writer.c',
+                          'plug-in/gimp@0@.c'.format(major)),
       dependencies: [gpubox_dep, gimpui, libm],
       install: true,
       install_dir: plugin_dir,
@@ -69,6 +79,14 @@ foreach major, oldest : {'2': '2.10.20', '3': '3.0.0'}
     install_data('plug-in/gpubox-defaults.scm', install_dir: data_dir / 'scripts')
   endif
   summary('GIMP ' + series, plugin_dir, section: 'Hosts')
+endforeach
+
+foreach problem : unstarted
+  advice = problem + '; start it once, and then install gpubox again'
+  if gimp_plugins.keys().length() == 0
+    error(advice)
+  endif
+  warning(advice)
 endforeach
 
 if gimp_plugins.keys().length() > 0

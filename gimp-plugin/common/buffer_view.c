@@ -39,9 +39,25 @@ static Curve choose_curve(Curve stored, gboolean linear)
     return stored == CURVE_LINEAR ? CURVE_SRGB : stored;
 }
 
-/* Integers serve only where they are the stored ones, since converting them would round. */
-static GpuboxSample choose_sample(const Babl *stored, const char *model)
+static char *format_model_name(gboolean gray, Curve curve, gboolean alpha)
 {
+    static const char *const gray_models[] = {"Y", "Y'", "Y~"};
+    static const char *const rgb_models[] = {"RGB", "R'G'B'", "R~G~B~"};
+
+    return g_strconcat((gray ? gray_models : rgb_models)[curve], alpha ? "A" : "", NULL);
+}
+
+static gboolean is_gray(const Babl *format)
+{
+    return (babl_get_model_flags(format) & BABL_MODEL_FLAG_GRAY) != 0;
+}
+
+/* Integers serve only where they are the stored ones, since converting them would round. */
+static GpuboxSample choose_sample(const Babl *stored, Curve curve)
+{
+    g_autofree char *model =
+        format_model_name(is_gray(stored), curve, babl_format_has_alpha(stored));
+
     if (strcmp(babl_get_name(babl_format_get_model(stored)), model) == 0) {
         if (babl_format_get_type(stored, 0) == babl_type("u8"))
             return GPUBOX_SAMPLE_U8;
@@ -49,14 +65,6 @@ static GpuboxSample choose_sample(const Babl *stored, const char *model)
             return GPUBOX_SAMPLE_U16;
     }
     return GPUBOX_SAMPLE_F32;
-}
-
-static char *format_model_name(gboolean gray, Curve curve, gboolean alpha)
-{
-    static const char *const gray_models[] = {"Y", "Y'", "Y~"};
-    static const char *const rgb_models[] = {"RGB", "R'G'B'", "R~G~B~"};
-
-    return g_strconcat((gray ? gray_models : rgb_models)[curve], alpha ? "A" : "", NULL);
 }
 
 static const Babl *find_format(const char *model, GpuboxSample sample, const Babl *space)
@@ -68,27 +76,58 @@ static const Babl *find_format(const char *model, GpuboxSample sample, const Bab
     return babl_format_with_space(name, babl_space_is_cmyk(space) ? NULL : space);
 }
 
-GpuboxBufferView gpubox_buffer_view_make(const Babl *stored, const GeglRectangle *extent,
-                                         const GpuboxChain *chain, gboolean coverage)
+static const Babl *find_floats(const Babl *like, gboolean gray, gboolean alpha)
 {
-    gboolean linear = gpubox_chain_is_linear(chain) && (coverage || !is_srgb_encoded(stored));
-    gboolean gray = (babl_get_model_flags(stored) & BABL_MODEL_FLAG_GRAY) != 0;
-    gboolean alpha = babl_format_has_alpha(stored) != 0;
-    Curve curve = coverage ? get_curve(stored) : choose_curve(get_curve(stored), linear);
-    g_autofree char *model = format_model_name(gray, curve, alpha);
-    GpuboxSample sample = choose_sample(stored, model);
+    g_autofree char *model = format_model_name(gray, get_curve(like), alpha);
+
+    return find_format(model, GPUBOX_SAMPLE_F32, babl_format_get_space(like));
+}
+
+const Babl *gpubox_format_to_float(const Babl *stored)
+{
+    return find_floats(stored, is_gray(stored), babl_format_has_alpha(stored));
+}
+
+gboolean gpubox_source_has_own_curve(const GpuboxSource *source)
+{
+    return source->coverage ||
+           (get_curve(source->format) == CURVE_OF_SPACE && !is_srgb_encoded(source->format));
+}
+
+GpuboxSource gpubox_source_make_next(const GpuboxSource *source, const GpuboxFormat *format)
+{
+    return (GpuboxSource){
+        .format = find_floats(source->format, format->model == GPUBOX_MODEL_GRAY,
+                              format->alpha && babl_format_has_alpha(source->format)),
+        .extent = {0, 0, (int)format->width, (int)format->height},
+        .coverage = source->coverage,
+    };
+}
+
+GpuboxBufferView gpubox_buffer_view_make(const GpuboxSource *source, gboolean linear_light,
+                                         gboolean alpha, gboolean floats)
+{
+    const Babl *stored = source->format;
+    gboolean linear = linear_light && (source->coverage || !is_srgb_encoded(stored));
+    gboolean gray = is_gray(stored);
+    gboolean has_alpha = alpha || babl_format_has_alpha(stored);
+    Curve curve = source->coverage ? get_curve(stored) : choose_curve(get_curve(stored), linear);
+    g_autofree char *model = format_model_name(gray, curve, has_alpha);
+    GpuboxSample sample = floats ? GPUBOX_SAMPLE_F32 : choose_sample(stored, curve);
 
     return (GpuboxBufferView){
-        .x = extent->x,
-        .y = extent->y,
+        .buffer = source->buffer,
+        .x = source->extent.x,
+        .y = source->extent.y,
         .samples = find_format(model, sample, babl_format_get_space(stored)),
-        .format = {.width = extent->width,
-                   .height = extent->height,
+        .format = {.width = source->extent.width,
+                   .height = source->extent.height,
                    .sample = sample,
                    .model = gray ? GPUBOX_MODEL_GRAY : GPUBOX_MODEL_RGB,
-                   .channels = (gray ? 1 : 3) + alpha,
-                   .alpha = alpha,
+                   .channels = (gray ? 1 : 3) + has_alpha,
+                   .alpha = has_alpha,
                    .linear = linear},
+        .lock = source->lock,
     };
 }
 
@@ -164,24 +203,4 @@ GpuboxImage gpubox_buffer_view_as_output(GpuboxBufferView *view)
 {
     return (GpuboxImage){
         .format = view->format, .transfer = write_pixels, .data = view, .concurrent = TRUE};
-}
-
-static int64_t to_microseconds(double seconds)
-{
-    return (int64_t)(seconds * G_USEC_PER_SEC);
-}
-
-void gpubox_buffer_view_log_run(const GpuboxBufferView *view, const GpuboxJob *job,
-                                const GeglRectangle *region)
-{
-    const GpuboxReport *report = gpubox_job_get_report(job);
-
-    g_log("gpubox", G_LOG_LEVEL_DEBUG,
-          "run backend=%s width=%d height=%d total_us=%" G_GINT64_FORMAT
-          " startup_us=%" G_GINT64_FORMAT " read_us=%" G_GINT64_FORMAT
-          " compute_us=%" G_GINT64_FORMAT " write_us=%" G_GINT64_FORMAT " (%s; %s; %s)",
-          report->backend, region->width, region->height, to_microseconds(report->seconds),
-          to_microseconds(report->startup_seconds), to_microseconds(report->read_seconds),
-          to_microseconds(report->compute_seconds), to_microseconds(report->write_seconds),
-          babl_format_get_encoding(view->samples), report->device, report->reason);
 }

@@ -14,11 +14,28 @@ typedef struct {
     GRWLock *lock;       /* if set, each transfer holds it for reading */
 } GpuboxBufferView;
 
-/* Chooses the narrowest samples that lose nothing of `stored` and suit the chain: in the picture's
- * own colour space, linear if the chain is and the curve is not sRGB's, and encoded otherwise.
- * `coverage` is for masks and channels, whose numbers are not light and so are never converted. */
-GpuboxBufferView gpubox_buffer_view_make(const Babl *stored, const GeglRectangle *extent,
-                                         const GpuboxChain *chain, gboolean coverage);
+/* A picture as the host has it. */
+typedef struct {
+    GeglBuffer *buffer; /* not owned; NULL if jobs are only planned */
+    const Babl *format; /* as it is stored, which gives its tone curve */
+    GeglRectangle extent;
+    gboolean
+        coverage;  /* a mask or a channel, whose numbers are not light and are never converted */
+    GRWLock *lock; /* if set, each transfer holds it for reading */
+} GpuboxSource;
+
+/* Whether the core would be wrong to take the source's encoded samples for sRGB's. */
+gboolean gpubox_source_has_own_curve(const GpuboxSource *source);
+/* A job's output of that format as the source of another job, still without a buffer. */
+GpuboxSource gpubox_source_make_next(const GpuboxSource *source, const GpuboxFormat *format);
+/* The same channels and tone curve, as floats. */
+const Babl *gpubox_format_to_float(const Babl *stored);
+
+/* Chooses the narrowest samples that lose nothing, in the picture's own colour space. They are
+ * linear for a chain that works in `linear_light` if the curve is not sRGB's, and encoded
+ * otherwise. The view can be made to have `alpha`, and to have `floats`. */
+GpuboxBufferView gpubox_buffer_view_make(const GpuboxSource *source, gboolean linear_light,
+                                         gboolean alpha, gboolean floats);
 /* For the result of `input`, with the same colour model: it may have another size, or no alpha. */
 GpuboxBufferView gpubox_buffer_view_make_output(const GpuboxBufferView *input,
                                                 const GpuboxFormat *format);
@@ -29,9 +46,5 @@ GpuboxImage gpubox_buffer_view_as_output(GpuboxBufferView *view);
 
 GpuboxRect gpubox_buffer_view_from_buffer(const GpuboxBufferView *view, const GeglRectangle *rect);
 GeglRectangle gpubox_buffer_view_to_buffer(const GpuboxBufferView *view, const GpuboxRect *rect);
-
-/* Logs how the job's last run went, for G_MESSAGES_DEBUG=gpubox. */
-void gpubox_buffer_view_log_run(const GpuboxBufferView *view, const GpuboxJob *job,
-                                const GeglRectangle *region);
 
 #endif

@@ -1,11 +1,7 @@
 #include "call.h"
 
-#include <string.h>
-
+#include "defaults.h"
 #include "i18n.h"
-
-#define LIGHT_PARAM "light"
-#define LIGHT_DEFAULT "linear"
 
 GpuboxCall *gpubox_call_new(const GpuboxFilter *command)
 {
@@ -13,33 +9,37 @@ GpuboxCall *gpubox_call_new(const GpuboxFilter *command)
 
     call->command = command;
     call->values = g_new0(double, gpubox_command_count_params(command));
+    call->texts = g_new0(char *, gpubox_command_count_params(command) + 1);
     gpubox_call_reset(call);
     return call;
 }
 
 void gpubox_call_reset(GpuboxCall *call)
 {
-    gpubox_call_set_text(call, "");
     for (size_t i = 0; call->command->params[i]; i++) {
-        call->values[i] = gpubox_param_get_default(call->command->params[i]);
-        if (strcmp(call->command->params[i]->name, LIGHT_PARAM) == 0)
-            gpubox_call_set_choice(call, i, LIGHT_DEFAULT, NULL);
+        const GpuboxParam *param = call->command->params[i];
+        const char *choice = gpubox_defaults_get_choice(call->command, param);
+
+        call->values[i] = gpubox_param_get_default(param);
+        gpubox_call_set_text(call, i, param->initial_text);
+        if (choice)
+            gpubox_call_set_choice(call, i, choice, NULL);
     }
 }
 
 void gpubox_call_free(GpuboxCall *call)
 {
     g_free(call->values);
-    g_free(call->text);
+    g_strfreev(call->texts);
     g_free(call);
 }
 
-void gpubox_call_set_text(GpuboxCall *call, const char *text)
+void gpubox_call_set_text(GpuboxCall *call, size_t index, const char *text)
 {
     char *copy = g_strdup(text ? text : "");
 
-    g_free(call->text);
-    call->text = copy;
+    g_free(call->texts[index]);
+    call->texts[index] = copy;
 }
 
 gboolean gpubox_call_set_choice(GpuboxCall *call, size_t index, const char *name, GError **error)
@@ -65,6 +65,8 @@ gboolean gpubox_call_is_left_out(const GpuboxCall *call, size_t index)
 {
     const GpuboxParam *param = call->command->params[index];
 
+    if (param->type == GPUBOX_PARAM_TEXT)
+        return *call->texts[index] == '\0';
     return gpubox_param_is_optional(param) &&
            call->values[index] == gpubox_param_get_left_out(param);
 }
@@ -91,31 +93,79 @@ GpuboxShapesUse gpubox_call_get_shapes_use(const GpuboxCall *call)
     return GPUBOX_SHAPES_PATH;
 }
 
-static char *format_filter(const GpuboxCall *call)
+gboolean gpubox_chain_text_is_empty(const char *text)
 {
-    GString *text = g_string_new(call->command->name);
+    g_autoptr(GpuboxChain) chain = NULL;
 
+    /* The parser knows which spaces, commas and quotation marks mean nothing. */
+    if (!g_utf8_validate(text, -1, NULL) || g_regex_match_simple("[\\p{L}\\p{N}]", text, 0, 0))
+        return FALSE;
+    chain = gpubox_chain_parse(text, NULL);
+    return chain != NULL;
+}
+
+gboolean gpubox_call_is_empty(const GpuboxCall *call)
+{
+    return call->command == &gpubox_chain_command && gpubox_chain_text_is_empty(call->texts[0]);
+}
+
+static char *format_value(const GpuboxCall *call, size_t index)
+{
+    const GpuboxParam *param = call->command->params[index];
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+    if (param->type == GPUBOX_PARAM_TEXT)
+        return g_shell_quote(call->texts[index]);
+    if (param->type == GPUBOX_PARAM_INT || param->type == GPUBOX_PARAM_REAL)
+        return g_strdup(g_ascii_dtostr(number, sizeof number, call->values[index]));
+    return g_strdup(gpubox_param_get_choice(param, (int)call->values[index])->name);
+}
+
+/* Leaves out the parameter called `omitted`, which may be NULL. */
+static char *format_call(const GpuboxCall *call, const char *omitted)
+{
+    GString *text;
+
+    if (call->command == &gpubox_chain_command)
+        return g_strdup(call->texts[0]);
+    text = g_string_new(call->command->name);
     for (size_t i = 0; call->command->params[i]; i++) {
         const GpuboxParam *param = call->command->params[i];
-        char number[G_ASCII_DTOSTR_BUF_SIZE];
 
-        if (gpubox_call_is_left_out(call, i) || param == &gpubox_shapes_param)
-            continue;
-        g_string_append_printf(text, " %s=%s", param->name,
-                               param->type == GPUBOX_PARAM_INT || param->type == GPUBOX_PARAM_REAL
-                                   ? g_ascii_dtostr(number, sizeof number, call->values[i])
-                                   : gpubox_param_get_choice(param, (int)call->values[i])->name);
+        if (!gpubox_call_is_left_out(call, i) && param != &gpubox_shapes_param &&
+            g_strcmp0(param->name, omitted) != 0) {
+            g_autofree char *value = format_value(call, i);
+
+            g_string_append_printf(text, " %s=%s", param->name, value);
+        }
     }
     return g_string_free(text, FALSE);
 }
 
+char *gpubox_call_to_string(const GpuboxCall *call)
+{
+    return format_call(call, NULL);
+}
+
 GpuboxChain *gpubox_call_make_chain(const GpuboxCall *call, GError **error)
 {
-    g_autofree char *text =
-        call->command == &gpubox_chain_command ? g_strdup(call->text) : format_filter(call);
+    g_autofree char *text = gpubox_call_to_string(call);
     g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, error);
 
-    if (!chain || !gpubox_chain_set_default(chain, LIGHT_PARAM, LIGHT_DEFAULT, error))
-        return NULL;
-    return g_steal_pointer(&chain);
+    return chain && gpubox_defaults_apply(chain, error) ? g_steal_pointer(&chain) : NULL;
+}
+
+GpuboxChain *gpubox_call_make_preview_chain(const GpuboxCall *call, GError **error)
+{
+    g_autoptr(GpuboxChain) real = gpubox_call_make_chain(call, NULL);
+    g_autofree char *text =
+        format_call(call, real && gpubox_chain_keeps_pixels(real) ? GPUBOX_OUTPUT_PARAM : NULL);
+    g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, error);
+
+    for (size_t i = 0; chain && i < gpubox_chain_get_length(chain); i++) {
+        if (gpubox_step_needs_path(chain, i) &&
+            !gpubox_chain_set_step_default(chain, i, GPUBOX_OUTPUT_PARAM, "overlay", error))
+            return NULL;
+    }
+    return chain && gpubox_defaults_apply(chain, error) ? g_steal_pointer(&chain) : NULL;
 }

@@ -6,17 +6,18 @@
 
 typedef struct {
     const GpuboxFilter *command;
-    double *values; /* one for each parameter */
-    char *text;     /* the chain command's argument; never NULL */
+    /* Each has an entry for every parameter. A text is never NULL, and is empty for other types. */
+    double *values;
+    char **texts;
 } GpuboxCall;
 
-/* Starts with the defaults: the core's, but for linear light, in which GIMP's own blurs work. */
+/* Starts with GIMP's defaults. */
 GpuboxCall *gpubox_call_new(const GpuboxFilter *command);
 void gpubox_call_reset(GpuboxCall *call);
 void gpubox_call_free(GpuboxCall *call);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxCall, gpubox_call_free)
 
-void gpubox_call_set_text(GpuboxCall *call, const char *text);
+void gpubox_call_set_text(GpuboxCall *call, size_t index, const char *text);
 /* Sets a choice by its name. */
 gboolean gpubox_call_set_choice(GpuboxCall *call, size_t index, const char *name, GError **error);
 
@@ -27,7 +28,18 @@ double gpubox_call_get_shown(const GpuboxCall *call, size_t index);
 /* A chain that is given as text makes a path. */
 GpuboxShapesUse gpubox_call_get_shapes_use(const GpuboxCall *call);
 
-/* The core checks the values, so its messages are the only ones. */
+/* Whether the text names nothing. The core reads that as a box blur, but an empty field in a dialog
+ * must leave the picture alone. */
+gboolean gpubox_chain_text_is_empty(const char *text);
+/* Whether the call is such a chain. */
+gboolean gpubox_call_is_empty(const GpuboxCall *call);
+
+/* The chain's text. A chain that was typed still lacks GIMP's defaults: see defaults.h. The core
+ * checks the values as it parses this, so its messages are the only ones. */
+char *gpubox_call_to_string(const GpuboxCall *call);
+/* The same, parsed and with the defaults. */
 GpuboxChain *gpubox_call_make_chain(const GpuboxCall *call, GError **error);
+/* A preview cannot show a path, so this chain paints what is found instead. */
+GpuboxChain *gpubox_call_make_preview_chain(const GpuboxCall *call, GError **error);
 
 #endif

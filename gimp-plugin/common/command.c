@@ -4,7 +4,12 @@
 
 #include "i18n.h"
 
-static const GpuboxParam *const no_params[] = {NULL};
+const GpuboxParam gpubox_chain_param = {
+    .name = "chain",
+    .label = N_("Chain"),
+    .help = N_("Names of filters, each followed by its settings as key=value"),
+    .type = GPUBOX_PARAM_TEXT,
+};
 
 const GpuboxFilter gpubox_chain_command = {
     .name = "chain",
@@ -12,18 +17,8 @@ const GpuboxFilter gpubox_chain_command = {
     .summary = N_("Apply several filters in one step"),
     .help = N_("Applies a chain of filters, written as text. The picture keeps its full precision "
                "from one filter to the next, and travels to the GPU only once."),
-    .params = no_params,
+    .params = (const GpuboxParam *const[]){&gpubox_chain_param, NULL},
 };
-
-const char *gpubox_chain_argument_get_label(void)
-{
-    return _("Chain");
-}
-
-const char *gpubox_chain_argument_get_help(void)
-{
-    return _("Names of filters, each followed by its settings as key=value");
-}
 
 const GpuboxParam gpubox_shapes_param = {
     .name = "shapes",
@@ -95,6 +90,11 @@ gboolean gpubox_command_suits_operation(const GpuboxFilter *command)
              (GPUBOX_FILTER_RESIZES | GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_TRACES));
 }
 
+gboolean gpubox_command_prefers_operation(const GpuboxFilter *command)
+{
+    return gpubox_command_suits_operation(command) && !(command->flags & GPUBOX_FILTER_MOVES);
+}
+
 char *gpubox_command_format_operation_name(const GpuboxFilter *command)
 {
     return g_strconcat("gpubox:", command->name, NULL);
@@ -112,7 +112,7 @@ static gboolean is_number(const GpuboxParam *param)
 
 gboolean gpubox_param_is_optional(const GpuboxParam *param)
 {
-    return param->follows || param->automatic;
+    return param->type != GPUBOX_PARAM_TEXT && (param->follows || param->automatic);
 }
 
 double gpubox_param_get_left_out(const GpuboxParam *param)
@@ -180,6 +180,8 @@ char *gpubox_param_format_help(const GpuboxParam *param)
 
     if (is_number(param) && param->follows)
         return g_strdup_printf(_("%s (%d: the same as %s)"), help, left_out, param->follows);
+    if (param->type == GPUBOX_PARAM_TEXT && param->automatic)
+        return g_strdup_printf(_("%s (empty: chosen from the picture)"), help);
     if (is_number(param) && param->automatic)
         return g_strdup_printf(_("%s (%d: chosen from the picture)"), help, left_out);
     return g_strdup(help);

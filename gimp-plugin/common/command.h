@@ -7,13 +7,9 @@
 
 #define GPUBOX_MENU_PATH "<Image>/Filters/GPU Box"
 
-/* The command whose only argument is a chain. Its descriptor has no parameters. */
+/* The command whose only parameter is a chain. While that is empty, the command does nothing. */
 extern const GpuboxFilter gpubox_chain_command;
-
-/* That argument. Its default, the empty text, is the core's default chain. */
-#define GPUBOX_CHAIN_ARGUMENT "chain"
-const char *gpubox_chain_argument_get_label(void);
-const char *gpubox_chain_argument_get_help(void);
+extern const GpuboxParam gpubox_chain_param;
 
 /* The first parameter of a command that finds lines or circles, so that the filter's own can grow
  * without moving it. It is the host's, and no part of the chain. */
@@ -28,12 +24,16 @@ int gpubox_command_find_followed(const GpuboxFilter *command, size_t index);
 /* Whether a GEGL operation, which maps one picture to one of the same size and cannot add a path,
  * can do its work. */
 gboolean gpubox_command_suits_operation(const GpuboxFilter *command);
+/* Whether that operation, and not the procedure, belongs in GIMP 3's menu. An operation that moves
+ * pixels cannot take the layer's mask along. */
+gboolean gpubox_command_prefers_operation(const GpuboxFilter *command);
 char *gpubox_command_format_operation_name(const GpuboxFilter *command);
 char *gpubox_command_format_menu_label(const GpuboxFilter *command);
 
 /* GIMP fills in a default for each argument that a script omits, so a parameter that follows
  * another or is chosen from the picture needs a value that means "left out". That value lies just
- * below the valid range, and is the argument's default. */
+ * below the valid range, and is the argument's default. A text needs no such value: it is left out
+ * when it is empty. */
 gboolean gpubox_param_is_optional(const GpuboxParam *param);
 double gpubox_param_get_left_out(const GpuboxParam *param);
 double gpubox_param_get_default(const GpuboxParam *param);

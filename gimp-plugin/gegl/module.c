@@ -1,6 +1,7 @@
 /* The module's entry points, and the operations' types. GIMP loads this in every plug-in's
  * process too, so it does no more than read the descriptors. */
 #include "common/i18n.h"
+#include "common/migrate.h"
 #include "operation.h"
 
 /* GEGL looks these up by name, and its headers do not declare them. */
@@ -22,6 +23,7 @@ static void init_instance(GTypeInstance *instance, void *class)
     GpuboxOperation *self = (GpuboxOperation *)instance;
 
     g_mutex_init(&self->mutex);
+    self->version = GPUBOX_CHAIN_VERSION;
     self->call = gpubox_call_new(((GpuboxOperationClass *)class)->command);
 }
 
@@ -38,8 +40,10 @@ static void init_class(void *class, void *data)
 
     /* There is no "op-version": GIMP drops a saved filter whose version differs. */
     gegl_operation_class_set_keys(class, "name", name, "title", _(command->label), "description",
-                                  _(command->summary), "categories", "gpubox", "gimp:menu-path",
-                                  GPUBOX_MENU_PATH, "gimp:menu-label", menu_label, NULL);
+                                  _(command->summary), "categories", "gpubox", NULL);
+    if (gpubox_command_prefers_operation(command))
+        gegl_operation_class_set_keys(class, "gimp:menu-path", GPUBOX_MENU_PATH, "gimp:menu-label",
+                                      menu_label, NULL);
 }
 
 const GeglModuleInfo *gegl_module_query(G_GNUC_UNUSED GTypeModule *module)

@@ -14,8 +14,6 @@
 /* Two of them show the state of the operation. They ignore what they are set to, and are empty
  * unless the dialog is open, so a file neither keeps nor supplies their text. */
 typedef enum { GPUBOX_STATUS_DEVICE, GPUBOX_STATUS_ERROR, GPUBOX_STATUS_COUNT } GpuboxStatusLine;
-/* GIMP 3.0 shows the box for an error even when it is empty, unless a switch hides it. */
-#define GPUBOX_HAS_ERROR GPUBOX_DIALOG_PREFIX "has-error"
 
 typedef struct {
     char *shown[GPUBOX_STATUS_COUNT];  /* the properties' values */
@@ -30,11 +28,17 @@ typedef struct {
     GMutex mutex; /* guards the rest, since a graph may be rendered on any thread */
     GpuboxCall *call;
     GpuboxStatus status;
+    /* Of a chain: the GPUBOX_CHAIN_VERSION that stored it, and whether that was the first. */
+    int version;
+    gboolean is_from_first;
 } GpuboxOperation;
 
 typedef struct {
     GeglOperationAreaFilterClass parent;
     const GpuboxFilter *command;
+    /* GIMP 3.0 shows the box for an error even when it is empty, unless a switch hides it. This is
+     * the name of that property. */
+    const char *error_switch;
 } GpuboxOperationClass;
 
 /* properties.c */

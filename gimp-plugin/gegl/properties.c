@@ -7,15 +7,18 @@
 #include <math.h>
 
 #include "common/i18n.h"
+#include "common/migrate.h"
 #include "operation.h"
 
 #define FLAGS G_PARAM_READWRITE
+#define HAS_ERROR GPUBOX_DIALOG_PREFIX "has-error"
 
 /* GObject lists properties by rising id. */
 enum {
-    PROP_TEXT = 1,
-    PROP_FIRST_PARAM, /* two ids for each parameter: its switch, then its value */
-    PROP_HAS_ERROR = 1000,
+    PROP_FIRST_PARAM = 1, /* two ids for each parameter: its switch, then its value */
+    PROP_VERSION = 1000,
+    PROP_PRESENT_DEFAULTS,
+    PROP_HAS_ERROR,
     PROP_FIRST_STATUS,
 };
 
@@ -67,6 +70,17 @@ static gboolean is_switch(guint id)
     return (id - PROP_FIRST_PARAM) % 2 == 0;
 }
 
+/* NULL for a parameter that has no switch. */
+static const char *get_switch_name(const GpuboxParam *param)
+{
+    g_autofree char *name = g_strconcat(GPUBOX_DIALOG_PREFIX "auto-", param->name, NULL);
+
+    if (!gpubox_param_is_optional(param) ||
+        gpubox_param_get_argument_type(param) == GPUBOX_PARAM_CHOICE)
+        return NULL;
+    return g_intern_string(name);
+}
+
 /* Returns the name of the parameter if its value changes, and NULL otherwise. */
 static const char *set_switch(GpuboxCall *call, size_t index, gboolean on)
 {
@@ -79,6 +93,17 @@ static const char *set_switch(GpuboxCall *call, size_t index, gboolean on)
     return param->name;
 }
 
+/* Returns the name of the parameter's switch if that changes, and NULL otherwise. A preset that was
+ * saved before the number became optional sets the number alone. */
+static const char *set_value(GpuboxCall *call, size_t index, double value)
+{
+    const GpuboxParam *param = call->command->params[index];
+    gboolean was_left_out = gpubox_call_is_left_out(call, index);
+
+    call->values[index] = value;
+    return was_left_out != gpubox_call_is_left_out(call, index) ? get_switch_name(param) : NULL;
+}
+
 static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *pspec)
 {
     GpuboxOperation *self = (GpuboxOperation *)object;
@@ -88,8 +113,12 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
         g_value_set_string(value, gpubox_status_get_shown(self, id - PROP_FIRST_STATUS));
     else if (id == PROP_HAS_ERROR)
         g_value_set_boolean(value, *gpubox_status_get_shown(self, GPUBOX_STATUS_ERROR) != '\0');
-    else if (id == PROP_TEXT)
-        g_value_set_string(value, self->call->text);
+    else if (id == PROP_PRESENT_DEFAULTS)
+        g_value_set_boolean(value, !self->is_from_first);
+    else if (id == PROP_VERSION)
+        g_value_set_int(value, self->version);
+    else if (G_VALUE_HOLDS_STRING(value))
+        g_value_set_string(value, self->call->texts[get_param_index(id)]);
     else if (is_switch(id))
         g_value_set_boolean(value, gpubox_call_is_left_out(self->call, get_param_index(id)));
     else
@@ -117,12 +146,16 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
         return;
     }
     g_mutex_lock(&self->mutex);
-    if (id == PROP_TEXT)
-        gpubox_call_set_text(self->call, g_value_get_string(value));
+    if (id == PROP_PRESENT_DEFAULTS)
+        self->is_from_first = !g_value_get_boolean(value);
+    else if (id == PROP_VERSION)
+        self->version = g_value_get_int(value);
+    else if (G_VALUE_HOLDS_STRING(value))
+        gpubox_call_set_text(self->call, get_param_index(id), g_value_get_string(value));
     else if (is_switch(id))
         also_changed = set_switch(self->call, get_param_index(id), g_value_get_boolean(value));
     else
-        self->call->values[get_param_index(id)] = get_number(value);
+        also_changed = set_value(self->call, get_param_index(id), get_number(value));
     g_mutex_unlock(&self->mutex);
 
     gpubox_status_reset(self);
@@ -174,8 +207,9 @@ static GParamSpec *describe_param(const GpuboxCall *defaults, size_t index)
         return pspec;
     case GPUBOX_PARAM_BOOL:
         return g_param_spec_boolean(param->name, label, help, initial != 0, FLAGS);
-    case GPUBOX_PARAM_CHOICE:
     case GPUBOX_PARAM_TEXT:
+        return g_param_spec_string(param->name, label, help, defaults->texts[index], FLAGS);
+    case GPUBOX_PARAM_CHOICE:
         break;
     }
     return gegl_param_spec_enum(param->name, label, help,
@@ -187,9 +221,9 @@ static void install_param(GObjectClass *class, const GpuboxCall *defaults, size_
     const GpuboxParam *param = defaults->command->params[index];
     GParamSpec *pspec = describe_param(defaults, index);
     guint id = PROP_FIRST_PARAM + 2 * (guint)index;
+    const char *name = get_switch_name(param);
 
-    if (gpubox_param_is_optional(param) && !G_IS_PARAM_SPEC_ENUM(pspec)) {
-        g_autofree char *name = g_strconcat(GPUBOX_DIALOG_PREFIX "auto-", param->name, NULL);
+    if (name) {
         g_autofree char *label = gpubox_command_format_switch_label(defaults->command, index);
         g_autofree char *visible = g_strconcat("! ", name, NULL);
 
@@ -200,11 +234,30 @@ static void install_param(GObjectClass *class, const GpuboxCall *defaults, size_
     g_object_class_install_property(class, id + 1, pspec);
 }
 
-static void install_status(GObjectClass *class)
+/* The first version stored no number, and a property that a file lacks takes its default. So that
+ * version is known by a value that it did store: HAS_ERROR, which it had off. A chain therefore has
+ * that property on by default, with a new meaning, and another one as its error switch. The dialog
+ * shows it only while it is off. */
+static void install_version(GObjectClass *class)
+{
+    const char *help =
+        _("A chain that an earlier gpubox stored keeps the defaults that it had then");
+    GParamSpec *version =
+        g_param_spec_int(GPUBOX_DIALOG_PREFIX "version", NULL, help, GPUBOX_FIRST_CHAIN_VERSION,
+                         G_MAXINT, GPUBOX_CHAIN_VERSION, FLAGS);
+    GParamSpec *present =
+        g_param_spec_boolean(HAS_ERROR, _("Use the present defaults"), help, TRUE, FLAGS);
+
+    gegl_param_spec_set_property_key(version, "visible", "0");
+    gegl_param_spec_set_property_key(present, "visible", "! " HAS_ERROR);
+    g_object_class_install_property(class, PROP_VERSION, version);
+    g_object_class_install_property(class, PROP_PRESENT_DEFAULTS, present);
+}
+
+static void install_status(GObjectClass *class, const char *error_switch)
 {
     const char *help = _("Shown in the dialog; setting it has no effect");
-    GParamSpec *has_error =
-        g_param_spec_boolean(GPUBOX_HAS_ERROR, _("Problem"), help, FALSE, FLAGS);
+    GParamSpec *has_error = g_param_spec_boolean(error_switch, _("Problem"), help, FALSE, FLAGS);
     GParamSpec *device = g_param_spec_string(gpubox_status_properties[GPUBOX_STATUS_DEVICE],
                                              _("Runs on"), help, "", FLAGS);
     GParamSpec *error = g_param_spec_string(gpubox_status_properties[GPUBOX_STATUS_ERROR],
@@ -213,7 +266,7 @@ static void install_status(GObjectClass *class)
     gegl_param_spec_set_property_key(has_error, "visible", "0");
     gegl_param_spec_set_property_key(device, "sensitive", "0");
     gegl_param_spec_set_property_key(error, "error", "true");
-    gegl_param_spec_set_property_key(error, "visible", GPUBOX_HAS_ERROR);
+    gegl_param_spec_set_property_key(error, "visible", error_switch);
     g_object_class_install_property(class, PROP_HAS_ERROR, has_error);
     g_object_class_install_property(class, PROP_FIRST_STATUS + GPUBOX_STATUS_DEVICE, device);
     g_object_class_install_property(class, PROP_FIRST_STATUS + GPUBOX_STATUS_ERROR, error);
@@ -227,15 +280,15 @@ void gpubox_operation_install_properties(GpuboxOperationClass *class)
     object_class->set_property = set_property;
     object_class->get_property = get_property;
 
-    if (class->command == &gpubox_chain_command)
-        g_object_class_install_property(
-            object_class, PROP_TEXT,
-            g_param_spec_string(GPUBOX_CHAIN_ARGUMENT, gpubox_chain_argument_get_label(),
-                                gpubox_chain_argument_get_help(), defaults->text, FLAGS));
     for (size_t i = 0; class->command->params[i]; i++) {
         /* An operation sees one picture, so these keep their defaults. */
         if (!class->command->params[i]->volumetric)
             install_param(object_class, defaults, i);
     }
-    install_status(object_class);
+    class->error_switch = HAS_ERROR;
+    if (class->command == &gpubox_chain_command) {
+        install_version(object_class);
+        class->error_switch = GPUBOX_DIALOG_PREFIX "shows-error";
+    }
+    install_status(object_class, class->error_switch);
 }

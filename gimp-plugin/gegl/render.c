@@ -1,23 +1,14 @@
 /* Regions and pixels. Planning a job is cheap, so each question from GEGL plans its own, and no
  * answer can be stale. */
-#include "common/buffer_view.h"
+#include "common/defaults.h"
 #include "common/i18n.h"
+#include "common/migrate.h"
+#include "common/pipeline.h"
 #include "operation.h"
 
-/* An endless source, such as a pattern, is treated as a picture that reaches this far. */
-#define REACH (GPUBOX_MAX_SIDE / 4)
-
-typedef struct {
-    GpuboxBufferView input;
-    GpuboxJob *job;
-} Plan;
-
-static void clear_plan(Plan *plan)
-{
-    g_clear_pointer(&plan->job, gpubox_job_free);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, clear_plan)
+/* An endless source, such as a pattern, is treated as a picture that ends this far from the origin.
+ */
+#define ENDLESS_LIMIT (GPUBOX_MAX_SIDE / 4)
 
 /* Settings that work whatever the environment says and whatever state the GPU is in. */
 static GpuboxSettings *make_safe_settings(void)
@@ -42,17 +33,50 @@ static GeglRectangle get_extent(GeglOperation *operation)
 {
     GeglRectangle extent = get_bounding_box(operation);
 
-    gegl_rectangle_intersect(&extent, &extent,
-                             GEGL_RECTANGLE(-REACH, -REACH, 2 * REACH, 2 * REACH));
+    gegl_rectangle_intersect(
+        &extent, &extent,
+        GEGL_RECTANGLE(-ENDLESS_LIMIT, -ENDLESS_LIMIT, 2 * ENDLESS_LIMIT, 2 * ENDLESS_LIMIT));
     return extent;
+}
+
+static char *get_chain_text(GeglOperation *operation)
+{
+    GpuboxOperation *self = (GpuboxOperation *)operation;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+    g_autofree char *text = gpubox_call_to_string(self->call);
+
+    return gpubox_migrate_chain(text,
+                                self->is_from_first ? GPUBOX_FIRST_CHAIN_VERSION : self->version);
+}
+
+static gboolean is_empty(GeglOperation *operation)
+{
+    g_autofree char *text = get_chain_text(operation);
+
+    return gpubox_chain_text_is_empty(text);
+}
+
+static void *refuse(GError **error, const char *message)
+{
+    g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE, message);
+    return NULL;
 }
 
 static GpuboxChain *make_chain(GeglOperation *operation, GError **error)
 {
-    GpuboxOperation *self = (GpuboxOperation *)operation;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+    g_autofree char *text = get_chain_text(operation);
+    g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, error);
 
-    return gpubox_call_make_chain(self->call, error);
+    if (!chain)
+        return NULL;
+    if (gpubox_chain_is_volume(chain) || gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES)
+        return refuse(error, _("An operation sees only one layer; use the plug-in for this chain"));
+    for (size_t i = 0; i < gpubox_chain_get_length(chain); i++) {
+        if (gpubox_step_needs_path(chain, i))
+            return refuse(error, _("An operation cannot add a path; use the plug-in for this "
+                                   "chain, or write output=overlay to paint what is found"));
+    }
+    return gpubox_defaults_apply(chain, error) ? g_steal_pointer(&chain) : NULL;
 }
 
 static const Babl *get_stored_format(GeglOperation *operation)
@@ -62,64 +86,93 @@ static const Babl *get_stored_format(GeglOperation *operation)
     return format && !babl_format_is_palette(format) ? format : babl_format("R'G'B'A float");
 }
 
-/* `roi` lies inside the extent. */
-static gboolean make_plan(Plan *plan, GeglOperation *operation, const GpuboxSettings *settings,
-                          const GeglRectangle *roi, GError **error)
+/* `input` is NULL unless the pipeline is to run. */
+static GpuboxPipeline *plan(GeglOperation *operation, const GpuboxSettings *settings,
+                            GeglBuffer *input, GError **error)
 {
     g_autoptr(GpuboxChain) chain = make_chain(operation, error);
-    GeglRectangle extent = get_extent(operation);
+    g_autoptr(GpuboxPipeline) pipeline = NULL;
+    GpuboxSource source = {
+        .buffer = input, .format = get_stored_format(operation), .extent = get_extent(operation)};
     GeglRectangle bounds = get_bounding_box(operation);
     const GpuboxFormat *output;
-    GpuboxImage image;
-    GpuboxRect region;
 
     if (!chain)
-        return FALSE;
-    if (gpubox_chain_is_volume(chain) || gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) {
-        g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
-                            _("An operation sees only one layer; use the plug-in for this chain"));
-        return FALSE;
-    }
+        return NULL;
     if (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_GLOBAL &&
-        !gegl_rectangle_equal(&extent, &bounds)) {
-        g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
-                            _("This filter needs the whole picture; crop an endless one first"));
-        return FALSE;
-    }
+        !gegl_rectangle_equal(&source.extent, &bounds))
+        return refuse(error, _("This filter needs the whole picture; crop an endless one first"));
 
-    plan->input = gpubox_buffer_view_make(get_stored_format(operation), &extent, chain, FALSE);
-    image = gpubox_buffer_view_as_input(&plan->input);
-    plan->job = gpubox_job_new(chain, settings, &image, 1, error);
-    if (!plan->job)
-        return FALSE;
-
-    output = gpubox_job_get_output_format(plan->job, 0);
-    if (output->width != extent.width || output->height != extent.height) {
-        g_set_error_literal(
-            error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
+    pipeline = gpubox_pipeline_new(chain, settings, &source, 1, 0, error);
+    if (!pipeline)
+        return NULL;
+    output = &gpubox_pipeline_get_output(pipeline, 0)->format;
+    if (output->width != source.extent.width || output->height != source.extent.height)
+        return refuse(
+            error,
             _("An operation cannot change the picture's size; use the plug-in for this chain"));
-        return FALSE;
-    }
-    region = gpubox_buffer_view_from_buffer(&plan->input, roi);
-    return gpubox_job_set_region(plan->job, 0, &region, error);
+    return g_steal_pointer(&pipeline);
 }
 
-/* Windows are symmetric, so this also gives the output that a change of `roi` affects. */
+/* The pipeline's output, placed over the input. */
+static GpuboxBufferView place_output(GeglOperation *operation, const GpuboxPipeline *pipeline)
+{
+    GpuboxBufferView view = *gpubox_pipeline_get_output(pipeline, 0);
+    GeglRectangle extent = get_extent(operation);
+
+    view.x = extent.x;
+    view.y = extent.y;
+    return view;
+}
+
+typedef GpuboxRect (*RegionMap)(GpuboxPipeline *pipeline, const GpuboxRect *region);
+
+static GeglRectangle map_region(GeglOperation *operation, const GeglRectangle *roi, RegionMap map)
+{
+    g_autoptr(GpuboxSettings) settings = make_safe_settings();
+    g_autoptr(GpuboxPipeline) pipeline = NULL;
+    GeglRectangle inside = get_extent(operation);
+    GeglRectangle mapped;
+    GpuboxBufferView view;
+    GpuboxRect region;
+
+    /* What is not filtered is copied. */
+    if (is_empty(operation) || !gegl_rectangle_intersect(&inside, &inside, roi) ||
+        !(pipeline = plan(operation, settings, NULL, NULL)))
+        return *roi;
+    if (!gegl_rectangle_contains(&inside, roi))
+        return get_bounding_box(operation);
+    view = place_output(operation, pipeline);
+    region = gpubox_buffer_view_from_buffer(&view, roi);
+    region = map(pipeline, &region);
+    mapped = gpubox_buffer_view_to_buffer(&view, &region);
+    /* A run that fails copies its input, so each pixel may also depend on itself. */
+    gegl_rectangle_bounding_box(&mapped, &mapped, roi);
+    return mapped;
+}
+
+static GpuboxRect map_to_input(GpuboxPipeline *pipeline, const GpuboxRect *output)
+{
+    /* The region is inside the picture, so this cannot fail. */
+    gpubox_pipeline_set_region(pipeline, 0, output, NULL);
+    return gpubox_pipeline_get_input_region(pipeline, 0);
+}
+
+static GpuboxRect map_to_output(GpuboxPipeline *pipeline, const GpuboxRect *input)
+{
+    return gpubox_pipeline_get_affected_region(pipeline, 0, input);
+}
+
 static GeglRectangle get_required(GeglOperation *operation, G_GNUC_UNUSED const char *pad,
                                   const GeglRectangle *roi)
 {
-    g_autoptr(GpuboxSettings) settings = make_safe_settings();
-    g_auto(Plan) plan = {0};
-    GeglRectangle inside = get_extent(operation);
-    GeglRectangle required;
-    GpuboxRect region;
+    return map_region(operation, roi, map_to_input);
+}
 
-    if (!gegl_rectangle_intersect(&inside, &inside, roi) ||
-        !make_plan(&plan, operation, settings, &inside, NULL))
-        return *roi;
-    region = gpubox_job_get_input_region(plan.job, 0);
-    required = gpubox_buffer_view_to_buffer(&plan.input, &region);
-    return gegl_rectangle_contains(&inside, roi) ? required : get_bounding_box(operation);
+static GeglRectangle get_invalidated(GeglOperation *operation, G_GNUC_UNUSED const char *pad,
+                                     const GeglRectangle *roi)
+{
+    return map_region(operation, roi, map_to_output);
 }
 
 /* A filter that looks at the whole picture runs once, and GEGL's cache serves the pieces. */
@@ -149,29 +202,32 @@ static gboolean render(GeglOperation *operation, GpuboxSettings *settings, GeglB
                        GeglBuffer *output, const GeglRectangle *roi, GError **error)
 {
     GpuboxOperation *self = (GpuboxOperation *)operation;
-    g_auto(Plan) plan = {0};
-    const GpuboxReport *report;
-    GpuboxImage image;
+    g_autoptr(GpuboxPipeline) pipeline = NULL;
+    g_autofree char *warnings = NULL;
     GpuboxBufferView target;
+    GpuboxImage image;
+    GpuboxRect region;
     int threads;
 
     g_object_get(gegl_config(), "threads", &threads, NULL);
     gpubox_settings_limit_threads(settings, threads);
-    if (!make_plan(&plan, operation, settings, roi, error))
+    pipeline = plan(operation, settings, input, error);
+    if (!pipeline)
         return FALSE;
 
-    plan.input.buffer = input;
-    target = plan.input;
+    target = place_output(operation, pipeline);
     target.buffer = output;
     image = gpubox_buffer_view_as_output(&target);
-    if (!gpubox_job_run(plan.job, &image, 1, error))
+    region = gpubox_buffer_view_from_buffer(&target, roi);
+    if (!gpubox_pipeline_set_region(pipeline, 0, &region, error) ||
+        !gpubox_pipeline_run(pipeline, &image, error))
         return FALSE;
 
-    report = gpubox_job_get_report(plan.job);
-    gpubox_buffer_view_log_run(&target, plan.job, roi);
-    gpubox_status_report_device(self, report->device, (int64_t)roi->width * roi->height);
-    if (report->warning)
-        gpubox_status_show_message(self, report->warning);
+    gpubox_status_report_device(self, gpubox_pipeline_get_device(pipeline),
+                                (int64_t)roi->width * roi->height);
+    warnings = gpubox_pipeline_format_warnings(pipeline);
+    if (warnings)
+        gpubox_status_show_message(self, warnings);
     return TRUE;
 }
 
@@ -196,11 +252,15 @@ static gboolean process(GeglOperation *operation, GeglBuffer *input, GeglBuffer 
     g_autoptr(GError) error = NULL;
     g_autofree char *message = NULL;
     GeglRectangle inside = get_extent(operation);
+    gboolean empty = is_empty(operation);
 
-    if (!gegl_rectangle_contains(&inside, roi))
+    if (empty || !gegl_rectangle_contains(&inside, roi))
         gegl_buffer_copy(input, roi, GEGL_ABYSS_NONE, output, roi);
-    if (!gegl_rectangle_intersect(&inside, &inside, roi))
+    if (empty || !gegl_rectangle_intersect(&inside, &inside, roi)) {
+        /* This takes the last error out of the dialog. */
+        gpubox_status_report_device((GpuboxOperation *)operation, NULL, 0);
         return TRUE;
+    }
     if (render(operation, settings, input, output, &inside, &first_error)) {
         warn_of_palette(operation);
         return TRUE;
@@ -225,7 +285,7 @@ void gpubox_operation_install_rendering(GpuboxOperationClass *class)
     operation_class->prepare = prepare;
     operation_class->get_bounding_box = get_bounding_box;
     operation_class->get_required_for_output = get_required;
-    operation_class->get_invalidated_by_change = get_required;
+    operation_class->get_invalidated_by_change = get_invalidated;
     /* The core has its own threads, and a GPU wants pieces as large as possible. */
     operation_class->threaded = FALSE;
     operation_class->want_in_place = FALSE;

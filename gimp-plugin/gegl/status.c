@@ -49,7 +49,8 @@ static gboolean publish(void *data)
             status->shown[i] = g_strdup(status->latest[i]);
             add_unannounced(status, gpubox_status_properties[i]);
             if (i == GPUBOX_STATUS_ERROR)
-                add_unannounced(status, GPUBOX_HAS_ERROR);
+                add_unannounced(status,
+                                ((GpuboxOperationClass *)G_OBJECT_GET_CLASS(self))->error_switch);
         }
     }
     unannounced = g_steal_pointer(&status->unannounced);

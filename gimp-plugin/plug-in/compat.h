@@ -54,6 +54,16 @@ static inline gboolean gpubox_gimp_is_linked(G_GNUC_UNUSED GpuboxItem item)
     return FALSE;
 }
 
+/* Whether GIMP draws the layer's pixels from text, a path or a file. */
+static inline gboolean gpubox_gimp_is_generated(GpuboxItem item)
+{
+#if GIMP_CHECK_VERSION(3, 2, 0)
+    return GIMP_IS_RASTERIZABLE(item) && !gimp_rasterizable_is_rasterized(GIMP_RASTERIZABLE(item));
+#else
+    return gimp_item_is_text_layer(item);
+#endif
+}
+
 #define gpubox_gimp_get_id(drawable) gimp_item_get_id(GIMP_ITEM(drawable))
 #define gpubox_gimp_find_drawable(id) gimp_drawable_get_by_id(id)
 
@@ -106,6 +116,7 @@ static inline gboolean gpubox_gimp_has_channels(GpuboxDocument image)
 }
 
 #define gpubox_gimp_is_linked gimp_item_get_linked
+#define gpubox_gimp_is_generated gimp_item_is_text_layer
 #define gpubox_gimp_get_id(drawable) (drawable)
 #define gpubox_gimp_find_drawable(id) (gimp_item_is_valid(id) ? (id) : GPUBOX_NO_ITEM)
 

@@ -25,7 +25,7 @@ struct GpuboxForm {
     GpuboxFormChangedFunc changed;
     void *data;
     GpuboxDrawable previewed;
-    GtkWidget *preview, *entry, *reference, *status;
+    GtkWidget *preview, *reference, *status;
     GtkSizeGroup *labels;
     Row *rows;
     gboolean refreshing; /* the widgets' signals come from us, not from the user */
@@ -52,6 +52,13 @@ static void pack(GtkWidget *box, GtkWidget *child, gboolean expand)
 
 /* ---- From the call to the widgets ---- */
 
+/* Setting the text would move the cursor while the user types. */
+static void refresh_entry(GtkEntry *entry, const char *text)
+{
+    if (strcmp(gtk_entry_get_text(entry), text) != 0)
+        gtk_entry_set_text(entry, text);
+}
+
 static void refresh_row(const Row *row)
 {
     const GpuboxCall *call = row->form->call;
@@ -59,6 +66,8 @@ static void refresh_row(const Row *row)
 
     if (row->adjustment)
         gtk_adjustment_set_value(row->adjustment, gpubox_call_get_shown(call, row->index));
+    else if (get_param(row)->type == GPUBOX_PARAM_TEXT)
+        refresh_entry(GTK_ENTRY(row->control), call->texts[row->index]);
     else if (GIMP_IS_INT_COMBO_BOX(row->control))
         gimp_int_combo_box_set_active(GIMP_INT_COMBO_BOX(row->control),
                                       (int)call->values[row->index]);
@@ -86,8 +95,6 @@ static void refresh_status(GpuboxForm *form)
 void gpubox_form_refresh(GpuboxForm *form)
 {
     form->refreshing = TRUE;
-    if (form->entry && strcmp(gtk_entry_get_text(GTK_ENTRY(form->entry)), form->call->text) != 0)
-        gtk_entry_set_text(GTK_ENTRY(form->entry), form->call->text);
     for (size_t i = 0; form->call->command->params[i]; i++)
         refresh_row(&form->rows[i]);
     form->refreshing = FALSE;
@@ -181,12 +188,12 @@ static void on_choice_changed(GimpIntComboBox *combo, const Row *row)
         set_value(row, row->index, value);
 }
 
-static void on_text_changed(GtkEntry *entry, GpuboxForm *form)
+static void on_text_changed(GtkEntry *entry, const Row *row)
 {
-    if (form->refreshing)
+    if (row->form->refreshing)
         return;
-    gpubox_call_set_text(form->call, gtk_entry_get_text(entry));
-    finish_edit(form);
+    gpubox_call_set_text(row->form->call, row->index, gtk_entry_get_text(entry));
+    finish_edit(row->form);
 }
 
 static void on_reference_changed(GimpIntComboBox *combo, GpuboxForm *form)
@@ -272,24 +279,46 @@ static GtkWidget *make_combo(Row *row)
     return combo;
 }
 
+static GtkWidget *make_entry(Row *row)
+{
+    GtkWidget *entry = gtk_entry_new();
+
+    gtk_entry_set_activates_default(GTK_ENTRY(entry), TRUE);
+    g_signal_connect(entry, "changed", G_CALLBACK(on_text_changed), row);
+    return entry;
+}
+
+static char *format_tooltip(const GpuboxParam *param)
+{
+    if (param == &gpubox_chain_param)
+        return gpubox_filter_format_help(NULL);
+    return param->type == GPUBOX_PARAM_TEXT ? gpubox_param_format_help(param)
+                                            : g_strdup(_(param->help));
+}
+
 static GtkWidget *make_control(GpuboxForm *form, size_t index)
 {
     const GpuboxParam *param = form->call->command->params[index];
     g_autofree char *label = gpubox_param_format_label(param);
+    g_autofree char *tooltip = format_tooltip(param);
     GpuboxParamType type = gpubox_param_get_argument_type(param);
     Row *row = &form->rows[index];
 
     *row = (Row){.form = form, .index = index};
     if (type == GPUBOX_PARAM_CHOICE) {
         row->control = make_combo(row);
+    } else if (type == GPUBOX_PARAM_TEXT) {
+        row->control = make_entry(row);
     } else if (type == GPUBOX_PARAM_BOOL) {
         row->control = gtk_check_button_new_with_label(label);
         g_signal_connect(row->control, "toggled", G_CALLBACK(on_switch_toggled), row);
     } else {
         row->control = make_slider(row, label);
     }
-    gtk_widget_set_tooltip_text(row->control, _(param->help));
-    return type == GPUBOX_PARAM_CHOICE ? add_label(form, label, row->control) : row->control;
+    gtk_widget_set_tooltip_text(row->control, tooltip);
+    return type == GPUBOX_PARAM_CHOICE || type == GPUBOX_PARAM_TEXT
+               ? add_label(form, label, row->control)
+               : row->control;
 }
 
 static GtkWidget *attach_omit(Row *row, GtkWidget *button)
@@ -304,6 +333,7 @@ static gboolean starts_pair(const GpuboxFilter *command, size_t index)
     const GpuboxParam *next = command->params[index + 1];
 
     return next && gpubox_command_find_followed(command, index + 1) == (int)index &&
+           gpubox_param_is_optional(next) &&
            gpubox_param_get_argument_type(next) != GPUBOX_PARAM_CHOICE &&
            !gpubox_param_is_optional(command->params[index]);
 }
@@ -354,17 +384,6 @@ static void add_params(GpuboxForm *form, GtkWidget *parent)
         }
         pack(box, control, FALSE);
     }
-}
-
-static GtkWidget *make_entry(GpuboxForm *form)
-{
-    g_autofree char *filters = gpubox_filter_format_help(NULL);
-
-    form->entry = gtk_entry_new();
-    gtk_entry_set_activates_default(GTK_ENTRY(form->entry), TRUE);
-    gtk_widget_set_tooltip_text(form->entry, filters);
-    g_signal_connect(form->entry, "changed", G_CALLBACK(on_text_changed), form);
-    return add_label(form, gpubox_chain_argument_get_label(), form->entry);
 }
 
 /* GIMP's own list of layers shows every image's, or repeats this one's name in each line. */
@@ -446,8 +465,6 @@ GpuboxForm *gpubox_form_new(GtkDialog *dialog, GpuboxTarget *target, GpuboxCall 
 
     gtk_container_set_border_width(GTK_CONTAINER(box), BORDER);
     pack(box, make_preview(form), TRUE);
-    if (call->command == &gpubox_chain_command)
-        pack(box, make_entry(form), FALSE);
     if (gpubox_procedure_has_reference(call->command))
         pack(box, make_reference(form), FALSE);
     add_params(form, box);
@@ -457,7 +474,9 @@ GpuboxForm *gpubox_form_new(GtkDialog *dialog, GpuboxTarget *target, GpuboxCall 
     gtk_dialog_set_default_response(dialog, GTK_RESPONSE_OK);
 
     gpubox_form_refresh(form);
-    if (form->entry || form->reference)
-        gtk_widget_grab_focus(form->entry ? form->entry : form->reference);
+    if (form->reference)
+        gtk_widget_grab_focus(form->reference);
+    else if (call->command->params[0] && call->command->params[0]->type == GPUBOX_PARAM_TEXT)
+        gtk_widget_grab_focus(form->rows[0].control);
     return form;
 }

@@ -26,10 +26,9 @@ static void add_argument(GArray *arguments, GPtrArray *strings, GimpPDBArgType t
 static void install(const GpuboxFilter *command)
 {
     static const GimpPDBArgType types[] = {
-        [GPUBOX_PARAM_INT] = GIMP_PDB_INT32,
-        [GPUBOX_PARAM_REAL] = GIMP_PDB_FLOAT,
-        [GPUBOX_PARAM_BOOL] = GIMP_PDB_INT32,
-        [GPUBOX_PARAM_CHOICE] = GIMP_PDB_STRING,
+        [GPUBOX_PARAM_INT] = GIMP_PDB_INT32,   [GPUBOX_PARAM_REAL] = GIMP_PDB_FLOAT,
+        [GPUBOX_PARAM_BOOL] = GIMP_PDB_INT32,  [GPUBOX_PARAM_CHOICE] = GIMP_PDB_STRING,
+        [GPUBOX_PARAM_TEXT] = GIMP_PDB_STRING,
     };
     static const GimpParamDef standard[ARG_FIRST_PARAM] = {
         {GIMP_PDB_INT32, "run-mode",
@@ -48,9 +47,6 @@ static void install(const GpuboxFilter *command)
     g_autofree char *icon = gpubox_procedure_find_icon(command);
 
     g_array_append_vals(arguments, standard, G_N_ELEMENTS(standard));
-    if (command == &gpubox_chain_command)
-        add_argument(arguments, strings, GIMP_PDB_STRING, GPUBOX_CHAIN_ARGUMENT,
-                     g_strdup(gpubox_chain_argument_get_help()));
     if (gpubox_procedure_has_reference(command))
         add_argument(
             arguments, strings, GIMP_PDB_LAYER, GPUBOX_REFERENCE,
@@ -59,7 +55,7 @@ static void install(const GpuboxFilter *command)
         const GpuboxParam *param = command->params[i];
 
         add_argument(arguments, strings, types[gpubox_param_get_argument_type(param)], param->name,
-                     gpubox_procedure_describe_param(param, defaults->values[i]));
+                     gpubox_procedure_describe_param(defaults, i));
     }
 
     gimp_install_procedure(name, _(command->summary), _(command->help), GPUBOX_AUTHORS,
@@ -90,8 +86,6 @@ static gboolean read_arguments(GpuboxCall *call, GpuboxTarget *target, const Gim
         arguments++;
         count--;
     }
-    if (call->command == &gpubox_chain_command && count > 0)
-        gpubox_call_set_text(call, arguments[0].data.d_string);
     for (size_t i = 0; i < count && call->command->params[i]; i++) {
         const GimpParamData *data = &arguments[i].data;
 
@@ -105,8 +99,10 @@ static gboolean read_arguments(GpuboxCall *call, GpuboxTarget *target, const Gim
         case GPUBOX_PARAM_BOOL:
             call->values[i] = data->d_int32 != 0;
             break;
-        case GPUBOX_PARAM_CHOICE:
         case GPUBOX_PARAM_TEXT:
+            gpubox_call_set_text(call, i, data->d_string);
+            break;
+        case GPUBOX_PARAM_CHOICE:
             if (data->d_string && *data->d_string &&
                 !gpubox_call_set_choice(call, i, data->d_string, error))
                 return FALSE;
@@ -116,31 +112,35 @@ static gboolean read_arguments(GpuboxCall *call, GpuboxTarget *target, const Gim
     return TRUE;
 }
 
-static size_t get_values_size(const GpuboxCall *call)
+/* GIMP keeps these until it exits: for each parameter its number, then its text. */
+static char *format_key(const char *name, const GpuboxParam *param)
 {
-    return gpubox_command_count_params(call->command) * sizeof *call->values;
+    return g_strconcat(name, "/", param->name, NULL);
 }
 
 static void load_last_values(const char *name, GpuboxCall *call)
 {
-    size_t size = (size_t)gimp_get_data_size(name);
+    for (size_t i = 0; call->command->params[i]; i++) {
+        g_autofree char *key = format_key(name, call->command->params[i]);
+        size_t size = (size_t)gimp_get_data_size(key);
+        g_autofree char *data = g_malloc0(size + 1);
 
-    if (size > 0 && call->command == &gpubox_chain_command) {
-        g_autofree char *text = g_try_malloc0(size + 1);
-
-        if (text && gimp_get_data(name, text))
-            gpubox_call_set_text(call, text);
-    } else if (size > 0 && size == get_values_size(call)) {
-        gimp_get_data(name, call->values);
+        if (size >= sizeof(double) && gimp_get_data(key, data)) {
+            memcpy(&call->values[i], data, sizeof(double));
+            gpubox_call_set_text(call, i, data + sizeof(double));
+        }
     }
 }
 
 static void save_last_values(const char *name, const GpuboxCall *call)
 {
-    if (call->command == &gpubox_chain_command)
-        gimp_set_data(name, call->text, strlen(call->text) + 1);
-    else if (get_values_size(call) > 0)
-        gimp_set_data(name, call->values, get_values_size(call));
+    for (size_t i = 0; call->command->params[i]; i++) {
+        g_autofree char *key = format_key(name, call->command->params[i]);
+        g_autoptr(GString) data = g_string_new_len((const char *)&call->values[i], sizeof(double));
+
+        g_string_append(data, call->texts[i]);
+        gimp_set_data(key, data->str, data->len);
+    }
 }
 
 /* ---- Running ---- */

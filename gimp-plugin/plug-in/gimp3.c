@@ -1,10 +1,14 @@
 /* The procedures for GIMP 3, which keeps the last values and presets in the procedure's config. */
 #include "common/i18n.h"
+#include "common/migrate.h"
 #include "form.h"
 #include "procedure.h"
 #include "run.h"
 
 #define FLAGS G_PARAM_READWRITE
+/* Stored beside a chain, as "VERSION TEXT". It repeats the text because loading a preset that has
+ * no stamp leaves the previous one in place. */
+#define STAMP "stamp"
 
 G_DECLARE_FINAL_TYPE(GpuboxPlugIn, gpubox_plug_in, GPUBOX, PLUG_IN, GimpPlugIn)
 
@@ -19,10 +23,12 @@ G_DEFINE_TYPE(GpuboxPlugIn, gpubox_plug_in, GIMP_TYPE_PLUG_IN)
 
 /* A script's value outside a declared range or list of choices never arrives: the default does, and
  * the call succeeds. So the arguments take any value, and the run refuses a bad one. */
-static void add_argument(GimpProcedure *procedure, const GpuboxParam *param, double initial)
+static void add_argument(GimpProcedure *procedure, const GpuboxCall *defaults, size_t index)
 {
+    const GpuboxParam *param = defaults->command->params[index];
+    double initial = defaults->values[index];
     g_autofree char *label = gpubox_param_format_label(param);
-    g_autofree char *help = gpubox_procedure_describe_param(param, initial);
+    g_autofree char *help = gpubox_procedure_describe_param(defaults, index);
 
     switch (gpubox_param_get_argument_type(param)) {
     case GPUBOX_PARAM_INT:
@@ -37,8 +43,11 @@ static void add_argument(GimpProcedure *procedure, const GpuboxParam *param, dou
         gimp_procedure_add_boolean_argument(procedure, param->name, label, help, initial != 0,
                                             FLAGS);
         break;
-    case GPUBOX_PARAM_CHOICE:
     case GPUBOX_PARAM_TEXT:
+        gimp_procedure_add_string_argument(procedure, param->name, label, help,
+                                           defaults->texts[index], FLAGS);
+        break;
+    case GPUBOX_PARAM_CHOICE:
         gimp_procedure_add_string_argument(procedure, param->name, label, help,
                                            gpubox_param_get_choice(param, (int)initial)->name,
                                            FLAGS);
@@ -48,15 +57,9 @@ static void add_argument(GimpProcedure *procedure, const GpuboxParam *param, dou
 
 static gboolean read_config(GpuboxCall *call, GimpProcedureConfig *config, GError **error)
 {
-    if (call->command == &gpubox_chain_command) {
-        g_autofree char *text = NULL;
-
-        g_object_get(config, GPUBOX_CHAIN_ARGUMENT, &text, NULL);
-        gpubox_call_set_text(call, text);
-    }
     for (size_t i = 0; call->command->params[i]; i++) {
         const GpuboxParam *param = call->command->params[i];
-        g_autofree char *choice = NULL;
+        g_autofree char *text = NULL;
         int whole;
 
         switch (gpubox_param_get_argument_type(param)) {
@@ -68,10 +71,13 @@ static gboolean read_config(GpuboxCall *call, GimpProcedureConfig *config, GErro
         case GPUBOX_PARAM_REAL:
             g_object_get(config, param->name, &call->values[i], NULL);
             break;
-        case GPUBOX_PARAM_CHOICE:
         case GPUBOX_PARAM_TEXT:
-            g_object_get(config, param->name, &choice, NULL);
-            if (!gpubox_call_set_choice(call, i, choice ? choice : "", error))
+            g_object_get(config, param->name, &text, NULL);
+            gpubox_call_set_text(call, i, text);
+            break;
+        case GPUBOX_PARAM_CHOICE:
+            g_object_get(config, param->name, &text, NULL);
+            if (!gpubox_call_set_choice(call, i, text ? text : "", error))
                 return FALSE;
             break;
         }
@@ -83,8 +89,11 @@ static void write_config(const GpuboxCall *call, void *config)
 {
     /* The dialog reads the config back when it changes, so it must change all at once. */
     g_object_freeze_notify(config);
-    if (call->command == &gpubox_chain_command)
-        g_object_set(config, GPUBOX_CHAIN_ARGUMENT, call->text, NULL);
+    if (call->command == &gpubox_chain_command) {
+        g_autofree char *stamp = g_strdup_printf("%d %s", GPUBOX_CHAIN_VERSION, call->texts[0]);
+
+        g_object_set(config, STAMP, stamp, NULL);
+    }
     for (size_t i = 0; call->command->params[i]; i++) {
         const GpuboxParam *param = call->command->params[i];
 
@@ -96,14 +105,36 @@ static void write_config(const GpuboxCall *call, void *config)
         case GPUBOX_PARAM_REAL:
             g_object_set(config, param->name, call->values[i], NULL);
             break;
-        case GPUBOX_PARAM_CHOICE:
         case GPUBOX_PARAM_TEXT:
+            g_object_set(config, param->name, call->texts[i], NULL);
+            break;
+        case GPUBOX_PARAM_CHOICE:
             g_object_set(config, param->name,
                          gpubox_param_get_choice(param, (int)call->values[i])->name, NULL);
             break;
         }
     }
     g_object_thaw_notify(config);
+}
+
+/* For a call that was read from stored values, which a script's are not. An empty chain stays
+ * empty, since it is also what GIMP gives when nothing is stored. */
+static void migrate_config(GpuboxCall *call, GimpProcedureConfig *config)
+{
+    g_autofree char *stamp = NULL;
+    g_autofree char *migrated = NULL;
+    char *text = NULL;
+    int version;
+
+    if (call->command != &gpubox_chain_command || gpubox_call_is_empty(call))
+        return;
+    g_object_get(config, STAMP, &stamp, NULL);
+    version = (int)g_ascii_strtoll(stamp ? stamp : "", &text, 10);
+    if (*text != ' ' || !g_str_equal(text + 1, call->texts[0]))
+        version = GPUBOX_FIRST_CHAIN_VERSION;
+    migrated = gpubox_migrate_chain(call->texts[0], version);
+    gpubox_call_set_text(call, 0, migrated);
+    write_config(call, config);
 }
 
 /* ---- Running ---- */
@@ -119,6 +150,9 @@ typedef struct {
 static void on_config_changed(Dialog *dialog)
 {
     read_config(dialog->call, dialog->config, NULL);
+    g_signal_handler_block(dialog->config, dialog->listener);
+    migrate_config(dialog->call, dialog->config);
+    g_signal_handler_unblock(dialog->config, dialog->listener);
     gpubox_form_refresh(dialog->form);
 }
 
@@ -175,6 +209,8 @@ static GimpValueArray *run(GimpProcedure *procedure, GimpRunMode mode, GimpImage
     gpubox_gimp_catch_errors();
     if (!read_config(call, config, &error))
         return gimp_procedure_new_return_values(procedure, GIMP_PDB_CALLING_ERROR, error);
+    if (mode != GIMP_RUN_NONINTERACTIVE)
+        migrate_config(call, config);
     if (gpubox_procedure_has_reference(command) && mode == GIMP_RUN_NONINTERACTIVE)
         target.reference = read_reference(config);
     else if (gpubox_procedure_has_reference(command))
@@ -207,8 +243,8 @@ static gboolean can_take_volume(const GpuboxFilter *command)
     return FALSE;
 }
 
-/* A filter is in the menu as its operation if it has one. An operation takes a single layer, so the
- * procedures for chains and volumes are there too. Returns NULL for the others. */
+/* A filter is in the menu as its operation if that will do. An operation takes a single layer, so
+ * the procedures for chains and volumes are there too. Returns NULL for the others. */
 static char *format_menu_label(const GpuboxFilter *command)
 {
     g_autofree char *operation = gpubox_command_format_operation_name(command);
@@ -216,7 +252,7 @@ static char *format_menu_label(const GpuboxFilter *command)
     if (command == &gpubox_chain_command)
         return g_strdup(_("Filter Chain on Selected Layers..."));
     gegl_init(NULL, NULL);
-    if (!gegl_has_operation(operation))
+    if (!gpubox_command_prefers_operation(command) || !gegl_has_operation(operation))
         return gpubox_command_format_menu_label(command);
     return can_take_volume(command) ? g_strdup_printf(_("%s Across Layers..."), _(command->label))
                                     : NULL;
@@ -260,16 +296,14 @@ static GimpProcedure *create_procedure(GimpPlugIn *plug_in, const char *name)
 
     defaults = gpubox_call_new(command);
     if (command == &gpubox_chain_command)
-        gimp_procedure_add_string_argument(procedure, GPUBOX_CHAIN_ARGUMENT,
-                                           gpubox_chain_argument_get_label(),
-                                           gpubox_chain_argument_get_help(), defaults->text, FLAGS);
+        gimp_procedure_add_string_aux_argument(procedure, STAMP, NULL, NULL, "", FLAGS);
     /* Presets leave the reference out, since a layer's id means nothing in another image. */
     if (gpubox_procedure_has_reference(command))
         gimp_procedure_add_layer_argument(
             procedure, GPUBOX_REFERENCE, gpubox_procedure_get_reference_label(),
             gpubox_procedure_get_reference_help(), TRUE, FLAGS | GIMP_PARAM_DONT_SERIALIZE);
     for (size_t i = 0; command->params[i]; i++)
-        add_argument(procedure, command->params[i], defaults->values[i]);
+        add_argument(procedure, defaults, i);
     if (gpubox_procedure_has_result(command))
         gimp_procedure_add_string_return_value(procedure, GPUBOX_RESULT, NULL,
                                                gpubox_procedure_get_result_help(), "", FLAGS);

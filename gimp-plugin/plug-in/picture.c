@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/i18n.h"
+#include "mask.h"
 #include "target.h"
 
 /* ---- Planning ---- */
@@ -27,14 +28,21 @@ static GeglRectangle get_selected(GpuboxDrawable drawable)
     return rect;
 }
 
-static const char *find_refusal(const GpuboxPicture *picture, GpuboxDocument image,
-                                const GpuboxFormat *format)
+static const char *find_refusal(const GpuboxPicture *picture, GpuboxDocument image)
 {
     GpuboxItem item = GPUBOX_AS_ITEM(picture->drawable);
+    const GpuboxFormat *format = &picture->output.format;
+    GpuboxDrawable mask = picture->moved ? gpubox_mask_find(picture->drawable) : GPUBOX_NO_ITEM;
 
     if (is_locked(item, gimp_item_get_lock_content))
         return _("its pixels are locked");
-    if (format->model != picture->input.format.model)
+    if (mask != GPUBOX_NO_ITEM && gimp_item_get_lock_content(GPUBOX_AS_ITEM(mask)))
+        return _("its mask, which would move with it, is locked");
+    /* GIMP would turn such a layer into pixels without a word. */
+    if (gpubox_gimp_is_generated(item))
+        return _("it is a text, vector or link layer; rasterize it, or discard its text "
+                 "information, first");
+    if (format->model != GPUBOX_MODEL_GRAY && !gimp_drawable_is_rgb(picture->drawable))
         return _("the result is in colour; convert the image to RGB");
     if (!picture->resized)
         return NULL;
@@ -47,22 +55,22 @@ static const char *find_refusal(const GpuboxPicture *picture, GpuboxDocument ima
     return NULL;
 }
 
-gboolean gpubox_picture_plan_output(GpuboxPicture *picture, GpuboxDocument image,
-                                    const GpuboxFormat *format, GError **error)
+void gpubox_picture_plan_output(GpuboxPicture *picture, const GpuboxBufferView *output)
 {
-    GeglRectangle extent = {0, 0, (int)format->width, (int)format->height};
-    const char *refusal;
+    GeglRectangle extent = {0, 0, (int)output->format.width, (int)output->format.height};
 
-    picture->resized = format->width != picture->input.format.width ||
-                       format->height != picture->input.format.height;
-    if ((refusal = find_refusal(picture, image, format)))
-        return gpubox_target_refuse(error, picture->drawable, refusal);
-
+    picture->resized = !gegl_rectangle_equal(&extent, &picture->input.extent);
     picture->region = picture->resized ? extent : get_selected(picture->drawable);
-    picture->output = gpubox_buffer_view_make_output(&picture->input, format);
-    picture->output.buffer =
-        gegl_buffer_new(&extent, gegl_buffer_get_format(picture->input.buffer));
-    return TRUE;
+    picture->output = *output;
+    picture->output.buffer = gegl_buffer_new(&extent, picture->input.format);
+}
+
+gboolean gpubox_picture_check_output(const GpuboxPicture *picture, GpuboxDocument image,
+                                     GError **error)
+{
+    const char *refusal = find_refusal(picture, image);
+
+    return !refusal || gpubox_target_refuse(error, picture->drawable, refusal);
 }
 
 /* ---- Resizing ---- */
@@ -77,12 +85,12 @@ static Scale find_scale(const GpuboxPicture *pictures, size_t count)
     const GpuboxPicture *largest = pictures;
 
     for (size_t i = 1; i < count; i++) {
-        if (pictures[i].input.format.width * pictures[i].input.format.height >
-            largest->input.format.width * largest->input.format.height)
+        if ((int64_t)pictures[i].input.extent.width * pictures[i].input.extent.height >
+            (int64_t)largest->input.extent.width * largest->input.extent.height)
             largest = &pictures[i];
     }
-    return (Scale){largest->region.width / (double)largest->input.format.width,
-                   largest->region.height / (double)largest->input.format.height};
+    return (Scale){largest->region.width / (double)largest->input.extent.width,
+                   largest->region.height / (double)largest->input.extent.height};
 }
 
 /* GIMP scales masks, channels and a locked alpha. All else that it scales is then replaced, so the
@@ -131,10 +139,10 @@ static gboolean scale_image(const GpuboxPicture *pictures, size_t count, GpuboxD
     /* GIMP deletes a layer that scaling makes narrower than a pixel, so small layers are first
      * enlarged until two pixels of them will remain. */
     for (size_t i = 0; i < count; i++) {
-        const GpuboxFormat *own = &pictures[i].input.format;
+        const GeglRectangle *own = &pictures[i].input.extent;
 
-        if (!scale_layer(pictures[i].drawable, (int)MAX(own->width, 2 * (old_width / width + 1)),
-                         (int)MAX(own->height, 2 * (old_height / height + 1))))
+        if (!scale_layer(pictures[i].drawable, MAX(own->width, 2 * (old_width / width + 1)),
+                         MAX(own->height, 2 * (old_height / height + 1))))
             return FALSE;
     }
     return gimp_image_scale(image, width, height);
@@ -152,16 +160,20 @@ static gboolean are_all_layers(const GpuboxPicture *pictures, size_t count, Gpub
     return count == layers->len;
 }
 
-static void fill_shadow(const GpuboxPicture *picture)
+static void send_to_shadow(GpuboxDrawable drawable, GeglBuffer *pixels, const GeglRectangle *region)
 {
-    g_autoptr(GeglBuffer) shadow = gimp_drawable_get_shadow_buffer(picture->drawable);
+    g_autoptr(GeglBuffer) shadow = gimp_drawable_get_shadow_buffer(drawable);
     GeglRectangle tiles;
 
     /* Writing part of a tile would first fetch it from GIMP. */
-    gegl_rectangle_align_to_buffer(&tiles, &picture->region, shadow,
-                                   GEGL_RECTANGLE_ALIGNMENT_SUPERSET);
-    gegl_buffer_copy(picture->output.buffer, &tiles, GEGL_ABYSS_NONE, shadow, &tiles);
+    gegl_rectangle_align_to_buffer(&tiles, region, shadow, GEGL_RECTANGLE_ALIGNMENT_SUPERSET);
+    gegl_buffer_copy(pixels, &tiles, GEGL_ABYSS_NONE, shadow, &tiles);
     gegl_buffer_flush(shadow);
+}
+
+static void fill_shadow(const GpuboxPicture *picture)
+{
+    send_to_shadow(picture->drawable, picture->output.buffer, &picture->region);
 }
 
 /* Gives the layers their results' sizes, which their shadows need before they can be filled. */
@@ -195,12 +207,27 @@ void gpubox_pictures_send(const GpuboxPicture *pictures, size_t count)
     }
 }
 
-static gboolean merge_shadow(const GpuboxPicture *picture)
+static gboolean merge_shadow(GpuboxDrawable drawable, const GeglRectangle *rect)
 {
-    const GeglRectangle *rect = &picture->region;
+    return gimp_drawable_merge_shadow(drawable, TRUE) &&
+           gimp_drawable_update(drawable, rect->x, rect->y, rect->width, rect->height);
+}
 
-    return gimp_drawable_merge_shadow(picture->drawable, TRUE) &&
-           gimp_drawable_update(picture->drawable, rect->x, rect->y, rect->width, rect->height);
+/* A layer's shape moves with its pixels even if its alpha is locked, as with GIMP's own tools. */
+static gboolean merge_picture(const GpuboxPicture *picture)
+{
+    GpuboxDrawable drawable = picture->drawable;
+    gboolean unlock = picture->moved && gimp_item_is_layer(GPUBOX_AS_ITEM(drawable)) &&
+                      gimp_layer_get_lock_alpha(GPUBOX_AS_LAYER(drawable));
+
+    if ((unlock && !gimp_layer_set_lock_alpha(GPUBOX_AS_LAYER(drawable), FALSE)) ||
+        !merge_shadow(drawable, &picture->region) ||
+        (unlock && !gimp_layer_set_lock_alpha(GPUBOX_AS_LAYER(drawable), TRUE)))
+        return FALSE;
+    if (!picture->moved_mask)
+        return TRUE;
+    send_to_shadow(gpubox_mask_find(drawable), picture->moved_mask, &picture->region);
+    return merge_shadow(gpubox_mask_find(drawable), &picture->region);
 }
 
 gboolean gpubox_pictures_merge(const GpuboxPicture *pictures, size_t count, GpuboxDocument image,
@@ -218,7 +245,7 @@ gboolean gpubox_pictures_merge(const GpuboxPicture *pictures, size_t count, Gpub
             return FALSE;
     }
     for (size_t i = 0; i < count; i++) {
-        if (pictures[i].region.width > 0 && !merge_shadow(&pictures[i]))
+        if (pictures[i].region.width > 0 && !merge_picture(&pictures[i]))
             return gpubox_target_refuse(error, pictures[i].drawable, gpubox_gimp_get_error());
     }
     return TRUE;

@@ -7,14 +7,19 @@
 
 typedef struct {
     GpuboxDrawable drawable;
-    GpuboxBufferView input, output; /* own their buffers; a reference has no output */
-    GeglRectangle region;           /* of the output; empty if the drawable is to stay as it is */
+    GpuboxSource input;      /* owns its buffer */
+    GpuboxBufferView output; /* owns its buffer, which a reference lacks */
+    GeglRectangle region;    /* of the output; empty if the drawable is to stay as it is */
     gboolean resized;
+    gboolean moved;         /* the chain may have turned or warped it */
+    GeglBuffer *moved_mask; /* owned: what the layer's mask then becomes, or NULL */
 } GpuboxPicture;
 
-/* Makes room for a result of that format, and refuses one that the drawable cannot take. */
-gboolean gpubox_picture_plan_output(GpuboxPicture *picture, GpuboxDocument image,
-                                    const GpuboxFormat *format, GError **error);
+/* Makes room for the result, and finds the part of it that is selected. */
+void gpubox_picture_plan_output(GpuboxPicture *picture, const GpuboxBufferView *output);
+/* Refuses a result that the drawable cannot take. */
+gboolean gpubox_picture_check_output(const GpuboxPicture *picture, GpuboxDocument image,
+                                     GError **error);
 
 /* Hands GIMP the results that keep their size. Nothing in the image changes yet. */
 void gpubox_pictures_send(const GpuboxPicture *pictures, size_t count);

@@ -58,14 +58,22 @@ const char *gpubox_procedure_get_result_help(void)
     return _("The data that the filters found, for each drawable in turn; empty if they give none");
 }
 
-char *gpubox_procedure_describe_param(const GpuboxParam *param, double initial)
+char *gpubox_procedure_describe_param(const GpuboxCall *defaults, size_t index)
 {
+    const GpuboxParam *param = defaults->command->params[index];
+    double initial = defaults->values[index];
     g_autofree char *help = gpubox_param_format_help(param);
     GString *text = g_string_new(help);
     int lowest = (int)gpubox_param_get_lowest(param);
     const GpuboxChoice *choice;
 
-    if (gpubox_param_get_argument_type(param) == GPUBOX_PARAM_CHOICE) {
+    if (param->type == GPUBOX_PARAM_TEXT) {
+        g_autofree char *escaped = g_strescape(defaults->texts[index], NULL);
+
+        /* A script that leaves out the chain has made a mistake. */
+        if (param != &gpubox_chain_param)
+            g_string_append_printf(text, " [\"%s\"]", escaped);
+    } else if (gpubox_param_get_argument_type(param) == GPUBOX_PARAM_CHOICE) {
         for (int i = lowest; (choice = gpubox_param_get_choice(param, i)); i++)
             g_string_append_printf(text, "%s\"%s\"", i == lowest ? " { " : ", ", choice->name);
         g_string_append_printf(text, " } [\"%s\"]",

@@ -2,7 +2,7 @@
 #ifndef GPUBOX_GIMP_PROCEDURE_H
 #define GPUBOX_GIMP_PROCEDURE_H
 
-#include "common/command.h"
+#include "common/call.h"
 
 #define GPUBOX_AUTHORS "The gpubox authors"
 #define GPUBOX_LICENSE "MIT License"
@@ -25,7 +25,7 @@ const char *gpubox_procedure_get_reference_help(void);
 gboolean gpubox_procedure_has_result(const GpuboxFilter *command);
 const char *gpubox_procedure_get_result_help(void);
 /* The help, then the range or the choices, then the default, which gpubox-defaults.scm reads. */
-char *gpubox_procedure_describe_param(const GpuboxParam *param, double initial);
+char *gpubox_procedure_describe_param(const GpuboxCall *defaults, size_t index);
 /* The path of icons/NAME.svg beside the program, or of the project's icon; NULL if neither is
  * there. */
 char *gpubox_procedure_find_icon(const GpuboxFilter *command);

@@ -1,6 +1,8 @@
 #include "run.h"
 
+#include "common/defaults.h"
 #include "common/i18n.h"
+#include "mask.h"
 #include "picture.h"
 #include "shapes.h"
 #include "tile_writer.h"
@@ -10,10 +12,12 @@
 
 typedef struct {
     GpuboxPicture *pictures;
-    GpuboxImage *images; /* the job's inputs while it is made, and its outputs while it runs */
+    GpuboxImage *images; /* the outputs */
     size_t count;
     gboolean volume, aligns;
-    GpuboxJob *job;
+    gboolean moves;        /* a filter may turn or warp the pictures */
+    gboolean keeps_pixels; /* the filters only find shapes */
+    GpuboxPipeline *pipeline;
     /* Tiles and progress share one pipe to GIMP. libgimp serializes tile transfers among
      * themselves, but not against other calls. So the core's threads take this lock shared while
      * they fetch tiles, and all other traffic takes it exclusively. */
@@ -23,10 +27,11 @@ typedef struct {
 
 static void free_run(Run *run)
 {
-    g_clear_pointer(&run->job, gpubox_job_free);
+    g_clear_pointer(&run->pipeline, gpubox_pipeline_free);
     for (size_t i = 0; i < run->count; i++) {
         g_clear_object(&run->pictures[i].input.buffer);
         g_clear_object(&run->pictures[i].output.buffer);
+        g_clear_object(&run->pictures[i].moved_mask);
     }
     g_rw_lock_clear(&run->pipe);
     g_free(run->pictures);
@@ -38,35 +43,73 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, free_run)
 
 /* ---- Planning ---- */
 
-/* A volume or an alignment needs one format, and an image's layers differ only in their alpha. */
-static const Babl *choose_format(const Run *run, size_t index)
+static gboolean refuse(GError **error, const char *message)
 {
-    for (size_t i = 0; (run->volume || run->aligns) && i < run->count; i++) {
-        const Babl *format = gegl_buffer_get_format(run->pictures[i].input.buffer);
-
-        if (babl_format_has_alpha(format))
-            return format;
-    }
-    return gegl_buffer_get_format(run->pictures[index].input.buffer);
+    g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE, message);
+    return FALSE;
 }
 
-static void open_inputs(Run *run, const GArray *drawables, const GpuboxChain *chain)
+/* A path would no longer fit a layer that a later filter has resized or moved. */
+static gboolean check_paths(const GpuboxCall *call, GError **error)
+{
+    g_autofree char *text = gpubox_call_to_string(call);
+    g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, error);
+    const GpuboxFilter *finder = NULL;
+
+    for (size_t i = 0; chain && i < gpubox_chain_get_length(chain); i++) {
+        const GpuboxFilter *filter = gpubox_chain_get_filter(chain, i);
+
+        if (gpubox_step_needs_path(chain, i)) {
+            finder = filter;
+        } else if (finder && !(filter->flags & GPUBOX_FILTER_TRACES) &&
+                   filter->flags & (GPUBOX_FILTER_RESIZES | GPUBOX_FILTER_MOVES)) {
+            g_set_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN,
+                        _("Put %s after %s, so that its path fits the layer"), finder->name,
+                        filter->name);
+            return FALSE;
+        }
+    }
+    return chain != NULL;
+}
+
+static void open_inputs(Run *run, const GArray *drawables)
 {
     for (size_t i = 0; i < run->count; i++) {
-        run->pictures[i].drawable = g_array_index(drawables, GpuboxDrawable, i);
-        run->pictures[i].input.buffer = gimp_drawable_get_buffer(run->pictures[i].drawable);
-    }
-    for (size_t i = 0; i < run->count; i++) {
-        GpuboxPicture *picture = &run->pictures[i];
-        GeglBuffer *buffer = picture->input.buffer;
+        GpuboxDrawable drawable = g_array_index(drawables, GpuboxDrawable, i);
+        GeglBuffer *buffer = gimp_drawable_get_buffer(drawable);
 
-        picture->input =
-            gpubox_buffer_view_make(choose_format(run, i), gegl_buffer_get_extent(buffer), chain,
-                                    !gimp_item_is_layer(GPUBOX_AS_ITEM(picture->drawable)));
-        picture->input.buffer = buffer;
-        picture->input.lock = &run->pipe;
-        run->images[i] = gpubox_buffer_view_as_input(&picture->input);
+        run->pictures[i].drawable = drawable;
+        run->pictures[i].input = (GpuboxSource){
+            .buffer = buffer,
+            .format = gegl_buffer_get_format(buffer),
+            .extent = *gegl_buffer_get_extent(buffer),
+            .coverage = !gimp_item_is_layer(GPUBOX_AS_ITEM(drawable)),
+            .lock = &run->pipe,
+        };
     }
+}
+
+static gboolean make_pipeline(Run *run, const GpuboxChain *chain, GError **error)
+{
+    g_autoptr(GpuboxSettings) settings = gpubox_settings_new();
+    g_autofree GpuboxSource *sources = g_new(GpuboxSource, run->count);
+    GpuboxPipelineFlags flags = 0;
+    int threads;
+
+    if (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_TRACES)
+        flags |= GPUBOX_PIPELINE_KEEP_SHAPES;
+    for (size_t i = 0; i < run->count; i++) {
+        sources[i] = run->pictures[i].input;
+        /* A layer without alpha borrows it for an alignment, and must lose it straight afterwards.
+         */
+        if (run->moves && (gpubox_mask_find(run->pictures[i].drawable) != GPUBOX_NO_ITEM ||
+                           sources[i].format != sources[0].format))
+            flags |= GPUBOX_PIPELINE_KEEP_MOVES;
+    }
+    g_object_get(gegl_config(), "threads", &threads, NULL);
+    gpubox_settings_limit_threads(settings, threads);
+    run->pipeline = gpubox_pipeline_new(chain, settings, sources, run->count, flags, error);
+    return run->pipeline != NULL;
 }
 
 static size_t count_changes(const Run *run)
@@ -78,20 +121,20 @@ static size_t count_changes(const Run *run)
     return changes;
 }
 
-static gboolean plan_outputs(Run *run, GpuboxDocument image, GError **error)
+static gboolean plan_outputs(Run *run, GpuboxDocument image, gboolean writes, GError **error)
 {
     for (size_t i = 0; i < run->count; i++) {
-        const GpuboxFormat *format = gpubox_job_get_output_format(run->job, i);
+        const GpuboxBufferView *output = gpubox_pipeline_get_output(run->pipeline, i);
 
-        if (format && !gpubox_picture_plan_output(&run->pictures[i], image, format, error))
+        if (!output)
+            continue;
+        gpubox_picture_plan_output(&run->pictures[i], output);
+        run->pictures[i].moved = run->moves;
+        if (writes && !gpubox_picture_check_output(&run->pictures[i], image, error))
             return FALSE;
     }
-    if (count_changes(run) == 0) {
-        g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
-                            _("The selection lies outside what is to be filtered"));
-        return FALSE;
-    }
-    return TRUE;
+    return count_changes(run) > 0 ||
+           refuse(error, _("The selection lies outside what is to be filtered"));
 }
 
 /* Removes every drawable but `wanted` and, for an alignment, the reference. */
@@ -105,23 +148,25 @@ static void drop_unneeded(GArray *drawables, GpuboxDrawable wanted, gboolean ali
     }
 }
 
-/* `only` is the one drawable whose result is wanted, or GPUBOX_NO_ITEM. Everything is checked
+/* `only` is the one drawable that is previewed, or GPUBOX_NO_ITEM. Everything is checked
  * afresh, since the image can be changed or closed while a dialog is open. */
 static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GpuboxDrawable only,
                      GError **error)
 {
-    g_autoptr(GpuboxChain) chain = gpubox_call_make_chain(call, error);
+    gboolean previews = only != GPUBOX_NO_ITEM;
+    g_autoptr(GpuboxChain) chain = previews ? gpubox_call_make_preview_chain(call, error)
+                                            : gpubox_call_make_chain(call, error);
     g_autoptr(GArray) drawables = chain ? gpubox_target_list(target, chain, error) : NULL;
-    g_autoptr(GpuboxSettings) settings = gpubox_settings_new();
     g_autoptr(Run) run = g_new0(Run, 1);
-    int threads;
 
     g_rw_lock_init(&run->pipe);
-    if (!drawables)
+    if (!drawables || !check_paths(call, error))
         return NULL;
     run->volume = gpubox_chain_is_volume(chain);
     run->aligns = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) != 0;
-    if (only != GPUBOX_NO_ITEM && !run->volume)
+    run->moves = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_MOVES) != 0;
+    run->keeps_pixels = gpubox_chain_keeps_pixels(chain);
+    if (previews && !run->volume)
         drop_unneeded(drawables, only, run->aligns);
     run->pictures = g_try_new0(GpuboxPicture, drawables->len);
     run->images = g_try_new0(GpuboxImage, drawables->len);
@@ -130,24 +175,23 @@ static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GpuboxD
         return NULL;
     }
     run->count = drawables->len;
-    open_inputs(run, drawables, chain);
-
-    g_object_get(gegl_config(), "threads", &threads, NULL);
-    gpubox_settings_limit_threads(settings, threads);
-    run->job = gpubox_job_new(chain, settings, run->images, run->count, error);
-    return run->job && plan_outputs(run, target->image, error) ? g_steal_pointer(&run) : NULL;
+    open_inputs(run, drawables);
+    if (!make_pipeline(run, chain, error) ||
+        !plan_outputs(run, target->image, !previews && !run->keeps_pixels, error))
+        return NULL;
+    return g_steal_pointer(&run);
 }
 
 static gboolean set_regions(Run *run, GError **error)
 {
     for (size_t i = 0; i < run->count; i++) {
         const GpuboxPicture *picture = &run->pictures[i];
-        /* A job has an output even for a drawable that the selection misses. */
-        GpuboxRect region = picture->region.width > 0
+        /* A job has an output even where none is wanted, so that is made as small as can be. */
+        GpuboxRect region = picture->region.width > 0 && !run->keeps_pixels
                                 ? gpubox_buffer_view_from_buffer(&picture->output, &picture->region)
                                 : (GpuboxRect){0, 0, 1, 1};
 
-        if (picture->output.buffer && !gpubox_job_set_region(run->job, i, &region, error))
+        if (picture->output.buffer && !gpubox_pipeline_set_region(run->pipeline, i, &region, error))
             return FALSE;
     }
     return TRUE;
@@ -155,12 +199,15 @@ static gboolean set_regions(Run *run, GError **error)
 
 char *gpubox_run_describe(const GpuboxTarget *target, const GpuboxCall *call, GError **error)
 {
-    g_autoptr(Run) run = plan_run(target, call, GPUBOX_NO_ITEM, error);
+    g_autoptr(Run) run = NULL;
     g_autofree char *device = NULL;
 
+    if (gpubox_call_is_empty(call))
+        return g_strdup(_(gpubox_chain_param.help));
+    run = plan_run(target, call, GPUBOX_NO_ITEM, error);
     if (!run || !set_regions(run, error))
         return NULL;
-    device = gpubox_job_describe_device(run->job);
+    device = gpubox_pipeline_describe_device(run->pipeline);
     if (run->volume || run->aligns)
         return g_strdup_printf(_("Layers to change: %d. Runs on: %s"), (int)count_changes(run),
                                device);
@@ -177,18 +224,12 @@ static void open_outputs(Run *run)
 
 static gboolean execute(Run *run, GError **error)
 {
-    /* References come first, so this has an output. */
-    const GpuboxPicture *last = &run->pictures[run->count - 1];
-
-    if (!set_regions(run, error) || !gpubox_job_run(run->job, run->images, run->count, error))
-        return FALSE;
-    gpubox_buffer_view_log_run(&last->output, run->job, &last->region);
-    return TRUE;
+    return set_regions(run, error) && gpubox_pipeline_run(run->pipeline, run->images, error);
 }
 
 static void show_warning(const Run *run)
 {
-    const char *warning = gpubox_job_get_report(run->job)->warning;
+    g_autofree char *warning = gpubox_pipeline_format_warnings(run->pipeline);
 
     if (warning)
         gimp_message(warning);
@@ -215,15 +256,17 @@ static gboolean execute_and_send(Run *run, GError **error)
     gboolean done;
 
     open_outputs(run);
-    if (run->count == 1 && !run->pictures[0].resized)
+    if (run->count == 1 && !run->pictures[0].resized && !run->keeps_pixels)
         writer = gpubox_tile_writer_start(run->pictures, run->images, &run->pipe);
     done = execute(run, error);
     /* GIMP 2.10 waits for the process to end, and the GPU can close down while the tiles travel. */
     gpubox_release_gpu();
     if (writer)
         gpubox_tile_writer_finish(writer, done);
-    else if (done)
+    else if (done && !run->keeps_pixels)
         gpubox_pictures_send(run->pictures, run->count);
+    if (done && run->moves)
+        gpubox_masks_move(run->pictures, run->count, run->pipeline);
     return done;
 }
 
@@ -232,12 +275,10 @@ static gboolean add_shapes(const Run *run, GpuboxDocument image, const GpuboxCal
 {
     for (size_t i = 0; i < run->count; i++) {
         GpuboxDrawable drawable = run->pictures[i].drawable;
-        size_t count;
-        const GpuboxShape *shapes = gpubox_job_get_shapes(run->job, i, &count);
+        g_autoptr(GArray) shapes = gpubox_pipeline_list_shapes(run->pipeline, i);
 
-        /* The shapes are in the pixels of the layer as it was. */
-        if (!run->pictures[i].resized &&
-            !gpubox_shapes_add(image, drawable, _(call->command->label), shapes, count,
+        if (!gpubox_shapes_add(image, drawable, _(call->command->label),
+                               &g_array_index(shapes, GpuboxShape, 0), shapes->len,
                                gpubox_call_get_shapes_use(call)))
             return gpubox_target_refuse(error, drawable, gpubox_gimp_get_error());
     }
@@ -249,7 +290,7 @@ static char *join_results(const Run *run)
     GString *text = g_string_new(NULL);
 
     for (size_t i = 0; i < run->count; i++) {
-        const char *result = gpubox_job_get_result(run->job, i);
+        const char *result = gpubox_pipeline_get_result(run->pipeline, i);
 
         if (result && text->len > 0 && text->str[text->len - 1] != '\n')
             g_string_append_c(text, '\n');
@@ -261,21 +302,27 @@ static char *join_results(const Run *run)
 gboolean gpubox_run_apply(const GpuboxTarget *target, const GpuboxCall *call, char **result,
                           GError **error)
 {
-    g_autoptr(Run) run = plan_run(target, call, GPUBOX_NO_ITEM, error);
+    g_autoptr(Run) run = NULL;
     gboolean done;
 
+    if (gpubox_call_is_empty(call)) {
+        *result = g_strdup("");
+        return TRUE;
+    }
+    run = plan_run(target, call, GPUBOX_NO_ITEM, error);
     if (!run)
         return FALSE;
 
     gimp_progress_init(_(call->command->label));
-    gpubox_job_set_progress(run->job, show_progress, run);
+    gpubox_pipeline_set_progress(run->pipeline, show_progress, run);
     if (!execute_and_send(run, error))
         return FALSE;
     /* This takes the Cancel button away, and any later report of progress would bring it back. */
     gimp_progress_end();
 
     gimp_image_undo_group_start(target->image);
-    done = gpubox_pictures_merge(run->pictures, run->count, target->image, error) &&
+    done = (run->keeps_pixels ||
+            gpubox_pictures_merge(run->pictures, run->count, target->image, error)) &&
            add_shapes(run, target->image, call, error);
     gimp_image_undo_group_end(target->image);
     show_warning(run);
@@ -294,7 +341,7 @@ static int scale_position(int at, int64_t input_side, int64_t output_side)
 
 static GeglRectangle scale_rect(const GpuboxPicture *picture, const GeglRectangle *rect)
 {
-    const GpuboxFormat *in = &picture->input.format;
+    const GeglRectangle *in = &picture->input.extent;
     const GpuboxFormat *out = &picture->output.format;
     int x = scale_position(rect->x, in->width, out->width);
     int y = scale_position(rect->y, in->height, out->height);
@@ -322,9 +369,12 @@ gboolean gpubox_run_preview(const GpuboxTarget *target, const GpuboxCall *call,
                             GpuboxDrawable drawable, const GeglRectangle *rect, const Babl *format,
                             guchar *pixels, GError **error)
 {
-    g_autoptr(Run) run = plan_run(target, call, drawable, error);
-    const GpuboxPicture *shown;
+    g_autoptr(Run) run = NULL;
+    GpuboxPicture *shown;
 
+    if (gpubox_call_is_empty(call))
+        return refuse(error, _(gpubox_chain_param.help));
+    run = plan_run(target, call, drawable, error);
     if (!run)
         return FALSE;
     shown = run->pictures;
@@ -341,6 +391,8 @@ gboolean gpubox_run_preview(const GpuboxTarget *target, const GpuboxCall *call,
         }
     }
     open_outputs(run);
+    if (run->keeps_pixels)
+        g_clear_object(&shown->output.buffer);
     if (shown->output.buffer && !execute(run, error))
         return FALSE;
 

@@ -8,7 +8,7 @@ import numpy as np
 
 RESIZES, COMBINES, TRACES = 1, 2, 16
 NO_OPERATION = RESIZES | COMBINES | TRACES
-INT, REAL, BOOL, CHOICE = range(4)
+INT, REAL, BOOL, CHOICE, TEXT = range(5)
 
 
 class Param(c.Structure):
@@ -19,6 +19,7 @@ class Param(c.Structure):
         ("choices", c.POINTER(c.c_char_p * 2)),
         ("follows", c.c_char_p),
         *((name, c.c_int) for name in ("automatic", "volumetric")),
+        *((name, c.c_char_p) for name in ("initial_text", "example")),
     )
 
 
@@ -53,8 +54,8 @@ def filters():
 
 
 def vary(name):
-    """A value near the default for each of a filter's numbers, and the last of each choice. The
-    picture stays a single one."""
+    """A value near the default for each of a filter's numbers, the last of each choice and an
+    example of each text. The picture stays a single one."""
     params = library.gpubox_filter_find(name.encode(), None).contents.params
     values = {}
     for param in (found.contents for found in itertools.takewhile(bool, params)):
@@ -62,6 +63,8 @@ def vary(name):
         if param.type == CHOICE:
             *_, last = itertools.takewhile(bool, (choice[0] for choice in param.choices))
             values[key] = last.decode()
+        elif param.type == TEXT:
+            values[key] = param.example.decode()
         elif param.type != BOOL and not param.automatic and not param.volumetric:
             value = min(param.initial + (2.25 if param.follows else 1.25), param.max)
             values[key] = int(value) if param.type == INT else value

@@ -1,7 +1,7 @@
 """Adds frozen/filters-N.xcf, which every later version must open and render the same.
 
 Run `ninja -C build gimp-release-xcf` for a release that adds an operation or a property, after
-adding it below. The older files are never changed.
+adding it below, and bring frozen/*.txt up to date. The older files are never changed.
 """
 
 import shutil
@@ -38,26 +38,42 @@ SETTINGS = {
 }
 
 
-def draw():
+# What these leave out must keep the value that it has now. The part after the comma is a label.
+DEFAULTS = {
+    "bilateral, defaults": {},
+    "gaussian, defaults": dict(sigma=14, kernel="discrete"),
+    "chain, empty": dict(chain=""),
+    "chain, bilateral": dict(chain="median bilateral 1.5"),
+    "chain, discrete": dict(chain="gaussian 14 kernel=discrete"),
+    "chain, two readings": dict(chain="unsharp 2 threshold 5"),
+}
+
+
+def draw(alpha):
     """Tilted lines of print over a noisy, partly translucent ground."""
     y, x = np.indices(SIZE[::-1])
     pixels = np.dstack([waves(SIZE) // 4 + noise(size=SIZE) // 16 + 170, 255 - x]).astype("u1")
     pixels[(y - x * 0.12) % 10 < 2.5, :3] //= 6
-    return pixels
+    return pixels if alpha else pixels[..., :3]
 
 
 def main():
-    pictures = [Layer(draw(), name=f"gpubox:{n}{end}") for n in SETTINGS for end in ("", " result")]
+    filters = SETTINGS | DEFAULTS
+    pictures = [
+        Layer(draw(n in SETTINGS), name=f"gpubox:{n}{end}")
+        for n in filters
+        for end in ("", " result")
+    ]
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         with host.Gimp(folder, host.make_profile(folder / "home")) as gimp:
             image = gimp.open(Image(pictures))
             layers = iter(gimp.layers(image))
-            for name, settings in SETTINGS.items():
+            for name, settings in filters.items():
                 for how in ("append", "merge"):
-                    gimp.operation(name, image, [next(layers)], how, **settings)
-            for layer in gimp.save(image).layers[1::2]:
-                assert (layer.pixels != draw()).any(), f"{layer.name} shows nothing"
+                    gimp.operation(name.split(",")[0], image, [next(layers)], how, **settings)
+            for layer, before in zip(gimp.save(image).layers[1::2], pictures[1::2], strict=True):
+                assert (layer.pixels != before.pixels).any(), f"{layer.name} shows nothing"
         number = len(list(listing.FROZEN.glob("*.xcf"))) + 1
         shutil.copy(folder / "out.xcf", listing.FROZEN / f"filters-{number}.xcf")
 

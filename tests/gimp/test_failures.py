@@ -75,6 +75,24 @@ def test_a_layers_name_stays_text(gimp):
     assert_refused(gimp, image, None, re.escape(f'"{name}": its pixels are locked'))
 
 
+@pytest.mark.parametrize("chain", [BLUR, "shrink 2"])
+def test_a_text_layer_stays_text(gimp, chain):
+    image = gimp.open(Image([Layer(PIXELS, text="words")]))
+    (layer,) = gimp.layers(image)
+    assert_refused(gimp, image, [layer], "it is a text", chain)
+    assert gimp.eval(f"(car (gimp-item-{'id-' * (MAJOR >= 3)}is-text-layer {layer}))") in (
+        "1",
+        "#t",
+    )
+
+    # Its mask is only pixels, and so is the layer once something has been painted on it.
+    mask = gimp.number(f"(gimp-layer-create-mask {layer} ADD-MASK-WHITE)")
+    gimp.eval(f"(gimp-layer-add-mask {layer} {mask})")
+    gimp.procedure("box", image, [mask])
+    gimp.rasterize(layer)
+    gimp.procedure("chain", image, [layer], chain=chain)
+
+
 def test_a_group(gimp):
     image, layers = open_two_layers(gimp)
     assert_refused(gimp, image, [gimp.add_group(image, layers[:1])], "layer group")
@@ -123,6 +141,7 @@ def test_a_bad_list_of_layers(gimp):
         ("box %s%n", "%s%n"),
         ("box radius-z=1", "sees only one layer"),
         ("demons", "sees only one layer"),
+        ("hough-lines", "cannot add a path"),
         ("shrink 2", "cannot change the picture's size"),
     ],
 )

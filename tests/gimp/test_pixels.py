@@ -1,5 +1,7 @@
 """What a filter does to the pixels, through the procedure and through the operation."""
 
+import shlex
+
 import numpy as np
 import pictures
 import pytest
@@ -12,6 +14,8 @@ import core
 
 gimp3_only = pytest.mark.skipif(MAJOR < 3, reason="GIMP 2.10 has no such thing")
 BLUR = "box 3 light=encoded"
+# These default to encoded values.
+KEEP_EDGES = ["bilateral"]
 FILTERS = [n for n, flags in core.filters().items() if not flags & core.NO_OPERATION]
 
 
@@ -27,7 +31,7 @@ def apply(gimp, way):
 
 @pytest.mark.parametrize("name", FILTERS)
 def test_every_filter_with_its_defaults(apply, name):
-    linear = core.is_linear(name)
+    linear = core.is_linear(name) and name not in KEEP_EDGES
     pixels = noise("f4", 4)
     result = apply(Image([Layer(pixels)], linear=linear), name)
     assert_array_equal(result.layers[0].pixels, core.run(name, pixels, linear))
@@ -36,7 +40,7 @@ def test_every_filter_with_its_defaults(apply, name):
 @pytest.mark.parametrize("name", FILTERS)
 def test_every_filter_with_other_settings(apply, name):
     values = core.vary(name)
-    chain = " ".join([name, *(f"{key}={value}" for key, value in values.items())])
+    chain = " ".join([name, *(f"{key}={shlex.quote(str(value))}" for key, value in values.items())])
     pixels = noise()
     result = apply(Image([Layer(pixels)]), name, **values)
     assert_array_equal(result.layers[0].pixels, core.run(chain, pixels))
@@ -88,6 +92,56 @@ def test_linear_light_follows_the_images_profile(apply):
     result = apply(Image([Layer(pixels)], profile=pictures.gamma_profile(1.5)), "box", radius=1)
     curve = (lambda v: v**1.5, lambda v: v ** (1 / 1.5))
     assert_close(result.layers[0].pixels, in_linear_light("box 1", pixels, curve))
+
+
+@pytest.mark.parametrize("linear", [False, True])
+@pytest.mark.parametrize(
+    ("name", "arguments"), [("bilateral", {}), ("chain", {"chain": "box 0 bilateral"})]
+)
+def test_bilateral_keeps_an_edge_in_the_shadows_as_in_the_highlights(
+    apply, name, arguments, linear
+):
+    def blur_of_step(low):
+        step = np.full((8, 40, 3), low / 255)
+        step[:, 20:] += 50 / 255
+        stored = pictures.from_unit(pictures.decode(step) if linear else step, "u2")
+        result = to_unit(
+            apply(Image([Layer(stored)], linear=linear), name, **arguments).layers[0].pixels
+        )
+        return abs((pictures.encode(result) if linear else result) - step).max() * 255
+
+    assert blur_of_step(20) == pytest.approx(blur_of_step(180), abs=0.5)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+@pytest.mark.parametrize(
+    ("chain", "plain"),
+    [
+        ("median 0 gaussian 4", "gaussian 4"),
+        ("gaussian 4 median 0 box 0 add 0", "gaussian 4"),
+        ("box 0 add -10", "add -10"),
+    ],
+)
+def test_a_mixed_chain_follows_the_images_profile(apply, dtype, chain, plain):
+    image = Image([Layer(noise(dtype, 4))], profile=pictures.gamma_profile(1.8))
+    mixed, alone = (apply(image, chain=text).layers[0].pixels for text in (chain, plain))
+    # babl's tone curve is good to 1e-4 each way, which can also tip a rounding.
+    assert abs(to_unit(mixed) - to_unit(alone)).max() <= 2e-4 + 1 / pictures.white(dtype)
+
+
+def test_a_mixed_chain_leaves_a_channels_numbers_unconverted(gimp):
+    channel = noise("u1", 1)
+    image = gimp.open(Image([Layer(noise())], channels=[channel]))
+    drawables = gimp.items(f"(gimp-image-get-channels {image})")
+    gimp.procedure("chain", image, drawables, chain="median 0 box 3")
+    assert_array_equal(gimp.save(image).channels[0], core.run("box 3", channel))
+
+
+@pytest.mark.parametrize("chain", ["", " , ", '""'])
+def test_an_empty_chain_changes_nothing(gimp, apply, chain):
+    pixels = noise("u4")
+    assert_array_equal(apply(Image([Layer(pixels)]), chain=chain).layers[0].pixels, pixels)
+    assert "not filtered" not in gimp.take_log()
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from host import MAJOR
 from numpy.testing import assert_array_equal
 from xcf import Image, Layer
 
+import core
+
 PATH = "vectors" if MAJOR == 2 else "path"
 
 
@@ -53,7 +55,7 @@ def parse(reply):
 def test_lines(gimp, shapes):
     image = gimp.open(Image([Layer(cross())]))
     gimp.eval(f"(gimp-layer-set-offsets {gimp.layers(image)[0]} 5 -3)")
-    reply = gimp.procedure("hough-lines", image, output="none", shapes=shapes)
+    reply = gimp.procedure("hough-lines", image, shapes=shapes)
     assert [line["votes"] for line in parse(reply)["lines"]] == [200, 100]
     (path,) = paths(gimp, image)
     assert anchors(gimp, path) == [[[5.5, 27.5], [204.5, 27.5]], [[75.5, -2.5], [75.5, 96.5]]]
@@ -68,12 +70,38 @@ def test_circles(gimp):
     (points,) = anchors(gimp, path)
     assert np.hypot(*(np.array(points) - (70.5, 40.5)).T) == pytest.approx([25] * 4, abs=0.5)
     assert guides(gimp, image) == {("x", 70), ("y", 40)}
+    assert_array_equal(gimp.save(image).layers[0].pixels, disc())
 
 
 def test_a_chain_makes_a_path(gimp):
     image = gimp.open(Image([Layer(disc())]))
     gimp.procedure("chain", image, chain="gaussian 1 hough-circles")
     assert len(paths(gimp, image)) == 1
+
+
+def test_each_filter_of_a_chain_adds_to_the_path_and_a_locked_layer_will_do(gimp):
+    pixels = disc()
+    pixels[80] = 255
+    image = gimp.open(Image([Layer(pixels)]))
+    gimp.eval(f"(gimp-item-set-lock-content {gimp.layers(image)[0]} TRUE)")
+    gimp.procedure("chain", image, chain="hough-lines count=1 edges=find hough-circles")
+    (path,) = paths(gimp, image)
+    assert [len(points) for points in anchors(gimp, path)] == [2, 4]
+    assert_array_equal(gimp.save(image).layers[0].pixels, pixels)
+
+
+def test_a_path_fits_a_layer_that_the_chain_has_shrunk(gimp):
+    image = gimp.open(Image([Layer(disc())]))
+    gimp.assert_refuses("Put hough-circles after", "chain", image, chain="hough-circles shrink")
+    gimp.procedure("chain", image, chain="shrink 2 hough-circles")
+    (points,) = anchors(gimp, *paths(gimp, image))
+    assert np.mean(points, axis=0) == pytest.approx([35.25, 20.25], abs=0.5)
+
+
+def test_what_is_found_is_painted_on_request(gimp, way):
+    image = gimp.open(Image([Layer(disc())]))
+    getattr(gimp, way)("chain", image, chain="hough-circles output=overlay")
+    assert_array_equal(gimp.save(image).layers[0].pixels, core.run("hough-circles", disc()))
 
 
 def test_no_path_when_none_is_wanted_or_nothing_is_found(gimp):

@@ -14,22 +14,46 @@ from xcf import Image, Layer
 import core
 
 
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    """The environment of a user who has run the script."""
+def install(folder):
     if not os.environ.get("GPUBOX_TEST_GEGL"):
         pytest.skip("the script needs GEGL's development files")
-    folder = tmp_path_factory.mktemp("user")
-    environment = {"HOME": str(folder), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
     # Only so that it builds quickly.
     options = ["-Dcuda=disabled", "-Doptimization=0"]
     if " avx2 " in Path("/proc/cpuinfo").read_text():
         options.append("-Donly_avx2=true")
-    subprocess.run(
+    return subprocess.run(
         [host.SOURCE / "scripts/install-gimp-user", *options],
-        env=environment | {"BUILD_DIR": str(folder / "build")},
-        check=True,
+        env=make_environment(folder) | {"BUILD_DIR": str(folder / "build")},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
     )
+
+
+def make_environment(folder):
+    return {"HOME": str(folder), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+
+
+def test_the_profile_is_left_for_gimp_to_make(tmp_path):
+    """GIMP carries over the settings of its previous version only if there is no profile yet."""
+    done = install(tmp_path)
+    assert done.returncode != 0
+    assert "start it once" in done.stdout
+    assert not (tmp_path / ".config").exists()
+    assert not (tmp_path / ".local").exists()
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """The environment of a user who has run the script."""
+    folder = tmp_path_factory.mktemp("user")
+    environment = make_environment(folder)
+    version = subprocess.check_output(
+        ["pkg-config", "--modversion", f"gimp-{host.MAJOR}.0"], text=True
+    )
+    (folder / ".config/GIMP" / version.rpartition(".")[0]).mkdir(parents=True)
+    done = install(folder)
+    assert done.returncode == 0, done.stdout
     installed = (folder / "build/meson-logs/install-log.txt").read_text().splitlines()
     assert all(line.startswith(("#", str(folder))) for line in installed)
     shutil.rmtree(folder / "build")

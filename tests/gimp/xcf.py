@@ -24,6 +24,7 @@ class Layer:
     offset: tuple = (0, 0)
     mask: np.ndarray | None = None
     name: str | None = None
+    text: str | None = None  # makes it a text layer, which keeps these pixels until it is edited
 
 
 @dataclass
@@ -47,6 +48,10 @@ def string(text):
 
 def prop(kind, data=b""):
     return words(kind, len(data)) + data
+
+
+def parasite(name, data):
+    return prop(PARASITES, string(name) + words(PERSISTENT_AND_UNDOABLE, len(data)) + data)
 
 
 def tiles(height, width):
@@ -87,6 +92,8 @@ class Writer(bytearray):
         kind = {3: 0, 4: 1, 1: 2, 2: 3}[layer.pixels.shape[2]]
         self.point_here(place)
         self.extend(words(*layer.pixels.shape[1::-1], kind) + string(name))
+        if layer.text:
+            self.extend(parasite("gimp-text-layer", f'(text "{layer.text}")\0'.encode()))
         self.extend(prop(OFFSETS, words(*layer.offset)) + prop(END))
         pixels, mask = self.reserve(2)
         self.hierarchy(pixels, layer.pixels)
@@ -101,12 +108,7 @@ def write(path, image):
     out.extend(words(*(image.size or first.shape[1::-1]), first.shape[2] < 3, precision))
     out.extend(prop(COMPRESSION, b"\2"))
     if image.profile:
-        parasite = (
-            string("icc-profile")
-            + words(PERSISTENT_AND_UNDOABLE, len(image.profile))
-            + image.profile
-        )
-        out.extend(prop(PARASITES, parasite))
+        out.extend(parasite("icc-profile", image.profile))
     out.extend(prop(END))
 
     channels = [(pixels, b"") for pixels in image.channels]
