@@ -11,6 +11,8 @@
     X(spin_blur) \
     X(add) \
     X(shrink) \
+    X(resize) \
+    X(pixelate) \
     X(median) \
     X(bilateral) \
     X(unsharp) \

@@ -50,6 +50,7 @@ foreach path : [
   'point/add',
   'rank/median',
   'register/demons',
+  'resample/resize',
   'resample/shrink',
 ]
   name = path.split('/')[-1]

@@ -1,2 +1,2 @@
 family += ['wake.cu']
-family += ['window.c']
+family += ['geometry.c', 'window.c']

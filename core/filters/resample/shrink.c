@@ -1,6 +1,8 @@
-#include "kernels/resample/shrink.h"
+#include "filters/resample/shrink.h"
+
 #include "filters/common/classes.h"
 #include "filters/point/light.h"
+#include "kernels/resample/shrink.h"
 
 static const GpuboxParam factor = {
     .name = "factor",
@@ -44,11 +46,8 @@ GPUBOX_CPU_VARIANTS(GpuboxCpuPass, shrink);
 static const GpuboxPassClass shrink_pass = {
     .cpu = shrink_cpu, .launch = launch, .batches_slices = TRUE};
 
-static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
+void gpubox_block_means_add(GpuboxPlan *plan, int32_t side)
 {
-    const int32_t side = (int32_t)gpubox_step_get(step, &factor);
-    if (side == 1)
-        return TRUE;
     /* Whether the CPU's sums are integers, and not doubles. */
     const int32_t type = gpubox_plan_plane(plan, plan->current)->type;
     const gboolean is_light = type == GPUBOX_U8 || (type == GPUBOX_U16 && !plan->format.alpha);
@@ -62,10 +61,18 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
     pass.source.reach[GPUBOX_X] = pass.source.reach[GPUBOX_Y] =
         (GpuboxReach){.numerator = side, .denominator = 1, .count = side};
 
-    gpubox_light_add(plan, step, GPUBOX_CURVE_DECODE);
     GpuboxPlane *target = gpubox_plan_add(plan, pass);
     for (int axis = 0; axis < GPUBOX_AXES; axis++)
         target->size[axis] = (int32_t)gpubox_ceil_div(target->size[axis], side);
+}
+
+static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
+{
+    const int32_t side = (int32_t)gpubox_step_get(step, &factor);
+    if (side == 1)
+        return TRUE;
+    gpubox_light_add(plan, step, GPUBOX_CURVE_DECODE);
+    gpubox_block_means_add(plan, side);
     gpubox_light_add(plan, step, GPUBOX_CURVE_ENCODE);
     return TRUE;
 }
