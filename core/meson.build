@@ -34,10 +34,11 @@ core_sources = filter_sources
 foreach folder, names : {
   'base': ['base', 'pool', 'text'],
   'chain': ['chain', 'filter', 'help', 'mistakes', 'param', 'parse', 'words'],
-  'plan': ['analysis', 'image', 'plan', 'span', 'tiling'],
+  'plan': ['analysis', 'content', 'image', 'plan', 'span', 'tiling'],
   'cpu': ['backend', 'isa'],
   'cuda': ['backend', 'device', 'devices', 'driver', 'launch', 'pieces', 'stream', 'transfer'],
-  'run': ['auto', 'executor', 'groups', 'job', 'layout', 'run', 'settings', 'stack', 'workload'],
+  'run': ['auto', 'data_range', 'executor', 'groups', 'inspect', 'job', 'layout', 'run', 'settings',
+          'stack', 'workload'],
 }
   foreach name : names
     core_sources += files(folder / name + '.c')

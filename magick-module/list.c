@@ -131,10 +131,11 @@ GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const Gpubo
     return g_steal_pointer(&list);
 }
 
-gboolean gpubox_list_prepare(GpuboxList *list, const GpuboxJob *job, GError **error)
+gboolean gpubox_list_prepare(GpuboxList *list, GpuboxJob *job, GError **error)
 {
     for (size_t i = list->references; i < list->count; i++) {
-        if (!gpubox_picture_prepare(list->pictures[i], gpubox_job_get_output_format(job, i),
+        if (!gpubox_picture_give_mask(list->pictures[i], job, i, error) ||
+            !gpubox_picture_prepare(list->pictures[i], gpubox_job_get_output_format(job, i),
                                     list->recoloured, &list->outputs[i], error))
             return FALSE;
     }

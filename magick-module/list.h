@@ -25,8 +25,8 @@ gboolean gpubox_list_is_joined(const GpuboxChain *chain);
 GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const GpuboxSettings *settings,
                              const GpuboxScope *scope, GError **error);
 
-/* Makes room for the job's results, and fills in its outputs. */
-gboolean gpubox_list_prepare(GpuboxList *list, const GpuboxJob *job, GError **error);
+/* Makes room for the job's results, fills in its outputs, and gives it the masks. */
+gboolean gpubox_list_prepare(GpuboxList *list, GpuboxJob *job, GError **error);
 
 gboolean gpubox_list_finish(GpuboxList *list, GError **error);
 

@@ -47,11 +47,15 @@ struct GpuboxPicture {
     GpuboxRect region;
 };
 
+static gboolean protects_places(const GpuboxPicture *picture)
+{
+    return picture->mask != GPUBOX_MASK_NONE || picture->region.width != picture->format.width ||
+           picture->region.height != picture->format.height;
+}
+
 static gboolean protects_pixels(const GpuboxPicture *picture)
 {
-    return picture->kept || picture->mask != GPUBOX_MASK_NONE ||
-           picture->region.width != picture->format.width ||
-           picture->region.height != picture->format.height;
+    return picture->kept || protects_places(picture);
 }
 
 static size_t count_bytes(const GpuboxFormat *format)
@@ -125,26 +129,53 @@ static void merge_pixel(const GpuboxPicture *picture, Quantum *pixel, const Quan
     }
 }
 
+/* How freely each pixel of the source's `run`, which starts at (x, y), may change: from 0 to 1. */
+static gboolean weigh_run(const GpuboxPicture *picture, int64_t x, int64_t y, GpuboxRun run,
+                          float *weights, size_t count)
+{
+    const GpuboxRect *region = &picture->region;
+    gboolean row_inside = y >= region->y && y < region->y + region->height;
+    for (size_t i = 0; i < count; i++) {
+        int64_t column = x + (int64_t)i - region->x;
+        weights[i] = row_inside && column >= 0 && column < region->width ? 1 : 0;
+    }
+    return gpubox_pixels_weigh(picture->source.image, run, x, y, weights, count,
+                               picture->exception);
+}
+
+static gboolean load_mask(void *data, const GpuboxRect *rect, void *pixels, ptrdiff_t stride,
+                          GError **error)
+{
+    const GpuboxPicture *picture = data;
+    float weights[PIECE_SAMPLES];
+    for (int64_t row = 0; row < rect->height; row++) {
+        guint8 *levels = (guint8 *)pixels + row * stride;
+        for (int64_t done = 0; done < rect->width; done += PIECE_SAMPLES) {
+            int64_t x = rect->x + done, y = rect->y + row;
+            size_t length = (size_t)MIN(rect->width - done, PIECE_SAMPLES);
+            GpuboxRun run = read_source(picture, x, y, length);
+            if (!run.pixels || !weigh_run(picture, x, y, run, weights, length))
+                return gpubox_host_fail(_("cannot read the image"), picture->exception, error);
+            for (size_t i = 0; i < length; i++)
+                *levels++ = weights[i] >= 0.5f ? G_MAXUINT8 : 0;
+        }
+    }
+    return TRUE;
+}
+
 /* Writes a run of `samples`, but for what is protected in `from`, which may be `to`. */
 static gboolean merge_run(const GpuboxPicture *picture, int64_t x, int64_t y, GpuboxRun from,
                           const Quantum *samples, GpuboxRun to, size_t count)
 {
     const Image *source = picture->source.image, *target = picture->target.image;
-    const GpuboxRect *region = &picture->region;
     size_t channels = (size_t)picture->format.channels;
-    gboolean row_inside = y >= region->y && y < region->y + region->height;
     Quantum merged[PIECE_SAMPLES];
     float weights[PIECE_SAMPLES];
 
     for (size_t done = 0, length; done < count; done += length) {
         length = MIN(count - done, PIECE_SAMPLES / channels);
-        int64_t left = x + (int64_t)done;
         GpuboxRun old = gpubox_pixels_skip(source, from, done);
-        for (size_t i = 0; i < length; i++) {
-            int64_t column = left + (int64_t)i - region->x;
-            weights[i] = row_inside && column >= 0 && column < region->width ? 1 : 0;
-        }
-        if (!gpubox_pixels_weigh(source, old, left, y, weights, length, picture->exception))
+        if (!weigh_run(picture, x + (int64_t)done, y, old, weights, length))
             return FALSE;
         unpack_source(picture, old, merged, length);
         for (size_t i = 0; i < length; i++)
@@ -273,6 +304,16 @@ GpuboxPicture *gpubox_picture_open(Image *image, gboolean may_overwrite, GpuboxO
 }
 
 /* ---- Preparing ---- */
+
+gboolean gpubox_picture_give_mask(GpuboxPicture *picture, GpuboxJob *job, size_t index,
+                                  GError **error)
+{
+    GpuboxImage mask = {.format = {picture->format.width, picture->format.height, GPUBOX_SAMPLE_U8,
+                                   GPUBOX_MODEL_GRAY, 1},
+                        .transfer = load_mask,
+                        .data = picture};
+    return !protects_places(picture) || gpubox_job_set_mask(job, index, &mask, error);
+}
 
 /* Faulting in a fresh buffer by small pages takes longer than most filters do. */
 static void ask_for_huge_pages(void *buffer, size_t size)

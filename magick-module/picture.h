@@ -21,6 +21,11 @@ typedef struct {
 GpuboxPicture *gpubox_picture_open(Image *image, gboolean may_overwrite, GpuboxOpening *opening,
                                    GpuboxImage *input, GError **error);
 
+/* If the user protects some pixels, has the job look for lines and circles among the others only.
+ */
+gboolean gpubox_picture_give_mask(GpuboxPicture *picture, GpuboxJob *job, size_t index,
+                                  GError **error);
+
 /* Makes room for a result of `format`, and describes it in `output`. A `recoloured` result is sRGB,
  * whatever the image's colours are. */
 gboolean gpubox_picture_prepare(GpuboxPicture *picture, const GpuboxFormat *format,

@@ -152,7 +152,9 @@ static const char *name_edge(const Image *image, VirtualPixelMethod method)
 
 gboolean gpubox_settings_apply_defaults(const Image *image, GpuboxChain *chain, GError **error)
 {
-    if (!gpubox_chain_set_default(chain, "light", "encoded", error))
+    /* Pictures of edges are opaque, as those of -canny are. */
+    if (!gpubox_chain_set_default(chain, "light", "encoded", error) ||
+        !gpubox_chain_set_default(chain, "transparency", "opaque", error))
         return FALSE;
     if (!gpubox_chain_lacks(chain, "edge"))
         return TRUE;

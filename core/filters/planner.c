@@ -3,9 +3,10 @@
 #include "filters/point/point.h"
 
 GpuboxPlan *gpubox_chain_plan(const GpuboxChain *chain, const GpuboxFormat *format, int32_t slices,
-                              gboolean fuses_weighting, GError **error)
+                              GpuboxContent content, gboolean fuses_weighting, GError **error)
 {
     g_autoptr(GpuboxPlan) plan = gpubox_plan_new(format, slices);
+    plan->content = content;
     plan->fuses_weighting = fuses_weighting;
     for (guint i = 0; i < chain->steps->len; i++) {
         const GpuboxStep *step = &g_array_index(chain->steps, GpuboxStep, i);

@@ -27,6 +27,7 @@ typedef struct GpuboxAnalysis GpuboxAnalysis;
 struct GpuboxAnalysis {
     GpuboxBackend *backend;
     GpuboxFindings *findings; /* of its slice; for a joint analysis, of each of the target's */
+    const GpuboxImage *mask;  /* on the host: see gpubox_job_set_mask(); or NULL */
     void *target;             /* on the back end */
     int64_t target_stride, target_slice_stride;
     uint8_t *scratch; /* on the back end */

@@ -5,6 +5,7 @@
 
 size_t gpubox_format_get_pixel_size(const GpuboxFormat *format)
 {
+    g_return_val_if_fail(format, 0);
     return (size_t)format->channels << format->sample;
 }
 
@@ -109,10 +110,11 @@ gboolean gpubox_image_check_apart(const GpuboxImage *inputs, const GpuboxImage *
     for (const Place *low = places; apart && low < places + used; low++) {
         for (const Place *high = low + 1; apart && high < places + used && high->low < low->end;
              high++)
-            apart = low->is_output == high->is_output || are_side_by_side(low, high);
+            apart = !(low->is_output || high->is_output) || are_side_by_side(low, high);
     }
     free(places);
-    return apart || gpubox_fail(error, GPUBOX_ERROR_IMAGE, _("an output overlaps an input"));
+    return apart || gpubox_fail(error, GPUBOX_ERROR_IMAGE,
+                                _("an output overlaps an input or another output"));
 }
 
 gboolean gpubox_image_copy(const GpuboxImage *image, GpuboxDirection direction,

@@ -6,7 +6,7 @@
 /* Checks the picture, and fills in a stride that was left 0. */
 gboolean gpubox_image_check(GpuboxImage *image, GError **error);
 
-/* Fails if any of these checked outputs shares memory with any of the inputs. */
+/* Fails if any of these checked outputs shares memory with another, or with an input. */
 gboolean gpubox_image_check_apart(const GpuboxImage *inputs, const GpuboxImage *outputs,
                                   size_t count, GError **error);
 

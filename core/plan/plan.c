@@ -104,9 +104,7 @@ void gpubox_plan_end_along_z(GpuboxPlan *plan, int first)
 
 float gpubox_plan_range(const GpuboxPlan *plan)
 {
-    if (plan->format.sample != GPUBOX_SAMPLE_F32)
-        return gpubox_type_max(plan->format.sample);
-    return plan->format.range != 0.0f ? plan->format.range : 1.0f;
+    return gpubox_format_range(&plan->format);
 }
 
 void gpubox_plan_colour(const GpuboxPlan *plan, gboolean white, float *pixel)

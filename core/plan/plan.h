@@ -27,6 +27,16 @@ void gpubox_chosen_set(GpuboxChosen *chosen, const char *name, double value);
 /* NaN if it is not set. */
 double gpubox_chosen_get(const GpuboxChosen *chosen, const char *name);
 
+/* What is known of the input's pixels, and the questions that lead to each fact: see content.h. */
+typedef struct {
+    float share; /* of the range, that the data fills */
+    gboolean all_visible, two_levels;
+} GpuboxContent;
+
+#define GPUBOX_CONTENT_UNKNOWN ((GpuboxContent){.share = 1})
+
+enum { GPUBOX_ASKS_SHARE = 1, GPUBOX_ASKS_ALL_VISIBLE = 2, GPUBOX_ASKS_TWO_LEVELS = 4 };
+
 /* Pass i writes plane i + 1; plane 0 is the input, and the last is the output. */
 struct GpuboxPlan {
     /* Of the input, with at most GPUBOX_PASS_CHANNELS channels. A filter that makes pixels of
@@ -43,10 +53,14 @@ struct GpuboxPlan {
     /* What filters know before they see a pixel; analyses put the rest in their findings. */
     const double *matrix; /* for gpubox_job_get_matrix(), in memory that the plan keeps; or NULL */
     GpuboxChosen chosen;
+    GpuboxContent content;
+    unsigned questions;
 
     /* While filters add their passes: */
-    int current;      /* the plane that holds the picture so far */
-    gboolean is_last; /* no filter follows, so the result is rounded to the picture's type */
+    int current;           /* the plane that holds the picture so far */
+    gboolean is_last;      /* no filter follows, so the result is rounded to the picture's type */
+    gboolean is_repainted; /* so the input's share of the range no longer holds */
+    int two_level_plane;
 };
 
 /* A plan with no passes yet. Once they are all there, gpubox_plan_finish() completes it. */
@@ -113,6 +127,13 @@ void gpubox_plan_end_along_z(GpuboxPlan *plan, int first);
 static inline int32_t gpubox_plan_colours(const GpuboxPlan *plan)
 {
     return plan->format.channels - (plan->format.alpha ? 1 : 0);
+}
+
+static inline float gpubox_format_range(const GpuboxFormat *format)
+{
+    if (format->sample != GPUBOX_SAMPLE_F32)
+        return gpubox_type_max(format->sample);
+    return format->range != 0.0f ? format->range : 1.0f;
 }
 
 /* The value of white and of opaque. Float planes keep the scale of the picture's own samples. */

@@ -337,8 +337,11 @@ static gboolean run_analyses(Execution *e, GError **error)
         const int32_t slices = gpubox_plan_slices(plan, i), turns = pass->joint ? 1 : slices;
         const View view = view_of(e, i);
         for (int32_t z = 0; z < turns; z++) {
+            const int32_t input = gpubox_plan_slices(plan, 0) - slices + z;
+            const GpuboxImage *masks = e->task->masks;
             Analysis a = {{.backend = e->run->backend,
-                           .findings = e->task->findings + gpubox_plan_slices(plan, 0) - slices + z,
+                           .findings = e->task->findings + input,
+                           .mask = masks && masks[input].format.width ? masks + input : NULL,
                            .target = view.pixels + z * view.slice_stride,
                            .target_stride = view.stride,
                            .target_slice_stride = view.slice_stride,

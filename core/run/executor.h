@@ -8,6 +8,7 @@
 typedef struct GpuboxTask {
     const GpuboxPlan *plan, *fused_plan; /* for a GPU, and for the CPU */
     const GpuboxImage *inputs, *outputs; /* the slices of the first plane, and of the last */
+    const GpuboxImage *masks;            /* as the stack has them */
     GpuboxRect region;
     GpuboxFindings *findings;       /* for each input */
     size_t budget;                  /* 0: automatic */

@@ -4,9 +4,10 @@
 #include "cpu/backend.h"
 #include "cuda/devices.h"
 #include "run/groups.h"
-#include "run/stack.h"
+#include "run/inspect.h"
 
 struct GpuboxJob {
+    GpuboxChain *chain;
     GpuboxImage *inputs;
     size_t count;
     GpuboxStack *stacks;
@@ -47,24 +48,29 @@ static GpuboxStack *stack_of(const GpuboxJob *job, size_t index)
     return &job->stacks[job->stack_count == 1 ? 0 : index - first];
 }
 
+/* The place in its stack of a picture that has an output. */
+static size_t slice_of(const GpuboxStack *stack, size_t index)
+{
+    return stack->count - stack->output_count + index - stack->first_output;
+}
+
 static const GpuboxFindings *findings_of(const GpuboxJob *job, size_t index)
 {
     static const GpuboxFindings none;
     const GpuboxStack *stack = stack_of(job, index);
-    return stack
-               ? &stack->findings[stack->count - stack->output_count + index - stack->first_output]
-               : &none;
+    return stack ? &stack->findings[slice_of(stack, index)] : &none;
 }
 
 GpuboxJob *gpubox_job_new(const GpuboxChain *chain, const GpuboxSettings *settings,
                           const GpuboxImage *inputs, size_t count, GError **error)
 {
-    if (!chain || !inputs || count == 0) {
-        gpubox_fail(error, chain ? GPUBOX_ERROR_IMAGE : GPUBOX_ERROR_CHAIN,
-                    _("a job needs a chain and at least one picture"));
+    g_return_val_if_fail(chain && (inputs || count == 0), NULL);
+    if (count == 0) {
+        gpubox_fail(error, GPUBOX_ERROR_IMAGE, _("a job needs a chain and at least one picture"));
         return NULL;
     }
     g_autoptr(GpuboxJob) job = g_new0(GpuboxJob, 1);
+    job->chain = gpubox_chain_slice(chain, 0, gpubox_chain_get_length(chain));
     job->run.texts = g_string_chunk_new(256);
     if (!gpubox_settings_resolve(settings, &job->run.config, error) ||
         !(job->inputs = gpubox_allocate_zeros(count, sizeof(GpuboxImage), error)))
@@ -75,7 +81,7 @@ GpuboxJob *gpubox_job_new(const GpuboxChain *chain, const GpuboxSettings *settin
         if (!gpubox_image_check(&job->inputs[i], error))
             return NULL;
     }
-    return make_stacks(job, chain, error) ? g_steal_pointer(&job) : NULL;
+    return make_stacks(job, job->chain, error) ? g_steal_pointer(&job) : NULL;
 }
 
 void gpubox_job_free(GpuboxJob *job)
@@ -86,12 +92,14 @@ void gpubox_job_free(GpuboxJob *job)
         gpubox_stack_clear(&job->stacks[i]);
     g_free(job->stacks);
     g_free(job->inputs);
+    gpubox_chain_free(job->chain);
     g_string_chunk_free(job->run.texts);
     g_free(job);
 }
 
 const GpuboxFormat *gpubox_job_get_output_format(const GpuboxJob *job, size_t index)
 {
+    g_return_val_if_fail(job, NULL);
     const GpuboxStack *stack = stack_of(job, index);
     return stack ? &stack->output : NULL;
 }
@@ -99,20 +107,46 @@ const GpuboxFormat *gpubox_job_get_output_format(const GpuboxJob *job, size_t in
 gboolean gpubox_job_set_region(GpuboxJob *job, size_t index, const GpuboxRect *region,
                                GError **error)
 {
+    g_return_val_if_fail(job && region, FALSE);
     const GpuboxFormat *format = gpubox_job_get_output_format(job, index);
-    if (!format || !region || region->x < 0 || region->y < 0 || region->width < 1 ||
-        region->height < 1 || region->width > format->width - region->x ||
-        region->height > format->height - region->y)
+    if (!format || region->x < 0 || region->y < 0 || region->width < 1 || region->height < 1 ||
+        region->width > format->width - region->x || region->height > format->height - region->y)
         return gpubox_fail(error, GPUBOX_ERROR_IMAGE,
                            _("the region is empty or reaches outside the picture"));
     stack_of(job, index)->region = *region;
     return TRUE;
 }
 
+gboolean gpubox_job_set_mask(GpuboxJob *job, size_t index, const GpuboxImage *mask, GError **error)
+{
+    g_return_val_if_fail(job && mask, FALSE);
+    GpuboxStack *stack = stack_of(job, index);
+    GpuboxImage checked = *mask;
+    if (!gpubox_image_check(&checked, error))
+        return FALSE;
+    if (!stack || mask->format.width != stack->inputs->format.width ||
+        mask->format.height != stack->inputs->format.height ||
+        gpubox_format_get_pixel_size(&mask->format) != 1)
+        return gpubox_fail(error, GPUBOX_ERROR_IMAGE,
+                           _("a mask must be 8-bit gray, and have the size of its picture"));
+    if (!stack->masks &&
+        !(stack->masks = gpubox_allocate_zeros(stack->count, sizeof checked, error)))
+        return FALSE;
+    stack->masks[slice_of(stack, index)] = checked;
+    return TRUE;
+}
+
+/* Whether any output pixel may depend on any input pixel. */
+static gboolean is_global(const GpuboxPlan *plan)
+{
+    return plan->has_whole_planes ||
+           (plan->questions & (GPUBOX_ASKS_SHARE | GPUBOX_ASKS_TWO_LEVELS));
+}
+
 static GpuboxSpan input_span(const GpuboxPlan *plan, int axis, int64_t start, int64_t length)
 {
     const int32_t size = gpubox_plan_plane(plan, 0)->size[axis];
-    if (plan->has_whole_planes)
+    if (is_global(plan))
         return (GpuboxSpan){0, size};
     const int last = gpubox_plan_length(plan);
     g_autofree GpuboxSpan *spans = g_new(GpuboxSpan, last + 1);
@@ -122,11 +156,14 @@ static GpuboxSpan input_span(const GpuboxPlan *plan, int axis, int64_t start, in
 
 GpuboxRect gpubox_job_get_input_region(const GpuboxJob *job, size_t index)
 {
+    g_return_val_if_fail(job, (GpuboxRect){0});
     if (index >= job->count)
         return (GpuboxRect){0};
     const GpuboxStack *stack = stack_of(job, MAX(index, job->stacks[0].first_output));
-    const GpuboxSpan x = input_span(stack->plan, GPUBOX_X, stack->region.x, stack->region.width);
-    const GpuboxSpan y = input_span(stack->plan, GPUBOX_Y, stack->region.y, stack->region.height);
+    const GpuboxSpan x =
+        input_span(stack->first_plan, GPUBOX_X, stack->region.x, stack->region.width);
+    const GpuboxSpan y =
+        input_span(stack->first_plan, GPUBOX_Y, stack->region.y, stack->region.height);
     return (GpuboxRect){x.start, y.start, x.length, y.length};
 }
 
@@ -136,7 +173,7 @@ static GpuboxSpan affected_span(const GpuboxPlan *plan, int axis, int64_t start,
     const int64_t begin = CLAMP(start, 0, size), end = CLAMP(start + length, 0, size);
     if (begin >= end)
         return (GpuboxSpan){0};
-    if (plan->has_whole_planes)
+    if (is_global(plan))
         return (GpuboxSpan){0, gpubox_plan_plane(plan, gpubox_plan_length(plan))->size[axis]};
     return gpubox_span_find_affected(plan, axis,
                                      (GpuboxSpan){(int32_t)begin, (int32_t)(end - begin)});
@@ -149,20 +186,22 @@ GpuboxRect gpubox_job_get_affected_region(const GpuboxJob *job, size_t index,
     const GpuboxStack *stack = stack_of(job, index);
     if (!stack)
         return (GpuboxRect){0};
-    const GpuboxSpan x = affected_span(stack->plan, GPUBOX_X, changed->x, changed->width);
-    const GpuboxSpan y = affected_span(stack->plan, GPUBOX_Y, changed->y, changed->height);
+    const GpuboxSpan x = affected_span(stack->first_plan, GPUBOX_X, changed->x, changed->width);
+    const GpuboxSpan y = affected_span(stack->first_plan, GPUBOX_Y, changed->y, changed->height);
     return x.length && y.length ? (GpuboxRect){x.start, y.start, x.length, y.length}
                                 : (GpuboxRect){0};
 }
 
 void gpubox_job_set_progress(GpuboxJob *job, GpuboxProgressFunc progress, void *data)
 {
+    g_return_if_fail(job);
     job->run.progress = progress;
     job->run.progress_data = data;
 }
 
 void gpubox_job_expect_more(GpuboxJob *job, size_t runs)
 {
+    g_return_if_fail(job);
     job->run.config.foretold = TRUE;
     job->run.config.following = runs;
 }
@@ -187,6 +226,7 @@ static GpuboxTask task_of(const GpuboxJob *job, const GpuboxStack *stack)
                         .fused_plan = stack->fused_plan ? stack->fused_plan : stack->plan,
                         .inputs = stack->inputs,
                         .region = stack->region,
+                        .masks = stack->masks,
                         .findings = stack->findings,
                         .budget = job->run.config.memory};
 }
@@ -210,6 +250,12 @@ static double area_of(const GpuboxStack *stack)
 
 static gboolean run_stacks(GpuboxJob *job, const GpuboxImage *outputs, GError **error)
 {
+    for (GpuboxStack *stack = job->stacks; stack < job->stacks + job->stack_count; stack++) {
+        GpuboxContent content;
+        if (!gpubox_inspect(&job->run, stack, &content, error) ||
+            !gpubox_stack_plan(stack, content, error))
+            return FALSE;
+    }
     const GpuboxWorkload load = workload_of(job);
     if (!gpubox_run_open(&job->run, &load, error))
         return FALSE;
@@ -240,13 +286,14 @@ static void forget_findings(GpuboxJob *job)
 
 gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count, GError **error)
 {
+    g_return_val_if_fail(job && outputs, FALSE);
     GpuboxRun *run = &job->run;
     run->report = (GpuboxReport){0};
     run->reported = 0;
     g_string_chunk_clear(run->texts);
     forget_findings(job);
 
-    if (!outputs || count != job->count)
+    if (count != job->count)
         return gpubox_fail(error, GPUBOX_ERROR_IMAGE, _("a job needs one output for each input"));
     g_autofree GpuboxImage *checked = gpubox_allocate_zeros(count, sizeof(GpuboxImage), error);
     if (!checked)
@@ -272,11 +319,13 @@ gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count
 
 const char *gpubox_job_get_result(const GpuboxJob *job, size_t index)
 {
+    g_return_val_if_fail(job, NULL);
     return findings_of(job, index)->text;
 }
 
 const GpuboxShape *gpubox_job_get_shapes(const GpuboxJob *job, size_t index, size_t *count)
 {
+    g_return_val_if_fail(job && count, NULL);
     *count = findings_of(job, index)->shape_count;
     return *count ? findings_of(job, index)->shapes : NULL;
 }
@@ -300,22 +349,26 @@ double gpubox_job_get_chosen(const GpuboxJob *job, size_t index, const char *nam
 
 void gpubox_job_keep_fields(GpuboxJob *job, gboolean keep)
 {
+    g_return_if_fail(job);
     job->run.keep_fields = keep;
 }
 
 const GpuboxField *gpubox_job_get_field(const GpuboxJob *job, size_t index)
 {
+    g_return_val_if_fail(job, NULL);
     const GpuboxField *field = &findings_of(job, index)->field;
     return field->vectors ? field : NULL;
 }
 
 const GpuboxReport *gpubox_job_get_report(const GpuboxJob *job)
 {
+    g_return_val_if_fail(job, NULL);
     return &job->run.report;
 }
 
 char *gpubox_job_describe_device(const GpuboxJob *job)
 {
+    g_return_val_if_fail(job, NULL);
     const GpuboxConfig *config = &job->run.config;
     g_autofree char *reason = NULL;
     const GpuboxWorkload load = workload_of(job);

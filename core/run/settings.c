@@ -104,6 +104,7 @@ static gboolean parse_value(int key, const char *name, const char *raw, int64_t 
 gboolean gpubox_settings_set(GpuboxSettings *settings, const char *key, const char *value,
                              GError **error)
 {
+    g_return_val_if_fail(settings && key && value, FALSE);
     g_autofree char *hint = NULL;
     const int index = find_word(keys, key, &hint);
     if (index < 0) {
@@ -120,6 +121,7 @@ gboolean gpubox_settings_set(GpuboxSettings *settings, const char *key, const ch
 
 void gpubox_settings_limit_threads(GpuboxSettings *settings, int threads)
 {
+    g_return_if_fail(settings);
     settings->thread_limit = threads;
 }
 

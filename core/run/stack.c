@@ -3,15 +3,11 @@
 #include "filters/planner.h"
 #include "run/groups.h"
 
-static float range_of(const GpuboxFormat *format)
-{
-    return format->sample == GPUBOX_SAMPLE_F32 && format->range != 0.0f ? format->range : 1.0f;
-}
-
 static gboolean have_same_pixels(const GpuboxFormat *a, const GpuboxFormat *b)
 {
     return a->sample == b->sample && a->model == b->model && a->channels == b->channels &&
-           !a->alpha == !b->alpha && !a->linear == !b->linear && range_of(a) == range_of(b);
+           !a->alpha == !b->alpha && !a->linear == !b->linear &&
+           gpubox_format_range(a) == gpubox_format_range(b);
 }
 
 gboolean gpubox_stack_check(const GpuboxImage *inputs, size_t count, gboolean volume,
@@ -41,6 +37,34 @@ gboolean gpubox_stack_check(const GpuboxImage *inputs, size_t count, gboolean vo
     return TRUE;
 }
 
+static void free_later_plans(GpuboxStack *stack)
+{
+    if (stack->plan != stack->first_plan)
+        gpubox_plan_free(stack->plan);
+    gpubox_plan_free(stack->fused_plan);
+}
+
+gboolean gpubox_stack_plan(GpuboxStack *stack, GpuboxContent content, GError **error)
+{
+    const GpuboxContent *known = stack->plan ? &stack->plan->content : NULL;
+    if (known && known->share == content.share && known->all_visible == content.all_visible &&
+        known->two_levels == content.two_levels)
+        return TRUE;
+
+    const GpuboxFormat group = gpubox_groups_format(&stack->inputs->format);
+    const int32_t slices = (int32_t)stack->count;
+    g_autoptr(GpuboxPlan) plan =
+        gpubox_chain_plan(stack->chain, &group, slices, content, FALSE, error);
+    GpuboxPlan *fused = NULL;
+    if (!plan || (plan->could_fuse &&
+                  !(fused = gpubox_chain_plan(stack->chain, &group, slices, content, TRUE, error))))
+        return FALSE;
+    free_later_plans(stack);
+    stack->plan = g_steal_pointer(&plan);
+    stack->fused_plan = fused;
+    return TRUE;
+}
+
 gboolean gpubox_stack_init(GpuboxStack *stack, const GpuboxChain *chain, const GpuboxImage *inputs,
                            size_t count, size_t last, GError **error)
 {
@@ -50,12 +74,10 @@ gboolean gpubox_stack_init(GpuboxStack *stack, const GpuboxChain *chain, const G
     memcpy(stack->inputs, inputs, count * sizeof *inputs);
     stack->count = count;
 
-    const GpuboxFormat group = gpubox_groups_format(&inputs->format);
-    const GpuboxPlan *plan = stack->plan =
-        gpubox_chain_plan(chain, &group, (int32_t)count, FALSE, error);
-    if (!plan || (plan->could_fuse && !(stack->fused_plan = gpubox_chain_plan(
-                                            chain, &group, (int32_t)count, TRUE, error))))
+    stack->chain = chain;
+    if (!gpubox_stack_plan(stack, GPUBOX_CONTENT_UNKNOWN, error))
         return FALSE;
+    const GpuboxPlan *plan = stack->first_plan = stack->plan;
     const gboolean grouped = gpubox_groups_count(&inputs->format) > 1;
     if (plan->joins_channels && grouped)
         return gpubox_fail(error, GPUBOX_ERROR_IMAGE,
@@ -83,8 +105,9 @@ void gpubox_stack_forget(GpuboxStack *stack)
 void gpubox_stack_clear(GpuboxStack *stack)
 {
     gpubox_stack_forget(stack);
-    gpubox_plan_free(stack->plan);
-    gpubox_plan_free(stack->fused_plan);
+    free_later_plans(stack);
+    gpubox_plan_free(stack->first_plan);
+    g_free(stack->masks);
     g_free(stack->findings);
     g_free(stack->inputs);
 }

@@ -2,10 +2,10 @@
 #include "kernels/common/device.cuh"
 #include "kernels/edges/gradient.h"
 
-/* A sample with the source's weighting. `row` and `column` are in its buffer, or -1 for the fill.
- */
+/* A colour over white paper, or alpha as it is. `row` and `column` are in the source's buffer, or
+ * -1 for the fill. `opaque` is 0 without alpha. */
 GPUBOX_DEVICE float load_sample(const GpuboxSource &source, int type, int row, int column,
-                                int channel)
+                                int channel, float opaque)
 {
     const int last = source.channels - 1;
     const auto load = [&](int c) {
@@ -14,9 +14,12 @@ GPUBOX_DEVICE float load_sample(const GpuboxSource &source, int type, int row, i
                                                        (uint32_t)(column * source.channels + c));
     };
     const float value = load(channel);
-    if (source.weighting.opaque == 0.0f || channel == last)
+    if (opaque == 0.0f || channel == last)
         return value;
-    return value * gpubox_weight(load(last), source.weighting);
+    const float alpha = load(last);
+    const float weight =
+        source.weighting.opaque != 0.0f ? gpubox_weight(alpha, source.weighting) : 1.0f;
+    return gpubox_over_white(value * weight, alpha, opaque);
 }
 
 /* A thread owns one sample of a few rows, and keeps what it needs of the two rows above. */
@@ -31,6 +34,7 @@ GPUBOX_KERNEL(sobel, GpuboxSobelArgs, GPUBOX_SOBEL_THREADS, 4)
     const int columns[] = {gpubox_axis_index(&a.source.x, x - 1), gpubox_axis_index(&a.source.x, x),
                            gpubox_axis_index(&a.source.x, x + 1)};
 
+    const float opaque = a.source.weighting.opaque;
     GpuboxSobelRow above = {}, middle = {};
     float alpha = 0.0f;
     for (int y = top - 1; y <= min(top + GPUBOX_SOBEL_ROWS, a.target.height); y++) {
@@ -38,7 +42,7 @@ GPUBOX_KERNEL(sobel, GpuboxSobelArgs, GPUBOX_SOBEL_THREADS, 4)
         float values[3];
 #pragma unroll
         for (int i = 0; i < 3; i++)
-            values[i] = load_sample(a.source, a.source.type, row, columns[i], channel);
+            values[i] = load_sample(a.source, a.source.type, row, columns[i], channel, opaque);
         const GpuboxSobelRow below = gpubox_sobel_row(values[0], values[1], values[2]);
         if (y > top) {
             const float value =
@@ -47,7 +51,7 @@ GPUBOX_KERNEL(sobel, GpuboxSobelArgs, GPUBOX_SOBEL_THREADS, 4)
             gpubox_sample_store(row_at(a.target, y - 1), a.target.type, sample,
                                 channel < a.sobel.colours ? value : alpha);
         }
-        above = middle, middle = below, alpha = values[1];
+        above = middle, middle = below, alpha = a.sobel.keeps_alpha ? values[1] : opaque;
     }
 }
 
@@ -71,13 +75,23 @@ GPUBOX_DEVICE void load_channel(const GpuboxRidgeArgs &a, const int *rows, int c
 #pragma unroll
         for (int i = 0; i < LOADS; i++)
             values[i] = gpubox_sample_load(row_at(a.source, rows[i]), TYPE, sample);
+        if (a.ridge.opaque != 0.0f) {
+            const uint32_t alpha = (column + 1) * a.source.channels - 1;
+#pragma unroll
+            for (int i = 0; i < LOADS; i++)
+                values[i] = gpubox_over_white(
+                    values[i], gpubox_sample_load(row_at(a.source, rows[i]), TYPE, alpha),
+                    a.ridge.opaque);
+        }
 #pragma unroll
         for (int i = 0; i < LOADS; i++)
             to[i * COLUMNS] = values[i] * a.ridge.scale;
     } else {
 #pragma unroll 1
         for (int i = 0; i < LOADS; i++)
-            to[i * COLUMNS] = load_sample(a.source, TYPE, rows[i], column, channel) * a.ridge.scale;
+            to[i * COLUMNS] =
+                load_sample(a.source, TYPE, rows[i], column, channel, a.ridge.opaque) *
+                a.ridge.scale;
     }
 }
 } // namespace ridge
@@ -96,7 +110,8 @@ GPUBOX_KERNEL(ridges, GpuboxRidgeArgs, GPUBOX_RIDGE_THREADS, 4)
         rows[threadIdx.x] = gpubox_axis_index(&a.source.y, a.target.y + top - 2 + (int)threadIdx.x);
 
     float square[OWNED] = {}, dx[OWNED] = {}, dy[OWNED] = {};
-    for (int channel = 0; channel < a.source.channels; channel++) {
+    const int colours = a.source.channels - (a.ridge.opaque != 0.0f);
+    for (int channel = 0; channel < colours; channel++) {
         __syncthreads();
         float *to = samples + 1 + band * LOADS * COLUMNS + lane;
         if (a.source.type == GPUBOX_U8)

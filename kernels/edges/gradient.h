@@ -40,14 +40,22 @@ GPUBOX_INLINE float gpubox_turns(float x, float y)
     return turns == 1.0f ? 0.0f : turns;
 }
 
-/* ---- Sobel: one measure of each colour's gradient; alpha passes unchanged ---- */
+/* Both passes see the picture over white paper. This takes a colour that is weighted by alpha, and
+ * leaves that of an opaque pixel exactly as it is. */
+GPUBOX_INLINE float gpubox_over_white(float weighted, float alpha, float opaque)
+{
+    return weighted + (opaque - alpha);
+}
+
+/* ---- Sobel: one measure of each colour's gradient ---- */
 
 enum { GPUBOX_SOBEL_MAGNITUDE, GPUBOX_SOBEL_X, GPUBOX_SOBEL_Y, GPUBOX_SOBEL_DIRECTION };
 
 typedef struct {
     int32_t colours, output;
     float gain, offset;
-    float limit; /* saturate to 0..limit, unless 0 */
+    float limit;         /* saturate to 0..limit, unless 0 */
+    int32_t keeps_alpha; /* otherwise the target is opaque */
 } GpuboxSobel;
 
 GPUBOX_INLINE float gpubox_sobel_value(GpuboxSobel sobel, int32_t output, float dx, float dy)
@@ -74,7 +82,7 @@ typedef struct {
 /* ---- Ridge: the pixels whose gradient is stronger than their neighbours' across the edge ----
  *
  * Samples are multiplied by `scale`, into 8-bit levels. A pixel's gradient is that of its first
- * strongest channel, and outside the plane there is none. Sectors and ties are as in OpenCV, whose
+ * strongest colour, and outside the plane there is none. Sectors and ties are as in OpenCV, whose
  * integer arithmetic this equals for whole levels.
  *
  * The target is u8. Its first channel is the strength, which is 0 off the ridges. A second, if
@@ -92,6 +100,7 @@ enum {
 
 typedef struct {
     float scale;
+    float opaque; /* 0 without alpha */
     int32_t has_thresholds;
     float low, high; /* squared */
 } GpuboxRidge;

@@ -1,6 +1,7 @@
 /* The ops that make a mask of edges. Their items are the mask's words. */
 #pragma once
 
+#include "kernels/common/alpha.h"
 #include "kernels/common/mask.h"
 #include "kernels/common/op.h"
 #include "kernels/edges/gradient.h"
@@ -34,7 +35,8 @@ typedef struct {
     GpuboxSource source;
     GpuboxMask mask;
     int32_t colours;
-    int32_t ink; /* lit pixels are those with no ink instead */
+    int32_t ink;         /* lit pixels are those with no ink instead */
+    int32_t heeds_alpha; /* no transparent pixel is lit */
     int32_t stops_at_gray;
     float range;
 } GpuboxLitArgs;
@@ -57,14 +59,15 @@ GPUBOX_COUNTING_OP_ITEM(lit_pixels, GpuboxLitArgs)
         }
     } else {
         for (int i = 0; i < count; i++) {
-            uint32_t any = 0;
+            uint32_t any = 0, hidden = 0;
             for (int c = 0; c < source->channels; c++) {
                 const float value = gpubox_sample_load(row, source->type,
                                                        (int64_t)(left + i) * source->channels + c);
                 any |= c < a->colours && value > 0.0f;
+                hidden |= c >= a->colours && a->heeds_alpha && !gpubox_is_visible(value);
                 gray |= value != a->range && (value != 0.0f || c >= a->colours);
             }
-            lit |= (any ^ (uint32_t)a->ink) << i;
+            lit |= ((any ^ (uint32_t)a->ink) & ~hidden) << i;
         }
     }
     a->mask.words[item] = lit;

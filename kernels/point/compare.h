@@ -1,5 +1,6 @@
 /* The compare pass: what to make of the difference between a pixel and its side plane's, which is
- * a float average of its surroundings. Alpha passes unchanged. */
+ * a float average of its surroundings. Alpha passes unchanged. Thresholds judge both as they look
+ * on paper. */
 #pragma once
 
 #include "kernels/common/pixel.h"
@@ -18,6 +19,7 @@ typedef struct {
      */
     float shares[GPUBOX_PASS_CHANNELS];
     float light[GPUBOX_PASS_CHANNELS], dark[GPUBOX_PASS_CHANNELS];
+    GpuboxWeighting paper; /* unless this is 0, `light` shows through what is transparent */
 } GpuboxCompare;
 
 GPUBOX_INLINE float gpubox_sharpen(const GpuboxCompare *op, float value, float average)
@@ -28,17 +30,34 @@ GPUBOX_INLINE float gpubox_sharpen(const GpuboxCompare *op, float value, float a
     return op->limit != 0.0f ? gpubox_saturate(sharp, op->limit) : sharp;
 }
 
+/* Exactly the sample itself where the pixel is opaque. */
+GPUBOX_INLINE float gpubox_on_paper(const GpuboxCompare *op, int32_t channels, const float *pixel,
+                                    int32_t channel)
+{
+    if (channels == 1 || op->paper.opaque == 0.0f)
+        return pixel[channel];
+    const float weight = gpubox_weight(pixel[channels - 1], op->paper);
+    return fmaf(pixel[channel], weight, op->light[channel] * (1.0f - weight));
+}
+
+GPUBOX_INLINE float gpubox_brighter_by(const GpuboxCompare *op, int32_t channels,
+                                       const float *pixel, const float *average, int32_t channel)
+{
+    return op->shares[channel] * (gpubox_on_paper(op, channels, pixel, channel) -
+                                  gpubox_on_paper(op, channels, average, channel));
+}
+
 GPUBOX_INLINE void gpubox_compare(const GpuboxCompare *op, int32_t mode, int32_t channels,
                                   float *pixel, const float *average)
 {
     float brightness = 0.0f;
     for (int c = 0; c < channels && mode == GPUBOX_COMPARE_PIXELS; c++) {
         if (c < op->colours)
-            brightness += op->shares[c] * (pixel[c] - average[c]);
+            brightness += gpubox_brighter_by(op, channels, pixel, average, c);
     }
     for (int c = 0; c < channels; c++) {
         if (mode == GPUBOX_COMPARE_CHANNELS)
-            brightness = op->shares[c] * (pixel[c] - average[c]);
+            brightness = gpubox_brighter_by(op, channels, pixel, average, c);
         const float level = brightness > op->threshold ? op->light[c] : op->dark[c];
         const float result =
             mode == GPUBOX_COMPARE_SHARPEN ? gpubox_sharpen(op, pixel[c], average[c]) : level;

@@ -29,7 +29,8 @@ typedef struct {
     float *to;
     int32_t colours;
     float offset, weights[GPUBOX_PASS_CHANNELS];
-    float min_alpha; /* if there is a channel after the colours */
+    GpuboxWeighting weighting; /* if there is a channel after the colours */
+    int32_t on_paper;          /* white shows through; otherwise what is mostly clear is missing */
 } GpuboxDemonsGray;
 
 GPUBOX_DEMONS_POINT(gray, GpuboxDemonsGray)
@@ -39,8 +40,14 @@ GPUBOX_DEMONS_POINT(gray, GpuboxDemonsGray)
     float level = a->offset;
     for (int c = 0; c < a->colours; c++)
         level += a->weights[c] * gpubox_sample_load(row, a->from.type, first + c);
-    const int shows = a->colours == a->from.channels ||
-                      gpubox_sample_load(row, a->from.type, first + a->colours) >= a->min_alpha;
+    int shows = 1;
+    if (a->colours < a->from.channels) {
+        const float weight =
+            gpubox_weight(gpubox_sample_load(row, a->from.type, first + a->colours), a->weighting);
+        shows = a->on_paper || weight >= 0.5f;
+        if (a->on_paper)
+            level = fmaf(level, weight, 255.0f * (1.0f - weight));
+    }
     a->to[p.index] = shows ? gpubox_demons_usable(level) : gpubox_missing();
 }
 

@@ -1,6 +1,7 @@
 /* The pictures that Demons makes of its field. */
 #pragma once
 
+#include "kernels/common/alpha.h"
 #include "kernels/edges/gradient.h"
 #include "kernels/register/demons_levels.h"
 
@@ -40,6 +41,8 @@ GPUBOX_INLINE void gpubox_resample_taps(const GpuboxDemonsResample *a, int axes,
     float sums[GPUBOX_PASS_CHANNELS] = {0, 0, 0, 0, 0}, alpha = 0, own_alpha = 0;
     for (int c = 0; c < GPUBOX_PASS_CHANNELS; c++)
         own_alpha = c == channels - 1 ? pixel[c] : own_alpha;
+    for (int c = 0; c < GPUBOX_PASS_CHANNELS && has_alpha && !gpubox_is_visible(own_alpha); c++)
+        pixel[c] = 0.0f;
 
     for (int line = 0; line < (axes == 3 ? taps * taps : taps); line++) {
         const int j = first + line % taps, k = first + line / taps;

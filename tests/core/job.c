@@ -111,6 +111,54 @@ static void test_bad_outputs(void)
     assert_is_result(source, target);
 }
 
+static void test_outputs_that_overlap(void)
+{
+    g_autoptr(Picture) source = make_input();
+    g_autoptr(Picture) target = picture_new(source->format);
+    const GpuboxImage input = picture_as_image(source), output = picture_as_image(target);
+    g_autoptr(GpuboxJob) job = make_job("cpu", (GpuboxImage[]){input, input}, 2, NULL);
+    assert_outputs_refused(job, (GpuboxImage[]){output, output}, 2, "another's pixels");
+    g_assert_true(picture_is_blank_outside(target, (GpuboxRect){0}));
+}
+
+static void test_preconditions(void)
+{
+    g_autoptr(Picture) picture = make_input();
+    const GpuboxImage image = picture_as_image(picture);
+    g_autoptr(GpuboxJob) job = make_job("cpu", &image, 1, NULL);
+    g_autoptr(GpuboxSettings) settings = gpubox_settings_new();
+    const GpuboxRect rect = {0, 0, 1, 1};
+    size_t count = 0;
+    ASSERT_PRECONDITION(gpubox_filter_find(NULL, NULL));
+    ASSERT_PRECONDITION(gpubox_format_get_pixel_size(NULL));
+    ASSERT_PRECONDITION(gpubox_settings_set(NULL, "threads", "1", NULL));
+    ASSERT_PRECONDITION(gpubox_settings_set(settings, NULL, "1", NULL));
+    ASSERT_PRECONDITION(gpubox_settings_set(settings, "threads", NULL, NULL));
+    ASSERT_PRECONDITION((gpubox_settings_limit_threads(NULL, 1), FALSE));
+    ASSERT_PRECONDITION(gpubox_job_new(NULL, NULL, &image, 1, NULL));
+    ASSERT_PRECONDITION(make_job("cpu", NULL, 1, NULL));
+    ASSERT_PRECONDITION(gpubox_job_get_output_format(NULL, 0));
+    ASSERT_PRECONDITION(gpubox_job_set_region(NULL, 0, &rect, NULL));
+    ASSERT_PRECONDITION(gpubox_job_set_region(job, 0, NULL, NULL));
+    ASSERT_PRECONDITION(gpubox_job_set_mask(NULL, 0, &image, NULL));
+    ASSERT_PRECONDITION(gpubox_job_set_mask(job, 0, NULL, NULL));
+    ASSERT_PRECONDITION(gpubox_job_get_input_region(NULL, 0).width);
+    ASSERT_PRECONDITION(gpubox_job_get_affected_region(job, 0, NULL).width);
+    ASSERT_PRECONDITION((gpubox_job_set_progress(NULL, NULL, NULL), FALSE));
+    ASSERT_PRECONDITION((gpubox_job_expect_more(NULL, 1), FALSE));
+    ASSERT_PRECONDITION((gpubox_job_keep_fields(NULL, TRUE), FALSE));
+    ASSERT_PRECONDITION(gpubox_job_run(NULL, &image, 1, NULL));
+    ASSERT_PRECONDITION(gpubox_job_run(job, NULL, 1, NULL));
+    ASSERT_PRECONDITION(gpubox_job_get_result(NULL, 0));
+    ASSERT_PRECONDITION(!isnan(gpubox_job_get_chosen(job, 0, NULL)));
+    ASSERT_PRECONDITION(gpubox_job_get_shapes(NULL, 0, &count));
+    ASSERT_PRECONDITION(gpubox_job_get_shapes(job, 0, NULL));
+    ASSERT_PRECONDITION(gpubox_job_get_matrix(NULL, 0));
+    ASSERT_PRECONDITION(gpubox_job_get_field(NULL, 0));
+    ASSERT_PRECONDITION(gpubox_job_get_report(NULL));
+    ASSERT_PRECONDITION(gpubox_job_describe_device(NULL));
+}
+
 static void test_bad_regions(void)
 {
     static const GpuboxRect regions[] = {
@@ -319,6 +367,8 @@ int main(int argc, char **argv)
     machine_init(&argc, &argv);
     g_test_add_func("/job/bad-inputs", test_bad_inputs);
     g_test_add_func("/job/bad-outputs", test_bad_outputs);
+    g_test_add_func("/job/outputs-that-overlap", test_outputs_that_overlap);
+    g_test_add_func("/job/preconditions", test_preconditions);
     g_test_add_func("/job/bad-regions", test_bad_regions);
     g_test_add_func("/job/input-region", test_input_region);
     g_test_add_func("/job/affected-region", test_affected_region);

@@ -6,6 +6,7 @@ harness = static_library(
   'harness/alignment.c',
   'harness/averaging.c',
   'harness/check.c',
+  'harness/examples.c',
   'harness/machine.c',
   'harness/picture.c',
   'harness/random.c',
@@ -15,6 +16,14 @@ harness = static_library(
   'harness/thirion.c',
   'harness/strip.c',
   include_directories: harness_include,
+  dependencies: harness_deps,
+)
+
+list_examples = executable(
+  'list-examples',
+  'list-examples.c',
+  include_directories: harness_include,
+  link_with: harness,
   dependencies: harness_deps,
 )
 
@@ -30,11 +39,13 @@ endif
 
 foreach path : [
   'chains',
+  'content',
   'driver',
   'job',
   'large',
   'limits',
   'parser',
+  'registry',
   'same-bytes',
   'settings',
   'stopping',

@@ -391,13 +391,6 @@ static void test_steps(void)
     assert_means(slice, "gaussian 2 edge=wrap median 3");
 }
 
-#define ASSERT_PRECONDITION(call)                                                                  \
-    do {                                                                                           \
-        g_test_expect_message(NULL, G_LOG_LEVEL_CRITICAL, "*assertion*failed*");                   \
-        g_assert_false(call);                                                                      \
-        g_test_assert_expected_messages();                                                         \
-    } while (0)
-
 static void test_preconditions(void)
 {
     g_autoptr(GpuboxChain) chain = parse("box");

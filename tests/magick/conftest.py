@@ -1,10 +1,11 @@
-import re
+import os
+import subprocess
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import CHAINS, Host, process  # noqa: E402
+from harness import Example, Host  # noqa: E402
 
 
 @pytest.fixture
@@ -28,10 +29,11 @@ def rounding(host):
     return 1 if host.hdri else 0
 
 
-@pytest.fixture
-def filters(host):
-    """The name of each filter in the registry."""
-    listing = host.text("xc:", *process("help"), "null:")
-    names = re.findall(r"^ *([a-z-]+)  +[A-Z]", listing, re.MULTILINE)
-    assert {"box", "hough-circles", *CHAINS} <= set(names)
-    return names
+@pytest.fixture(scope="session")
+def filters():
+    """An example of each filter in the registry, by name, made from its descriptor."""
+    listing = subprocess.check_output([os.environ["GPUBOX_TEST_EXAMPLES"]], text=True)
+    rows = (line.split("\t") for line in listing.splitlines())
+    examples = {chain.split()[0]: Example(chain, count == "2") for count, chain in rows}
+    assert examples["demons"].needs_pair and not examples["box"].needs_pair
+    return examples

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,10 +16,14 @@ LAYOUTS = {
     "CMYK": 4,
     "CMYK_ALPHA": 5,
 }
-# Chains for the filters whose defaults would change nothing, or take long.
-CHAINS = {"add": "add 9", "bilateral": "bilateral 1", "demons": "demons iterations=2"}
-NEED_A_PAIR = {"demons"}
 USUAL_LAYOUT = {1: "GRAYSCALE", 2: "GRAYSCALE_ALPHA", 3: "RGB", 4: "RGB_ALPHA", 5: "CMYK_ALPHA"}
+
+
+class Example(NamedTuple):
+    """A chain, and whether it combines two pictures."""
+
+    chain: str
+    needs_pair: bool = False
 
 
 def format_pam(pixels, layout=None):

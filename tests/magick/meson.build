@@ -21,6 +21,7 @@ foreach variant, folder : magick_modules
 
   env = pytest_env + {
     'GPUBOX_TEST_EMBEDDER': embedder.full_path(),
+    'GPUBOX_TEST_EXAMPLES': list_examples.full_path(),
     'GPUBOX_TEST_MAGICK': program.full_path(),
     'GPUBOX_TEST_MODULE': folder.full_path(),
     'GPUBOX_TEST_MAGICK_DIR': get_option('magick_dir'),
@@ -46,7 +47,7 @@ foreach variant, folder : magick_modules
     pytest_python,
     args: pytest_args + ignored + meson.current_source_dir(),
     env: env,
-    depends: embedder,
+    depends: [embedder, list_examples],
     protocol: 'tap',
     suite: 'magick',
     timeout: 600,

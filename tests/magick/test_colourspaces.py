@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import reference
-from harness import CHAINS, NEED_A_PAIR, assert_near, process, write_pam
+from harness import Example, assert_near, process, write_pam
 
 # A skewed page with rules and a disc, so that the filters which look for things find them.
 RULES = " ".join(f"rectangle 12,{y} 108,{y + 2}" for y in range(12, 50, 9))
@@ -11,11 +11,11 @@ PAGE = ["-size", "120x100", "xc:white", "-fill", "#203060", "-draw", RULES, "-fi
 PAGE += ["-draw", "circle 60,72 76,72", "-distort", "SRT", "4", "-alpha", "off", "-depth", "16"]
 
 
-def results(host, source, chains, space):
+def results(host, source, examples, space):
     """What each chain makes of the file, brought from `space` to sRGB at 8 bits."""
     words = []
-    for chain in chains:
-        moved = ["(", "+clone", "-roll", "+1+0", ")"] if chain.split()[0] in NEED_A_PAIR else []
+    for chain, needs_pair in examples:
+        moved = ["(", "+clone", "-roll", "+1+0", ")"] if needs_pair else []
         words += [
             "(",
             source,
@@ -28,12 +28,12 @@ def results(host, source, chains, space):
             ")",
         ]
     pictures = host.pictures(*words, "-type", "TrueColor", depth=8)
-    return dict(zip(chains, pictures, strict=True))
+    return dict(zip(examples, pictures, strict=True))
 
 
 def assert_agree(host, filters, source, twin, space):
-    chains = [CHAINS.get(name, name) for name in filters]
-    chains += ["gaussian 2 light=linear", "box edge=white", "box edge=black", "add 20%"]
+    more = ["gaussian 2 light=linear", "box edge=white", "box edge=black", "add 20%"]
+    chains = [*filters.values(), *map(Example, more)]
     actual, expected = (results(host, name, chains, space) for name in (source, twin))
     # A pixel on the verge of a threshold may tip either way.
     wrong = {c: (np.abs(actual[c] - expected[c]) > 2).mean() for c in chains}

@@ -9,8 +9,6 @@ import numpy as np
 import pytest
 import reference
 from harness import (
-    CHAINS,
-    NEED_A_PAIR,
     assert_near,
     assert_refused,
     format_pam,
@@ -57,9 +55,9 @@ def test_options_run_in_their_order(host, words):
 
 def test_every_filter_gives_what_magick_gives(host, filters):
     pixels = host.picture("rose:").astype(host.sample)
-    for name in filters:
-        pages = [pixels, np.roll(pixels, 1, 1)] if name in NEED_A_PAIR else [pixels]
-        words = ["-flip", *process(CHAINS.get(name, name)), "-negate", "-resize", "60%"]
+    for chain, needs_pair in filters.values():
+        pages = [pixels, np.roll(pixels, 1, 1)] if needs_pair else [pixels]
+        words = ["-flip", *process(chain), "-negate", "-resize", "60%"]
         assert_mogrify_equals_magick(host, words, [pages])
 
 

@@ -10,11 +10,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import reference
-from harness import CHAINS, NEED_A_PAIR, Host, process, spread
+from harness import Host, process, spread
 
 PLAIN = ["-evaluate", "multiply", 1, "-strip", "+repage"]
 # %# is a hash of the samples, which version 6 takes at the image's depth.
 DEEP = ["-depth", 32]
+# The layout of a file shows in a corner of it, and many filters take long on the whole.
+CORNER = ["-crop", "80x64+0+0"]
 # ImageMagick 7 reads seven channels from this, which is more than some filters take.
 BANDS = "shapes_hyper.tif"
 # Floats far above 1, which only an HDRI build can hold.
@@ -66,7 +68,7 @@ def files(public_files, tmp_path_factory):
 
 def trim(host):
     """One variant takes the large files whole. A corner of each keeps the others' sweeps short."""
-    return [] if host.version == 7 and not host.hdri else ["-crop", "80x64+0+0"]
+    return [] if host.version == 7 and not host.hdri else CORNER
 
 
 def write_twins(host, *inputs):
@@ -76,17 +78,17 @@ def write_twins(host, *inputs):
     assert all(kind.startswith("DirectClass") for kind in kinds)
 
 
-def apply_to_copies(name, count):
+def apply_to_copies(example, count):
     """Options that print a line for each of `count` images: its size, pixels and findings."""
-    run = [*process(CHAINS.get(name, name)), *DEEP, "-write", "info:-", "-delete", "0--1", ")"]
-    if name not in NEED_A_PAIR:
+    run = [*process(example.chain), *DEEP, "-write", "info:-", "-delete", "0--1", ")"]
+    if not example.needs_pair:
         return ["(", "-clone", "0--1", *run]
     moved = ["(", "+clone", "-roll", "+1+0", ")", "+swap"]
     return [word for index in range(count) for word in ["(", "-clone", index, *moved, *run]]
 
 
-def describe(host, inputs, names, count):
-    options = [word for name in names for word in apply_to_copies(name, count)]
+def describe(host, inputs, examples, count):
+    options = [word for example in examples for word in apply_to_copies(example, count)]
     done = host.attempt(
         "-quiet", "-format", "%wx%h %# %[gpubox:result]\f", *inputs, *options, "null:"
     )
@@ -95,14 +97,14 @@ def describe(host, inputs, names, count):
 
 def test_every_file_equals_its_twin_in_every_filter(host, files, filters):
     refused = [BANDS] * (host.version == 7) + [HEIGHTS] * (not host.hdri)
-    inputs = [*(path for path in files if path.name not in refused), *trim(host)]
+    inputs = [*(path for path in files if path.name not in refused), *CORNER]
     write_twins(host, *inputs)
     pictures = host.text("-quiet", *inputs, *DEEP, "-format", "%f[%s] %#\n", "info:").splitlines()
     cases = [(name, *picture.split()) for name in filters for picture in pictures]
 
-    status, errors, actual = describe(host, inputs, filters, len(pictures))
+    status, errors, actual = describe(host, inputs, filters.values(), len(pictures))
     assert (status, errors) == (0, "")
-    expected = describe(host, ["twins.mpc"], filters, len(pictures))[2]
+    expected = describe(host, ["twins.mpc"], filters.values(), len(pictures))[2]
     rows = list(zip(cases, actual, expected, strict=True))
     assert [case[:2] for case, ours, twin in rows if ours != twin] == []
     assert {name for (name, _, before), ours, _ in rows if before not in ours} == set(filters)
@@ -114,12 +116,12 @@ def test_many_channels_equal_their_twin_or_are_refused(host, public_files, filte
     inputs = [public_files / "tiff" / BANDS]
     write_twins(host, *inputs)
     accepted = []
-    for name in filters:
-        status, errors, actual = describe(host, inputs, [name], 1)
+    for name, example in filters.items():
+        status, errors, actual = describe(host, inputs, [example], 1)
         if status:
             assert "channels" in errors
         else:
-            assert actual == describe(host, ["twins.mpc"], [name], 1)[2], name
+            assert actual == describe(host, ["twins.mpc"], [example], 1)[2], name
             accepted.append(name)
     assert {"box", "gaussian", "add", "median"} <= set(accepted)
 

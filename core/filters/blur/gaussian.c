@@ -68,8 +68,8 @@ static const GpuboxParam max_error = {
 static const GpuboxParam max_radius = {
     .name = "max-radius",
     .label = N_("Maximum radius"),
-    .help = N_("Where the discrete kernel is cut off. As in ITK, the default cuts it short above "
-               "sigma 12."),
+    .help = N_("Where the discrete kernel is cut off. When it is left out, the kernel is as long "
+               "as the maximum error needs. ITK's default is 32."),
     .type = GPUBOX_PARAM_INT,
     .unit = GPUBOX_UNIT_PIXELS,
     .min = 2,
@@ -77,6 +77,7 @@ static const GpuboxParam max_radius = {
     .slider_min = 2,
     .slider_max = 200,
     .initial = 32,
+    .automatic = TRUE,
     .tier = GPUBOX_TIER_ADVANCED,
     .needs = "kernel=discrete",
 };
@@ -108,6 +109,18 @@ static void add_sampled(GpuboxPlan *plan, const GpuboxStep *step, const double *
     gpubox_average_end(plan, linear, first);
 }
 
+/* The bell's tails hold less than the least `max-error` past this many sigmas, and past the few
+ * pixels more that a narrow discrete kernel needs. */
+static const double LONGEST_SIGMAS = 5, SPARE_PIXELS = 8;
+
+static GpuboxDiscrete read_discrete(const GpuboxStep *step, const double *sigmas)
+{
+    const double widest = MAX(MAX(sigmas[GPUBOX_X], sigmas[GPUBOX_Y]), sigmas[GPUBOX_Z]);
+    const double enough = ceil(LONGEST_SIGMAS * widest + SPARE_PIXELS);
+    return (GpuboxDiscrete){gpubox_step_get(step, &max_error),
+                            (int32_t)gpubox_step_get_or(step, &max_radius, enough)};
+}
+
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
 {
     const double sigmas[] = {gpubox_step_get(step, &sigma), gpubox_step_get(step, &sigma_y),
@@ -116,10 +129,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
     if (gpubox_step_get(step, &kernel) == KERNEL_SAMPLED)
         add_sampled(plan, step, sigmas, linear);
     else
-        gpubox_discrete_add(plan, step, sigmas,
-                            (GpuboxDiscrete){gpubox_step_get(step, &max_error),
-                                             (int32_t)gpubox_step_get(step, &max_radius)},
-                            linear);
+        gpubox_discrete_add(plan, step, sigmas, read_discrete(step, sigmas), linear);
     return TRUE;
 }
 

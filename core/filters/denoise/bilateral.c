@@ -1,6 +1,7 @@
 #include "kernels/denoise/bilateral.h"
 #include "filters/common/classes.h"
 #include "filters/point/light.h"
+#include "plan/content.h"
 
 enum { SIGMAS = 3 }; /* the disc's radius */
 
@@ -18,12 +19,14 @@ static const GpuboxParam sigma = {
 static const GpuboxParam range = {
     .name = "range",
     .label = N_("Range"),
-    .help = N_("The standard deviation in colour. Pixels that differ by much more stay apart."),
+    .help = N_("The standard deviation in colour. Pixels that differ by much more stay apart. When "
+               "it is left out, it is 25 levels of the range that the data fills."),
     .type = GPUBOX_PARAM_REAL,
     .unit = GPUBOX_UNIT_LEVELS,
     .max = 65535,
     .slider_max = 100,
     .initial = 25,
+    .automatic = TRUE,
 };
 
 static gboolean launch(GpuboxStream *stream, const GpuboxWork *work, GError **error)
@@ -47,15 +50,14 @@ static float falloff(double deviation)
 
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
 {
-    const double spread = gpubox_step_get(step, &sigma), levels = gpubox_step_get(step, &range);
-    if (spread == 0 || levels == 0)
+    const double spread = gpubox_step_get(step, &sigma),
+                 tone = gpubox_step_levels(plan, step, &range);
+    if (spread == 0 || tone == 0)
         return TRUE;
     plan->joins_channels = step->filter->about.name;
     const int32_t radius = (int32_t)ceil(SIGMAS * spread);
     GpuboxPass pass = gpubox_window_pass(plan, step, &bilateral_pass);
-    GpuboxBilateral filter = {.radius = radius,
-                              .space = falloff(spread),
-                              .tone = falloff(levels * gpubox_plan_range(plan) / 255)};
+    GpuboxBilateral filter = {.radius = radius, .space = falloff(spread), .tone = falloff(tone)};
     for (int32_t dy = 0; dy <= radius; dy++)
         filter.reach[dy] = (uint8_t)sqrt(radius * radius - dy * dy);
     pass.settings = GPUBOX_KEEP(plan, filter);

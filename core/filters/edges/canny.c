@@ -76,7 +76,8 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
     gpubox_edges_claim(&search, &pass, &picture);
     pass.settings = GPUBOX_KEEP(plan, search);
     gpubox_paint_add_mask(plan,
-                          gpubox_plan_add_analysis(plan, &pass, gpubox_edges_mask_bytes(&picture)));
+                          gpubox_plan_add_analysis(plan, &pass, gpubox_edges_mask_bytes(&picture)),
+                          gpubox_paint_keeps_alpha(plan, step));
     return TRUE;
 }
 
@@ -88,9 +89,9 @@ const GpuboxFilterClass gpubox_filter_canny = {
               .help =
                   N_("Finds the edges of the channel that changes most at each pixel, and follows "
                      "each for as long as it stays above the low threshold. Thresholds that are "
-                     "left out are chosen from the picture. Alpha is left alone."),
+                     "left out are chosen from the picture. It sees the picture over white paper."),
               .flags = GPUBOX_FILTER_GLOBAL,
-              .params =
-                  (const GpuboxParam *const[]){&sigma, &low, &high, &gpubox_param_edge, NULL}},
+              .params = (const GpuboxParam *const[]){&sigma, &low, &high, &gpubox_param_edge,
+                                                     &gpubox_param_edges_alpha, NULL}},
     .emit = emit,
 };

@@ -60,7 +60,8 @@ static gboolean choose_thresholds(GpuboxAnalysis *analysis, const GpuboxEdgeSear
     if (!gpubox_analysis_count(analysis, &gpubox_strengths_op, &args->head, histogram,
                                G_N_ELEMENTS(histogram), error))
         return FALSE;
-    const double pixels = (double)args->edges.width * args->edges.height;
+    const double pixels =
+        fmax((1 - search->erased_share) * args->edges.width * args->edges.height, 1);
     const double strongest = magnitude_at_rank(histogram, STRONGEST_LENGTH * sqrt(pixels));
     const double noise = magnitude_at_rank(histogram, NOISE_SHARE * pixels);
     double high = MIN(NOISE_MARGIN * noise, MOST_SHARE * strongest);

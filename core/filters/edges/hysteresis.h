@@ -11,6 +11,7 @@ typedef struct {
     /* Otherwise, a strong edge has at least this share of the picture's strongest, and this
      * magnitude. */
     double share, least;
+    double erased_share;  /* of the plane, whose ridges the caller has taken away */
     size_t weak, parents; /* in the scratch */
 } GpuboxEdgeSearch;
 

@@ -1,6 +1,26 @@
 #include "filters/edges/paint.h"
 
 #include "filters/common/classes.h"
+#include "plan/content.h"
+
+enum { ALPHA_KEEP, ALPHA_OPAQUE };
+
+const GpuboxParam gpubox_param_edges_alpha = {
+    .name = "transparency",
+    .label = N_("Transparency"),
+    .help = N_("Whether the result keeps the picture's alpha, or is opaque and so shows both sides "
+               "of a cut-out's outline. In ImageMagick it is opaque by default."),
+    .type = GPUBOX_PARAM_CHOICE,
+    .choices = (const GpuboxChoice[]){[ALPHA_KEEP] = {"keep", N_("Keep")},
+                                      [ALPHA_OPAQUE] = {"opaque", N_("Opaque")},
+                                      {NULL, NULL}},
+    .tier = GPUBOX_TIER_ADVANCED,
+};
+
+gboolean gpubox_paint_keeps_alpha(const GpuboxPlan *plan, const GpuboxStep *step)
+{
+    return plan->format.alpha && gpubox_step_get(step, &gpubox_param_edges_alpha) == ALPHA_KEEP;
+}
 
 static gboolean launch(GpuboxStream *stream, const GpuboxWork *work, GError **error)
 {
@@ -40,19 +60,21 @@ GpuboxPlane *gpubox_paint_add(GpuboxPlan *plan, int data, GpuboxPaint paint)
     plan->current = data;
     GpuboxPlane *added = gpubox_plan_add(plan, pass);
     *added = target;
+    if (paint.base != GPUBOX_PAINT_OVER)
+        gpubox_plan_repaint(plan);
     return added;
 }
 
-void gpubox_paint_add_mask(GpuboxPlan *plan, int data)
+void gpubox_paint_add_mask(GpuboxPlan *plan, int data, gboolean keeps_alpha)
 {
     const GpuboxPlane picture = *gpubox_plan_plane(plan, plan->current);
-    GpuboxPaint paint =
-        gpubox_paint_new(plan, GPUBOX_PAINT_MASK,
-                         plan->format.alpha ? GPUBOX_PAINT_KEEPS_ALPHA : GPUBOX_PAINT_ALONE);
+    GpuboxPaint paint = gpubox_paint_new(
+        plan, GPUBOX_PAINT_MASK, keeps_alpha ? GPUBOX_PAINT_KEEPS_ALPHA : GPUBOX_PAINT_ALONE);
     paint.pitch = gpubox_mask(NULL, picture.size[GPUBOX_X], picture.size[GPUBOX_Y]).pitch;
     /* Black and white need no more precision than the picture came with, but alpha may. */
     gpubox_paint_add(plan, data, paint)->type =
-        plan->format.alpha ? picture.type : (int32_t)plan->format.sample;
+        keeps_alpha ? picture.type : (int32_t)plan->format.sample;
+    gpubox_plan_mark_two_levels(plan);
 }
 
 gboolean gpubox_paint_is_mask(const GpuboxPlan *plan)

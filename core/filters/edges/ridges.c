@@ -1,6 +1,8 @@
 #include "filters/edges/ridges.h"
 
 #include "filters/common/classes.h"
+#include "filters/point/recolour.h"
+#include "plan/content.h"
 
 /* Fainter steps than this many levels are banding or a JPEG's blocks. */
 static const double FAINTEST_STEP = 4;
@@ -50,7 +52,10 @@ static GpuboxWeighting prepare_weighting(GpuboxPlan *plan, gboolean is_weighted)
 
 int gpubox_ridges_add(GpuboxPlan *plan, GpuboxRidgeRequest request)
 {
-    const int picture = plan->current;
+    /* Given thresholds are in levels of the whole range. */
+    const float range =
+        request.thresholds.has_thresholds ? gpubox_plan_range(plan) : gpubox_plan_data_range(plan);
+    const GpuboxInk ink = gpubox_ink_begin(plan);
     const GpuboxStep *step = request.step ? request.step : &clamped;
     GpuboxPass pass = gpubox_window_pass(plan, step, &ridges_pass);
     const double sigmas[] = {request.sigma, request.sigma};
@@ -64,7 +69,8 @@ int gpubox_ridges_add(GpuboxPlan *plan, GpuboxRidgeRequest request)
     }
 
     /* Exact for what was an 8-bit picture, at any depth. */
-    request.thresholds.scale = (float)(255.0 / gpubox_plan_range(plan));
+    request.thresholds.scale = (float)(255.0 / range);
+    request.thresholds.opaque = gpubox_window_weighting(plan).opaque;
     pass.settings = GPUBOX_KEEP(plan, request.thresholds);
     pass.source.reach[GPUBOX_X] = pass.source.reach[GPUBOX_Y] =
         gpubox_reach_window(2, gpubox_window_edge(step));
@@ -73,7 +79,7 @@ int gpubox_ridges_add(GpuboxPlan *plan, GpuboxRidgeRequest request)
     GpuboxPlane *ridges = gpubox_plan_add(plan, pass);
     ridges->type = GPUBOX_U8;
     ridges->channels = request.has_directions ? 2 : 1;
-    plan->current = picture;
+    gpubox_ink_return(plan, &ink);
     return gpubox_plan_length(plan);
 }
 

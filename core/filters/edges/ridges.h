@@ -18,13 +18,13 @@ typedef struct {
     double sigma;
     gboolean is_weighted;
     gboolean has_directions;
-    GpuboxRidge thresholds; /* its scale is filled in */
+    GpuboxRidge thresholds; /* its scale and `opaque` are filled in */
 } GpuboxRidgeRequest;
 
 int gpubox_ridges_add(GpuboxPlan *plan, GpuboxRidgeRequest request);
 
-/* Halves the picture, weighted by alpha, and leaves the result current. If the source has been
- * smoothed by `before` of its pixels, the result is by `after` of its own. */
+/* Halves the picture, weighted by alpha, and leaves the result current. It must not be CMYK. If the
+ * source has been smoothed by `before` of its pixels, the result is by `after` of its own. */
 int gpubox_ridges_add_half(GpuboxPlan *plan, gboolean is_weighted, double before, double after);
 
 /* A search with automatic thresholds, for ridges that were smoothed by `sigma`. */

@@ -22,28 +22,38 @@ static GpuboxBlockShape shape(const GpuboxWork *work G_GNUC_UNUSED)
     return (GpuboxBlockShape){BLOCK_WIDTH, MIN_ROWS, sizeof(Scratch)};
 }
 
-GPUBOX_INLINE void separate(const float *from, int channels, float scale,
+static int count_colours(const GpuboxWork *work)
+{
+    return work->source.channels - (GPUBOX_SETTINGS(GpuboxRidge, work)->opaque != 0.0f);
+}
+
+GPUBOX_INLINE void separate(const float *from, int channels, int colours, GpuboxRidge ridge,
                             float (*restrict to)[PITCH], int count)
 {
-    for (int i = 0; i < count; i++) {
-        for (int c = 0; c < channels; c++)
-            to[c][i] = from[i * channels + c] * scale;
+    for (int i = 0; i < count; i++, from += channels) {
+        for (int c = 0; c < colours; c++) {
+            const float seen = colours < channels
+                                   ? gpubox_over_white(from[c], from[colours], ridge.opaque)
+                                   : from[c];
+            to[c][i] = seen * ridge.scale;
+        }
     }
 }
 
 static void load_samples(const GpuboxWork *work, int32_t y, float *spare, float (*to)[PITCH])
 {
     const int count = work->target.width + 4, channels = work->source.channels;
-    const float scale = GPUBOX_SETTINGS(GpuboxRidge, work)->scale;
+    const int colours = count_colours(work);
+    const GpuboxRidge ridge = *GPUBOX_SETTINGS(GpuboxRidge, work);
     row_load(&work->source, work->target.x - 2, y, count, spare);
     if (channels == 1)
-        separate(spare, 1, scale, to, count);
-    else if (channels == 3)
-        separate(spare, 3, scale, to, count);
-    else if (channels == 4)
-        separate(spare, 4, scale, to, count);
+        separate(spare, 1, 1, ridge, to, count);
+    else if (channels == 3 && colours == 3)
+        separate(spare, 3, 3, ridge, to, count);
+    else if (channels == 4 && colours == 3)
+        separate(spare, 4, 3, ridge, to, count);
     else
-        separate(spare, channels, scale, to, count);
+        separate(spare, channels, colours, ridge, to, count);
 }
 
 /* gpubox_sobel_x() and gpubox_sobel_y() on vectors, of the channel where they are strongest. */
@@ -135,7 +145,7 @@ static void run(const GpuboxWork *work, void *scratch)
 
         Gradients *below = &s->gradients[newest];
         take_gradients(s->samples[oldest], s->samples[middle], s->samples[newest],
-                       work->source.channels, below, width + 2);
+                       count_colours(work), below, width + 2);
         if ((uint32_t)(target->y + y + 1) >= (uint32_t)work->source.y.size)
             memset(below->square, 0, sizeof below->square);
         if (target->x == 0)

@@ -1,6 +1,9 @@
 #include "filters/common/classes.h"
 #include "filters/common/window.h"
+#include "filters/edges/paint.h"
+#include "filters/point/recolour.h"
 #include "kernels/edges/gradient.h"
+#include "plan/content.h"
 
 static const GpuboxParam output = {
     .name = "output",
@@ -48,13 +51,16 @@ static const double STEP_RESPONSE = 4;
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
 {
     const float range = gpubox_plan_range(plan);
+    const GpuboxInk ink = gpubox_ink_begin(plan);
     GpuboxPass pass = gpubox_window_pass(plan, step, &sobel_pass);
     GpuboxSobel sobel = {.colours = gpubox_plan_colours(plan),
                          .output = (int32_t)gpubox_step_get(step, &output),
                          .gain = (float)(gpubox_step_get(step, &gain) / STEP_RESPONSE),
-                         .limit = gpubox_plan_limit(plan)};
+                         .limit = gpubox_plan_limit(plan),
+                         .keeps_alpha = gpubox_paint_keeps_alpha(plan, step)};
     if (sobel.output == GPUBOX_SOBEL_DIRECTION) {
         sobel.gain = range;
+        gpubox_plan_repaint(plan);
     } else if (sobel.output != GPUBOX_SOBEL_MAGNITUDE) {
         sobel.gain /= 2;
         sobel.offset = range / 2;
@@ -66,6 +72,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
     pass.cpu_cost = 3;
     pass.gpu_cost = 0.005;
     gpubox_plan_add(plan, pass);
+    gpubox_ink_end(plan, &ink, FALSE);
     return TRUE;
 }
 
@@ -74,8 +81,9 @@ const GpuboxFilterClass gpubox_filter_sobel = {
               .label = N_("Sobel Gradient"),
               .category = GPUBOX_CATEGORY_FIND,
               .summary = N_("Show how steeply each colour changes"),
-              .help = N_("Applies the 3 by 3 Sobel operator to each colour channel, with colour "
-                         "weighted by alpha, and leaves alpha alone."),
-              .params = (const GpuboxParam *const[]){&output, &gain, &gpubox_param_edge, NULL}},
+              .help = N_("Applies the 3 by 3 Sobel operator to each colour channel of the picture, "
+                         "as it looks over white paper."),
+              .params = (const GpuboxParam *const[]){&output, &gain, &gpubox_param_edge,
+                                                     &gpubox_param_edges_alpha, NULL}},
     .emit = emit,
 };

@@ -31,6 +31,18 @@ GPUBOX_INLINE void measure(GpuboxSobel sobel, int32_t output, float *const rows[
     }
 }
 
+static void load_on_paper(const GpuboxSource *source, int32_t x, int32_t y, int32_t count,
+                          float *row)
+{
+    const int last = source->channels - 1;
+    const float opaque = source->weighting.opaque;
+    row_load(source, x, y, count, row);
+    for (int32_t i = 0; opaque != 0.0f && i < count; i++, row += source->channels) {
+        for (int c = 0; c < last; c++)
+            row[c] = gpubox_over_white(row[c], row[last], opaque);
+    }
+}
+
 static void run(const GpuboxWork *work, void *scratch)
 {
     const GpuboxSobel sobel = *GPUBOX_SETTINGS(GpuboxSobel, work);
@@ -42,7 +54,7 @@ static void run(const GpuboxWork *work, void *scratch)
     for (int32_t y = -2; y < target->height; y++) {
         float *const rows[] = {ring + (y + 3) % 3 * pitch, ring + (y + 4) % 3 * pitch,
                                ring + (y + 5) % 3 * pitch};
-        row_load(&work->source, target->x - 1, target->y + y + 1, target->width + 2, rows[2]);
+        load_on_paper(&work->source, target->x - 1, target->y + y + 1, target->width + 2, rows[2]);
         if (y < 0)
             continue;
         const PrefetchPair next = prefetch_pair(work, target->y + y + 2, y);
@@ -59,7 +71,7 @@ static void run(const GpuboxWork *work, void *scratch)
                 measure(sobel, GPUBOX_SOBEL_Y, rows, channels, out, i, end);
         }
         for (int i = sobel.colours; sobel.colours < channels && i < samples; i += channels)
-            out[i] = rows[1][i + channels];
+            out[i] = sobel.keeps_alpha ? rows[1][i + channels] : work->source.weighting.opaque;
         row_store(target, y, out);
     }
 }

@@ -7,6 +7,7 @@
 
 #include "base/pool.h"
 #include "filters/common/classes.h"
+#include "filters/hough/interest.h"
 
 GPUBOX_DEFINE_OP(centres, "hough/circles", 4096, 4);
 GPUBOX_DEFINE_OP(search, "hough/circles", 64, 25);
@@ -216,8 +217,9 @@ static gboolean search(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
 }
 
 /* The list comes from the level above, and leaves in this level's pixels. */
-static gboolean analysis_level(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s, int level,
-                               List *list, GError **error)
+static gboolean analysis_level(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
+                               const GpuboxInterest *interest, int level, List *list,
+                               GError **error)
 {
     for (size_t i = 0; i < list->count; i++) {
         GpuboxCircle *circle = &list->circles[i];
@@ -240,7 +242,8 @@ static gboolean analysis_level(GpuboxAnalysis *analysis, const GpuboxCircleAnaly
     const int32_t width = args.ridges.x.size, height = args.ridges.y.size;
     args.edges = gpubox_mask(gpubox_analysis_at(analysis, s->edges), width, height);
     args.votes = gpubox_circles_votes(gpubox_analysis_at(analysis, s->votes), width, height);
-    if (!gpubox_edges_find(analysis, &s->search, &args.ridges, args.edges, error) ||
+    if (!gpubox_interest_find_edges(analysis, interest, s->search, &args.ridges, args.edges,
+                                    error) ||
         !gpubox_analysis_store(analysis, (void *)args.directions, s->vectors, sizeof s->vectors,
                                error) ||
         !refit(analysis, s, args, list, error) ||
@@ -285,11 +288,13 @@ gboolean gpubox_circles_analysis(GpuboxAnalysis *analysis, const void *settings,
     const GpuboxCircleAnalysis *s = settings;
     const GpuboxCounts picture =
         gpubox_circles_votes(analysis->target, s->listing.width, s->listing.height);
-    gboolean ok = s->listing.output != GPUBOX_OUTPUT_ACCUMULATOR ||
-                  gpubox_counts_clear(analysis, picture, error);
+    g_auto(GpuboxInterest) interest = {0};
+    gboolean ok = gpubox_interest_read(analysis, &interest, error) &&
+                  (s->listing.output != GPUBOX_OUTPUT_ACCUMULATOR ||
+                   gpubox_counts_clear(analysis, picture, error));
     List list = {0};
     for (int level = s->levels - 1; ok && level >= 0; level--) {
-        ok = analysis_level(analysis, s, level, &list, error) &&
+        ok = analysis_level(analysis, s, &interest, level, &list, error) &&
              analysis->advance(analysis, 0.95 * ldexp(1, -2 * level), error);
     }
     ok = ok && report(analysis, s, &list, error);

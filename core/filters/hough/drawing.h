@@ -21,9 +21,6 @@ extern const GpuboxParam gpubox_param_text_format, gpubox_param_line_width;
             {NULL, NULL}},                                                                         \
     }
 
-/* The most that `count` may be. */
-enum { GPUBOX_MAX_RECORDS = 100000 };
-
 /* From the step's `count`, `output`, `format` and `line-width`. */
 GpuboxListing gpubox_drawing_listing(const GpuboxPlan *plan, const GpuboxStep *step,
                                      const GpuboxParam *count, const GpuboxParam *output);

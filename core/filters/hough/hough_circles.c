@@ -1,6 +1,7 @@
 #include "filters/edges/ridges.h"
 #include "filters/hough/circles.h"
 #include "filters/hough/drawing.h"
+#include "filters/point/recolour.h"
 
 /* A smaller circle has too few pixels to be told from a square. */
 enum { MIN_RADIUS = 4, MAX_RADIUS = 1000000 };
@@ -72,7 +73,7 @@ static const GpuboxParam count = {
     .max = GPUBOX_MAX_RECORDS,
     .slider_min = 1,
     .slider_max = 500,
-    .initial = 10000,
+    .initial = GPUBOX_MAX_RECORDS,
     .tier = GPUBOX_TIER_ADVANCED,
 };
 
@@ -99,6 +100,7 @@ static gboolean read_radii(const GpuboxStep *step, GpuboxCircleAnalysis *s, GErr
 
 static void add_pyramid(GpuboxPlan *plan, int levels, GpuboxAnalysisPass *analysis)
 {
+    const GpuboxInk ink = gpubox_ink_begin(plan);
     const int picture = plan->current;
     analysis->inputs[0] =
         gpubox_ridges_add(plan, (GpuboxRidgeRequest){.sigma = SIGMA, .has_directions = TRUE});
@@ -114,7 +116,7 @@ static void add_pyramid(GpuboxPlan *plan, int levels, GpuboxAnalysisPass *analys
             plan, (GpuboxRidgeRequest){.is_weighted = TRUE, .has_directions = TRUE});
     }
     analysis->input_count = levels;
-    plan->current = picture;
+    gpubox_ink_return(plan, &ink);
 }
 
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)

@@ -26,7 +26,7 @@ static const GpuboxParam count = {
     .max = GPUBOX_MAX_RECORDS,
     .slider_min = 1,
     .slider_max = 500,
-    .initial = 500,
+    .initial = GPUBOX_MAX_RECORDS,
 };
 
 static const GpuboxParam rho_step = {
@@ -189,6 +189,8 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
     if (s.tracing.segments && !s.refine)
         return gpubox_fail(error, GPUBOX_ERROR_CHAIN,
                            _("hough-lines: segments=true needs refine=true"));
+    /* Canny's edges count even where they have kept a transparent pixel's alpha. */
+    s.heeds_alpha = plan->format.alpha && !gpubox_paint_is_mask(plan);
     if (s.origin == GPUBOX_EDGES_AUTO && gpubox_paint_is_mask(plan))
         s.origin = GPUBOX_EDGES_GIVEN;
 

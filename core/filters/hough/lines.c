@@ -2,12 +2,18 @@
 
 #include <stdlib.h>
 
+#include "filters/hough/interest.h"
 #include "kernels/edges/hysteresis.h"
 
 enum {
     /* Most peaks turn out to be duplicates or clutter. */
     CANDIDATES_PER_LINE = 4,
     MIN_CANDIDATES = 1024,
+    /* For a list without a cap, the search starts with this many peaks. It starts again with more
+     * for as long as they give a line for every few. */
+    FIRST_CANDIDATES = 2000,
+    GROWTH = 4,
+    RICH_CANDIDATES_PER_LINE = 8,
     /* Room for more peaks than are wanted, so that the first bar that is tried usually does. */
     SPARE_PEAKS = 8192,
     /* Cells between a line's own votes and its flanks. */
@@ -19,22 +25,26 @@ static const double PEAK_SHARE = 0.25;
 /* Without a threshold: the share of the best peak that another needs, to be refined and not. */
 static const double REFINED_SHARE = 0.1, RAW_SHARE = 0.5;
 
-static uint32_t count_wanted(const GpuboxLineAnalysis *s)
+/* One peak past the count shows that the list is cut. */
+static uint32_t count_most_wanted(const GpuboxLineAnalysis *s)
 {
     return s->refine ? MAX(CANDIDATES_PER_LINE * s->listing.count, MIN_CANDIDATES)
-                     : s->listing.count;
+                     : s->listing.count + 1;
 }
 
-static uint32_t count_room(const GpuboxLineAnalysis *s)
+/* No two neighbouring cells are both peaks. */
+static uint32_t count_room(const GpuboxLineAnalysis *s, uint32_t wanted)
 {
-    return 2 * count_wanted(s) + SPARE_PEAKS;
+    const int64_t cells = gpubox_sweep_cells(&s->sweep, s->listing.width, s->listing.height);
+    return (uint32_t)MIN(2 * wanted + SPARE_PEAKS, (cells + 1) / 2 * s->sweep.angles);
 }
 
 gboolean gpubox_lines_claim(GpuboxLineAnalysis *settings, GpuboxAnalysisPass *pass,
                             const GpuboxPlane *plane, GError **error)
 {
     settings->edges = gpubox_analysis_claim(pass, gpubox_edges_mask_bytes(plane));
-    settings->peaks = gpubox_analysis_claim(pass, count_room(settings) * sizeof(GpuboxPeak));
+    settings->peaks = gpubox_analysis_claim(
+        pass, count_room(settings, count_most_wanted(settings)) * sizeof(GpuboxPeak));
     if (settings->origin == GPUBOX_EDGES_AUTO)
         settings->lit = gpubox_analysis_claim(pass, gpubox_edges_mask_bytes(plane));
     if (settings->origin != GPUBOX_EDGES_GIVEN)
@@ -51,6 +61,7 @@ static gboolean read_edges(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s
                          .mask = edges,
                          .colours = s->format.channels - (s->format.alpha ? 1 : 0),
                          .ink = s->format.model == GPUBOX_MODEL_CMYK,
+                         .heeds_alpha = s->heeds_alpha,
                          .stops_at_gray = s->origin == GPUBOX_EDGES_AUTO,
                          .range = s->range};
     if (s->origin == GPUBOX_EDGES_AUTO)
@@ -70,16 +81,18 @@ static gboolean read_edges(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s
     return gpubox_analysis_operate(analysis, &gpubox_outline_op, &outline.head, error);
 }
 
-static gboolean get_edges(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s, GpuboxMask edges,
-                          GError **error)
+static gboolean get_edges(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s,
+                          const GpuboxInterest *interest, GpuboxMask edges, GError **error)
 {
     const gboolean has_picture = s->origin != GPUBOX_EDGES_FIND;
     gboolean done = FALSE;
     if (has_picture && !read_edges(analysis, s, edges, &done, error))
         return FALSE;
+    if (done)
+        return gpubox_interest_confine(analysis, interest, edges, error);
     GpuboxSource ridges;
-    return done || (analysis->read(analysis, has_picture ? 1 : 0, &ridges, error) &&
-                    gpubox_edges_find(analysis, &s->search, &ridges, edges, error));
+    return analysis->read(analysis, has_picture ? 1 : 0, &ridges, error) &&
+           gpubox_interest_find_edges(analysis, interest, s->search, &ridges, edges, error);
 }
 
 static int strongest_first(const void *first, const void *second)
@@ -90,12 +103,13 @@ static int strongest_first(const void *first, const void *second)
 
 /* The peaks that may be lines, strongest first. */
 static GpuboxPeak *get_peaks(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s,
-                             GpuboxCounts votes, uint32_t *count, GError **error)
+                             GpuboxCounts votes, uint32_t wanted, uint32_t *count, GError **error)
 {
     const GpuboxListing *listing = &s->listing;
     double least = gpubox_tracing_least(&s->tracing, listing->width, listing->height);
-    GpuboxPeaksArgs args = {
-        .votes = votes, .peaks = gpubox_analysis_at(analysis, s->peaks), .capacity = count_room(s)};
+    GpuboxPeaksArgs args = {.votes = votes,
+                            .peaks = gpubox_analysis_at(analysis, s->peaks),
+                            .capacity = count_room(s, wanted)};
     if (s->refine) {
         const double cells_per_pixel = s->sweep.step / 2 * (G_PI / 180) / s->sweep.rho_step;
         args.flank =
@@ -103,7 +117,7 @@ static GpuboxPeak *get_peaks(GpuboxAnalysis *analysis, const GpuboxLineAnalysis 
         least = ceil(PEAK_SHARE * MIN(least, 1 / cells_per_pixel));
     }
     args.least = gpubox_peak((uint32_t)least, G_MAXUINT32);
-    if (!gpubox_peaks_find(analysis, args, count_wanted(s), count, error))
+    if (!gpubox_peaks_find(analysis, args, wanted, count, error))
         return NULL;
     g_autofree GpuboxPeak *peaks = gpubox_allocate_zeros(*count, sizeof *peaks, error);
     if (!peaks ||
@@ -111,7 +125,7 @@ static GpuboxPeak *get_peaks(GpuboxAnalysis *analysis, const GpuboxLineAnalysis 
         return NULL;
     qsort(peaks, *count, sizeof *peaks, strongest_first);
 
-    *count = MIN(*count, count_wanted(s));
+    *count = MIN(*count, wanted);
     if (!s->tracing.threshold && !s->tracing.segments) {
         const double bar = gpubox_peak_score(peaks[0]) * (s->refine ? REFINED_SHARE : RAW_SHARE);
         while (*count > 0 && gpubox_peak_score(peaks[*count - 1]) < bar)
@@ -120,8 +134,22 @@ static GpuboxPeak *get_peaks(GpuboxAnalysis *analysis, const GpuboxLineAnalysis 
     return g_steal_pointer(&peaks);
 }
 
+/* Moves one end of a line towards the other until it lies in the region of interest. */
+static double move_inside(const GpuboxLine *line, const GpuboxMask *edges,
+                          const GpuboxInterest *interest, double end, double other)
+{
+    const double step = other > end ? 1 : -1;
+    for (int32_t i = 0; i < fabs(other - end); i++) {
+        double x = 0, y = 0;
+        gpubox_line_point(line, end + i * step, &x, &y);
+        if (gpubox_interest_holds(interest, x, y, edges->width, edges->height))
+            return end + i * step;
+    }
+    return end;
+}
+
 static GpuboxRecord record_of(const GpuboxTrace *trace, const GpuboxMask *edges,
-                              gboolean is_segment)
+                              const GpuboxInterest *interest, gboolean is_segment)
 {
     const GpuboxLine *line = &trace->line;
     double from = line->first, to = line->last;
@@ -135,6 +163,8 @@ static GpuboxRecord record_of(const GpuboxTrace *trace, const GpuboxMask *edges,
         if (end - begin >= (to - from) / 2)
             from = begin, to = end;
     }
+    from = move_inside(line, edges, interest, from, to);
+    to = move_inside(line, edges, interest, to, from);
     GpuboxShape shape = {0};
     gpubox_line_point(line, from, &shape.x1, &shape.y1);
     gpubox_line_point(line, to, &shape.x2, &shape.y2);
@@ -149,62 +179,82 @@ static GpuboxRecord record_of(const GpuboxTrace *trace, const GpuboxMask *edges,
 }
 
 static gboolean report(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s,
-                       const GpuboxMask *edges, const GpuboxTrace *traces, size_t count,
-                       GError **error)
+                       const GpuboxMask *edges, const GpuboxInterest *interest,
+                       const GArray *traces, GError **error)
 {
     static const char *const fields[] = {"rho", "theta", "votes", "x1", "y1", "x2", "y2", NULL};
+    const size_t count = traces->len;
     g_autofree GpuboxRecord *records = gpubox_allocate_zeros(count, sizeof *records, error);
     if (!records)
         return FALSE;
     for (size_t i = 0; i < count; i++)
-        records[i] = record_of(&traces[i], edges, s->tracing.segments);
+        records[i] =
+            record_of(&g_array_index(traces, GpuboxTrace, i), edges, interest, s->tracing.segments);
     return gpubox_records_report(analysis, &s->listing, "lines", fields, records, count, error);
 }
 
-static gboolean refine_and_report(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s,
-                                  GpuboxMask edges, GpuboxTrace *candidates, size_t count,
-                                  GError **error)
+/* The lines of the `wanted` strongest peaks, or of `*count` if there are fewer. To be refined,
+ * `edges` must be in host memory. */
+static GArray *get_lines(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s,
+                         const GpuboxMask *edges, GpuboxCounts votes, uint32_t wanted,
+                         uint32_t *count, GError **error)
 {
-    const size_t size = gpubox_mask_words(&edges);
+    g_autofree GpuboxPeak *peaks = get_peaks(analysis, s, votes, wanted, count, error);
+    g_autofree GpuboxTrace *traces =
+        peaks ? gpubox_allocate_zeros(*count, sizeof *traces, error) : NULL;
+    if (!traces)
+        return NULL;
+    const int64_t origin = gpubox_sweep_origin(&s->sweep, edges->width);
+    for (uint32_t i = 0; i < *count; i++) {
+        const int64_t cell = gpubox_peak_cell(peaks[i]), row = cell / votes.width;
+        traces[i].line =
+            gpubox_line_from_polar(edges, (double)(cell % votes.width - origin) * s->sweep.rho_step,
+                                   (double)row * s->sweep.step * (G_PI / 180));
+        traces[i].support.votes = s->refine ? 0 : (int32_t)gpubox_peak_score(peaks[i]);
+        traces[i].rank = i;
+    }
+    if (s->refine)
+        return gpubox_trace_lines(analysis, &s->tracing, edges, traces, *count, error);
+    return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *traces), traces, *count);
+}
+
+static gboolean list_lines(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s,
+                           const GpuboxInterest *interest, GpuboxMask edges, GpuboxCounts votes,
+                           GError **error)
+{
+    const size_t size = s->refine ? gpubox_mask_words(&edges) : 0;
     g_autofree uint32_t *words = gpubox_allocate_zeros(size, sizeof *words, error);
     if (!words || !gpubox_analysis_fetch(analysis, words, edges.words, size * sizeof *words, error))
         return FALSE;
     edges.words = words;
-    g_autoptr(GArray) traces =
-        gpubox_trace_lines(analysis, &s->tracing, &edges, candidates, count, error);
-    return traces && report(analysis, s, &edges, (GpuboxTrace *)traces->data, traces->len, error);
+
+    const uint32_t most = count_most_wanted(s);
+    uint32_t wanted = s->listing.count < GPUBOX_MAX_RECORDS ? most : FIRST_CANDIDATES;
+    for (uint32_t count = 0;; wanted = MIN(GROWTH * wanted, most)) {
+        g_autoptr(GArray) lines = get_lines(analysis, s, &edges, votes, wanted, &count, error);
+        if (!lines)
+            return FALSE;
+        if (count < wanted || wanted == most || RICH_CANDIDATES_PER_LINE * lines->len < wanted)
+            return report(analysis, s, &edges, interest, lines, error);
+    }
 }
 
 gboolean gpubox_lines_analysis(GpuboxAnalysis *analysis, const void *settings, GError **error)
 {
-    const GpuboxLineAnalysis *s = settings;
+    GpuboxLineAnalysis s = *(const GpuboxLineAnalysis *)settings;
     const GpuboxMask edges =
-        gpubox_mask(gpubox_analysis_at(analysis, s->edges), s->listing.width, s->listing.height);
+        gpubox_mask(gpubox_analysis_at(analysis, s.edges), s.listing.width, s.listing.height);
+    g_auto(GpuboxInterest) interest = {0};
     GpuboxCounts votes;
-    if (!get_edges(analysis, s, edges, error) ||
-        !gpubox_accumulator_fill(analysis, &s->accumulator, &s->sweep, edges, &votes, error))
+    if (!gpubox_interest_read(analysis, &interest, error) ||
+        !get_edges(analysis, &s, &interest, edges, error) ||
+        !gpubox_accumulator_fill(analysis, &s.accumulator, &s.sweep, edges, &votes, error))
         return FALSE;
     const GpuboxCounts picture = {analysis->target, votes.width, votes.height};
-    if (s->listing.output == GPUBOX_OUTPUT_ACCUMULATOR &&
+    if (s.listing.output == GPUBOX_OUTPUT_ACCUMULATOR &&
         (!gpubox_counts_clear(analysis, picture, error) ||
          !gpubox_counts_show(analysis, picture, votes, 0, error)))
         return FALSE;
-
-    uint32_t count = 0;
-    g_autofree GpuboxPeak *peaks = get_peaks(analysis, s, votes, &count, error);
-    g_autofree GpuboxTrace *traces =
-        peaks ? gpubox_allocate_zeros(count, sizeof *traces, error) : NULL;
-    if (!traces)
-        return FALSE;
-    const int64_t origin = gpubox_sweep_origin(&s->sweep, edges.width);
-    for (uint32_t i = 0; i < count; i++) {
-        const int64_t cell = gpubox_peak_cell(peaks[i]), row = cell / votes.width;
-        traces[i].line = gpubox_line_from_polar(
-            &edges, (double)(cell % votes.width - origin) * s->sweep.rho_step,
-            (double)row * s->sweep.step * (G_PI / 180));
-        traces[i].support.votes = s->refine ? 0 : (int32_t)gpubox_peak_score(peaks[i]);
-        traces[i].rank = i;
-    }
-    return s->refine ? refine_and_report(analysis, s, edges, traces, count, error)
-                     : report(analysis, s, &edges, traces, count, error);
+    s.tracing.erased_share = interest.erased_share;
+    return list_lines(analysis, &s, &interest, edges, votes, error);
 }

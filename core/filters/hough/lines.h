@@ -14,6 +14,7 @@ typedef struct {
     GpuboxListing listing;
     GpuboxEdgesOrigin origin;
     GpuboxFormat format;
+    gboolean heeds_alpha; /* a transparent pixel is no given edge */
     float range;
     GpuboxEdgeSearch search;
     GpuboxSweep sweep;

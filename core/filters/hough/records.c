@@ -36,7 +36,7 @@ void gpubox_records_append_number(GString *text, double value)
 }
 
 static void append_json(GString *text, const char *name, const char *const *fields,
-                        const GpuboxRecord *records, size_t count)
+                        const GpuboxRecord *records, size_t count, gboolean is_cut)
 {
     g_string_append_printf(text, "{\"%s\": [", name);
     for (size_t i = 0; i < count; i++) {
@@ -47,7 +47,7 @@ static void append_json(GString *text, const char *name, const char *const *fiel
         }
         g_string_append_c(text, '}');
     }
-    g_string_append(text, "]}");
+    g_string_append(text, is_cut ? "], \"truncated\": true}" : "]}");
 }
 
 static void append_csv(GString *text, const char *const *fields, const GpuboxRecord *records,
@@ -71,7 +71,7 @@ static void append_attribute(GString *text, const char *name, double value)
 }
 
 static void append_svg(GString *text, const GpuboxListing *listing, const GpuboxRecord *records,
-                       size_t count)
+                       size_t count, gboolean is_cut)
 {
     /* SVG's whole numbers are the pixels' corners, so the view starts half a pixel early. */
     g_string_append_printf(text,
@@ -79,7 +79,7 @@ static void append_svg(GString *text, const GpuboxListing *listing, const Gpubox
                            "viewBox=\"-0.5 -0.5 %d %d\" fill=\"none\" stroke=\"red\"",
                            listing->width, listing->height, listing->width, listing->height);
     append_attribute(text, "stroke-width", listing->line_width);
-    g_string_append(text, ">\n");
+    g_string_append(text, is_cut ? " data-truncated=\"true\">\n" : ">\n");
     for (size_t i = 0; i < count; i++) {
         const GpuboxShape *shape = &records[i].shape;
         const gboolean round = shape->radius > 0;
@@ -120,7 +120,11 @@ gboolean gpubox_records_report(GpuboxAnalysis *analysis, const GpuboxListing *li
                                const char *name, const char *const *fields,
                                const GpuboxRecord *records, size_t count, GError **error)
 {
+    const gboolean is_cut = count > listing->count;
     count = MIN(count, listing->count);
+    if (is_cut && count == GPUBOX_MAX_RECORDS)
+        analysis->warn(analysis,
+                       _("more was found than a list can hold, so it has the strongest only"));
     GpuboxShape *shapes = gpubox_allocate_zeros(count, sizeof *shapes, error);
     if (!shapes)
         return FALSE;
@@ -133,11 +137,11 @@ gboolean gpubox_records_report(GpuboxAnalysis *analysis, const GpuboxListing *li
 
     GString *text = g_string_new(NULL);
     if (listing->format == GPUBOX_FORMAT_JSON)
-        append_json(text, name, fields, records, count);
+        append_json(text, name, fields, records, count, is_cut);
     else if (listing->format == GPUBOX_FORMAT_CSV)
         append_csv(text, fields, records, count);
     else
-        append_svg(text, listing, records, count);
+        append_svg(text, listing, records, count, is_cut);
     gpubox_findings_clear(analysis->findings);
     analysis->findings->text = g_string_free(text, FALSE);
     analysis->findings->shapes = shapes;

@@ -13,6 +13,9 @@ typedef enum {
     GPUBOX_OUTPUT_NONE,
 } GpuboxOutput;
 
+/* The most that `count` may be, and its default. */
+enum { GPUBOX_MAX_RECORDS = 100000 };
+
 /* What the user wants of the list. */
 typedef struct {
     int32_t width, height; /* of the picture */
@@ -33,7 +36,8 @@ typedef struct {
 size_t gpubox_listing_bytes(const GpuboxListing *listing);
 
 /* Makes the records the analysis's findings, and puts strokes in its target if they are to be
- * painted. `fields` ends with NULL. */
+ * painted. `fields` ends with NULL. If there are more than the listing's count, the text says so.
+ */
 gboolean gpubox_records_report(GpuboxAnalysis *analysis, const GpuboxListing *listing,
                                const char *name, const char *const *fields,
                                const GpuboxRecord *records, size_t count, GError **error);

@@ -27,7 +27,7 @@ int32_t gpubox_tracing_least(const GpuboxTracing *tracing, int32_t width, int32_
         return tracing->threshold;
     if (tracing->segments)
         return (int32_t)ceil(LENGTH_SHARE * tracing->min_length);
-    return (int32_t)MAX(SIDE_SHARE * sqrt((double)width * height), FEWEST);
+    return (int32_t)MAX(SIDE_SHARE * sqrt((1 - tracing->erased_share) * width * height), FEWEST);
 }
 
 static int32_t merit_of(const GpuboxTracing *tracing, GpuboxSupport support)

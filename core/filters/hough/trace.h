@@ -16,6 +16,7 @@ typedef struct {
     double min_distance;
     gboolean segments;
     double min_length, max_gap;
+    double erased_share; /* of the picture, in which no line is looked for */
 } GpuboxTracing;
 
 /* The fewest votes that a line can have and be reported. */

@@ -1,6 +1,8 @@
 #include "filters/edges/ridges.h"
 #include "filters/page/skew.h"
+#include "filters/point/recolour.h"
 #include "filters/resample/rotate.h"
+#include "plan/content.h"
 
 static const GpuboxParam max_angle = {
     .name = "max-angle",
@@ -89,9 +91,12 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
                                .input_count = 1};
     if (!gpubox_ridges_begin(plan, step, error) || !gpubox_skew_claim(&s, &pass, &picture, error))
         return FALSE;
+    const gboolean has_two_levels = gpubox_plan_has_two_levels(plan);
     pass.inputs[0] = gpubox_ridges_add(plan, (GpuboxRidgeRequest){.sigma = SIGMA});
     pass.settings = GPUBOX_KEEP(plan, s);
     add_rotation(plan, step, gpubox_plan_add_analysis(plan, &pass, sizeof(GpuboxTurn)));
+    if (has_two_levels)
+        gpubox_two_levels_add(plan);
     return TRUE;
 }
 
@@ -102,7 +107,8 @@ const GpuboxFilterClass gpubox_filter_deskew = {
               .summary = N_("Straighten a scanned page"),
               .help =
                   N_("Measures the angle of a page's text and rules to a tenth of a degree, and "
-                     "turns the page back with bicubic interpolation. The size stays the same. A "
+                     "turns the page back with bicubic interpolation. The size stays the same, and "
+                     "a black and white page stays so. A "
                      "picture that is straight, or has no clear angle, is left as it is."),
               .flags = GPUBOX_FILTER_GLOBAL | GPUBOX_FILTER_REPORTS | GPUBOX_FILTER_MOVES,
               .params = (const GpuboxParam *const[]){&max_angle, &min_confidence,

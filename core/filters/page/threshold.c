@@ -2,6 +2,8 @@
 
 #include "filters/blur/box.h"
 #include "filters/point/compare.h"
+#include "filters/point/recolour.h"
+#include "plan/content.h"
 
 enum { CHANNELS_TOGETHER, CHANNELS_APART };
 
@@ -21,7 +23,8 @@ static const GpuboxParam radius = {
 static const GpuboxParam offset = {
     .name = "offset",
     .label = N_("Offset"),
-    .help = N_("How much darker than its surroundings a pixel must be to turn black."),
+    .help = N_("How much darker than its surroundings a pixel must be to turn black. When it is "
+               "left out, it is 5% of the range that the data fills."),
     .type = GPUBOX_PARAM_REAL,
     .unit = GPUBOX_UNIT_LEVELS,
     .min = -255,
@@ -29,6 +32,7 @@ static const GpuboxParam offset = {
     .slider_min = -50,
     .slider_max = 50,
     .initial = 12.75,
+    .automatic = TRUE,
 };
 
 static const GpuboxParam channels = {
@@ -43,35 +47,43 @@ static const GpuboxParam channels = {
     .tier = GPUBOX_TIER_ADVANCED,
 };
 
-static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
+static void add_passes(GpuboxPlan *plan, const GpuboxStep *step, gboolean apart, double margin)
 {
-    /* Rec. 709 luma; each ink takes away its colour's share, and black takes all. */
-    static const float shares[][GPUBOX_PASS_CHANNELS] = {
-        [GPUBOX_MODEL_GRAY] = {1},
-        [GPUBOX_MODEL_RGB] = {0.2126f, 0.7152f, 0.0722f},
-        [GPUBOX_MODEL_CMYK] = {-0.2126f, -0.7152f, -0.0722f, -1}};
-    const GpuboxModel model = plan->format.model;
-    const gboolean ink = model == GPUBOX_MODEL_CMYK;
-    const gboolean apart =
-        model == GPUBOX_MODEL_BANDS || gpubox_step_get(step, &channels) == CHANNELS_APART;
+    static const float luma[GPUBOX_PASS_CHANNELS] = {0.2126f, 0.7152f, 0.0722f}; /* Rec. 709 */
+    const gboolean ink = plan->format.model == GPUBOX_MODEL_CMYK;
+    const gboolean by_luma = !apart && plan->format.model == GPUBOX_MODEL_RGB;
     const float range = gpubox_plan_range(plan);
     /* Integers often lie exactly on the threshold, as a flat area does with no offset. The mean is
      * a rounded float, whose last bits must not decide such a tie. */
     const double tie = plan->format.sample == GPUBOX_SAMPLE_F32 ? 0 : 4 * FLT_EPSILON;
 
     GpuboxCompare compare = {.mode = apart ? GPUBOX_COMPARE_CHANNELS : GPUBOX_COMPARE_PIXELS,
-                             .threshold =
-                                 (float)((tie - gpubox_step_get(step, &offset) / 255) * range)};
+                             .threshold = (float)(tie * range - margin),
+                             .paper = gpubox_window_weighting(plan)};
     for (int c = 0; c < GPUBOX_PASS_CHANNELS; c++) {
-        compare.shares[c] = !apart ? shares[model][c] : ink ? -1.0f : 1.0f;
+        compare.shares[c] = by_luma ? luma[c] : ink ? -1.0f : 1.0f;
         compare.light[c] = ink ? 0.0f : range;
-        compare.dark[c] = ink && (apart || c == 3) ? range : 0.0f;
+        compare.dark[c] = ink ? range : 0.0f;
     }
 
     const int original = plan->current;
     const int32_t reach = (int32_t)gpubox_step_get(step, &radius);
     gpubox_box_add(plan, step, (int32_t[]){reach, reach, 0}, FALSE);
     gpubox_compare_add(plan, original, compare);
+}
+
+static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
+{
+    const double margin = gpubox_step_levels(plan, step, &offset);
+    if (plan->format.model == GPUBOX_MODEL_BANDS ||
+        gpubox_step_get(step, &channels) == CHANNELS_APART) {
+        add_passes(plan, step, TRUE, margin);
+    } else {
+        const GpuboxInk ink = gpubox_ink_begin(plan);
+        add_passes(plan, step, FALSE, margin);
+        gpubox_ink_end(plan, &ink, FALSE);
+    }
+    gpubox_plan_mark_two_levels(plan);
     return TRUE;
 }
 
@@ -82,7 +94,8 @@ const GpuboxFilterClass gpubox_filter_threshold = {
               .summary = N_("Make a scan black and white under uneven light"),
               .help =
                   N_("Gives white where a pixel is above the mean of the square around it, less "
-                     "the offset, and black elsewhere. Alpha is left alone."),
+                     "the offset, and black elsewhere. It sees the picture over white paper, and "
+                     "leaves alpha alone."),
               .params = (const GpuboxParam *const[]){&radius, &offset, &channels,
                                                      &gpubox_param_edge, NULL}},
     .emit = emit,

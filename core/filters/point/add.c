@@ -1,4 +1,5 @@
 #include "filters/point/point.h"
+#include "filters/point/recolour.h"
 
 static const GpuboxParam value = {
     .name = "value",
@@ -17,12 +18,15 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
     const float range = gpubox_plan_range(plan);
     double offset = gpubox_step_get(step, &value) * range / 255;
     /* From integers to integers, rounding here is exact, which a sum in float is not. */
-    if (plan->is_last && gpubox_plan_plane(plan, plan->current)->type != GPUBOX_F32)
+    if (plan->is_last && gpubox_plan_plane(plan, plan->current)->type != GPUBOX_F32 &&
+        plan->format.model != GPUBOX_MODEL_CMYK)
         offset = floor(offset + 0.5);
     if (offset == 0)
         return TRUE;
+    const GpuboxInk ink = gpubox_ink_begin(plan);
     gpubox_point_add(plan,
                      (GpuboxPoint){.offset = (float)offset, .limit = gpubox_plan_limit(plan)});
+    gpubox_ink_end(plan, &ink, TRUE);
     return TRUE;
 }
 

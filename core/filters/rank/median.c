@@ -1,3 +1,4 @@
+#include "filters/rank/bleed.h"
 #include "filters/rank/rank.h"
 #include "filters/rank/selection.h"
 
@@ -76,7 +77,10 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
     const double general = type == GPUBOX_U8 ? 0.04 + 0.0008 * rank.radius_x
                                              : 0.05 * bytes + 0.005 * rank.radius_x + 1e-5 * count;
     pass.gpu_cost = network ? bytes * 0.001 * rank.radius_x : general;
+    const int32_t margin =
+        gpubox_bleed_begin(plan, step, rank.radius_x, rank.radius_y, rank.rank == count - 1);
     gpubox_plan_add(plan, pass)->type = type;
+    gpubox_bleed_end(plan, margin);
     return TRUE;
 }
 
@@ -87,7 +91,8 @@ const GpuboxFilterClass gpubox_filter_median = {
               .summary = N_("Remove specks and noise, and keep edges"),
               .help = N_("Replaces each sample with the median, or another percentile, of the "
                          "rectangle around it. The result is exact at every depth. Each channel, "
-                         "alpha too, is filtered on its own. NaN counts as the greatest value."),
+                         "alpha too, is filtered on its own, and transparent pixels take the "
+                         "colour of the nearest visible one. NaN counts as the greatest value."),
               .params = (const GpuboxParam *const[]){&radius, &radius_y, &percentile,
                                                      &gpubox_param_edge, NULL}},
     .emit = emit,

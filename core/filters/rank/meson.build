@@ -1,4 +1,5 @@
 family += ['bitplane.cu']
+family += ['bleed.c', 'bleed_cpu.c', 'bleed.cu']
 family += ['histogram_cpu.c', 'histogram.cu']
 family += ['keys_cpu.c']
 family += ['median.c']

@@ -215,7 +215,7 @@ static GpuboxDemonsGray describe_gray(const GpuboxPlan *plan)
     const double range = gpubox_plan_range(plan);
     GpuboxDemonsGray gray = {.colours = gpubox_plan_colours(plan),
                              .offset = model == GPUBOX_MODEL_CMYK ? 255 : 0,
-                             .min_alpha = (float)(range / 2)};
+                             .weighting = gpubox_window_weighting(plan)};
     for (int c = 0; c < gray.colours; c++) {
         const double share = model == GPUBOX_MODEL_RGB    ? luma[c]
                              : model == GPUBOX_MODEL_CMYK ? -luma[c]

@@ -126,6 +126,20 @@ static void warn(const GpuboxAlignment *alignment)
     }
 }
 
+/* Ink on transparency has one brightness, and its shapes are all in alpha. So if what is opaque
+ * proves blank, both pictures are laid on white paper. */
+static gboolean align(GpuboxAnalysis *analysis, const GpuboxDemonsAnalysis *s,
+                      GpuboxDemonsGray grays[2], GpuboxAlignment *alignment, GError **error)
+{
+    if (!gpubox_align(analysis, &s->align, grays, alignment, error))
+        return FALSE;
+    if (s->gray.weighting.opaque == 0.0f ||
+        !(alignment->blank[GPUBOX_FIXED] || alignment->blank[GPUBOX_MOVING]))
+        return TRUE;
+    grays[GPUBOX_FIXED].on_paper = grays[GPUBOX_MOVING].on_paper = TRUE;
+    return gpubox_align(analysis, &s->align, grays, alignment, error);
+}
+
 gboolean gpubox_demons_analysis(GpuboxAnalysis *analysis, const void *settings, GError **error)
 {
     const GpuboxDemonsAnalysis *s = settings;
@@ -138,7 +152,7 @@ gboolean gpubox_demons_analysis(GpuboxAnalysis *analysis, const void *settings, 
                                                    stack.slice_stride, stack.type, stack.channels};
     grays[GPUBOX_MOVING].from.pixels += depth * stack.slice_stride;
     GpuboxAlignment alignment;
-    if (!gpubox_align(analysis, &s->align, grays, &alignment, error) ||
+    if (!align(analysis, s, grays, &alignment, error) ||
         !show(s, &alignment, grays[GPUBOX_MOVING].from, error) ||
         (analysis->keep_fields && !keep_field(&alignment.flow, error)))
         return FALSE;

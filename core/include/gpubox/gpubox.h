@@ -294,6 +294,12 @@ GPUBOX_API GpuboxRect gpubox_job_get_input_region(const GpuboxJob *job, size_t i
 GPUBOX_API GpuboxRect gpubox_job_get_affected_region(const GpuboxJob *job, size_t index,
                                                      const GpuboxRect *changed);
 
+/* Has filters with GPUBOX_FILTER_TRACES look only where `mask` is 128 or more, as for a selection.
+ * What they find keeps the picture's coordinates. The mask is 8-bit gray at the size of input
+ * `index`, and must outlive the job's last run. It protects no pixel from being written. */
+GPUBOX_API gboolean gpubox_job_set_mask(GpuboxJob *job, size_t index, const GpuboxImage *mask,
+                                        GError **error);
+
 /* Called on the thread that runs the job, with a fraction that rises to 1. FALSE cancels. */
 typedef gboolean (*GpuboxProgressFunc)(void *data, double fraction);
 GPUBOX_API void gpubox_job_set_progress(GpuboxJob *job, GpuboxProgressFunc progress, void *data);
@@ -303,9 +309,9 @@ GPUBOX_API void gpubox_job_set_progress(GpuboxJob *job, GpuboxProgressFunc progr
  * Without this, it starts the GPU once past runs would have repaid it. */
 GPUBOX_API void gpubox_job_expect_more(GpuboxJob *job, size_t runs);
 
-/* Fills the outputs, which must not overlap the inputs, and returns when they are complete. The
- * list is as long as the inputs', and a reference's entry is ignored. After a failure their
- * contents are undefined and the inputs are intact. A job may run again. */
+/* Fills the outputs, which must not overlap each other or the inputs, and returns when they are
+ * complete. The list is as long as the inputs', and a reference's entry is ignored. After a failure
+ * their contents are undefined and the inputs are intact. A job may run again. */
 GPUBOX_API gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count,
                                    GError **error);
 

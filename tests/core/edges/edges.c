@@ -22,10 +22,10 @@ static void take_gradient(const Picture *picture, Edge edge, int64_t x, int64_t 
     gradient[0] = gradient[1] = 0;
     for (int j = -1; j <= 1; j++) {
         for (int i = -1; i <= 1; i++) {
-            double value = sample_at(picture, edge, x + i, y + j, channel);
-            if (format->alpha)
-                value *= sample_at(picture, edge, x + i, y + j, format->channels - 1) /
-                         format_get_range(format);
+            double pixel[GPUBOX_MAX_CHANNELS] = {0};
+            for (int c = 0; c < format->channels; c++)
+                pixel[c] = sample_at(picture, edge, x + i, y + j, c);
+            const double value = pixel_get_seen(format, pixel, channel) * format_get_range(format);
             gradient[0] += value * i * (j ? 1 : 2);
             gradient[1] += value * j * (i ? 1 : 2);
         }
@@ -40,16 +40,21 @@ static void test_sobel_reference(void)
             picture_new_noise(format_random(random_int(1, 300), random_int(1, 40)));
         const int output = random_int(0, 3);
         const Edge edge = edge_random();
+        const gboolean keeps = random_one_in(2);
         g_autofree char *chain =
-            g_strdup_printf("sobel output=%s edge=%s", outputs[output], edge_get_name(edge));
+            g_strdup_printf("sobel output=%s edge=%s transparency=%s", outputs[output],
+                            edge_get_name(edge), keeps ? "keep" : "opaque");
         g_autoptr(Run) run = check_parity(chain, input);
+        /* The registry's tests compare the inks of the result with RGB's. */
+        if (input->format.model == GPUBOX_MODEL_CMYK)
+            continue;
 
         const double range = format_get_range(&input->format);
         const gboolean whole = input->format.sample != GPUBOX_SAMPLE_F32;
         FOR_EACH_SAMPLE (input->format, x, y, c) {
             const double actual = picture_get(run->output, x, y, c);
             if (format_is_alpha(&input->format, c)) {
-                g_assert_cmpfloat(actual, ==, picture_get(input, x, y, c));
+                g_assert_cmpfloat(actual, ==, keeps ? picture_get(input, x, y, c) : range);
                 continue;
             }
             double g[2];

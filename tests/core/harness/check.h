@@ -6,6 +6,14 @@
 #include "run.h"
 #include "steps.h"
 
+/* The call logs a critical message, and gives FALSE, 0 or NULL. */
+#define ASSERT_PRECONDITION(call)                                                                  \
+    do {                                                                                           \
+        g_test_expect_message(NULL, G_LOG_LEVEL_CRITICAL, "*assertion*failed*");                   \
+        g_assert_false(call);                                                                      \
+        g_test_assert_expected_messages();                                                         \
+    } while (0)
+
 /* Each back end gives exactly `expected`. */
 void check_gives(const char *chain, const Picture *input, const Picture *expected);
 /* The same, for an output that has the input's format. `values` holds every sample. */

@@ -216,3 +216,13 @@ char *reference_find_difference(const Reference *reference, const Picture *actua
     }
     return NULL;
 }
+
+double pixel_get_seen(const GpuboxFormat *format, const double *pixel, int colour)
+{
+    const double range = format_get_range(format);
+    double light = pixel[colour] / range;
+    if (format->model == GPUBOX_MODEL_CMYK)
+        light = (1 - light) * (1 - pixel[3] / range);
+    const double alpha = format->alpha ? pixel[format->channels - 1] / range : 1;
+    return alpha * light + (1 - alpha);
+}

@@ -19,6 +19,10 @@ int64_t edge_map(Edge edge, int64_t index, int64_t size);
 /* One sample of the colour outside. */
 double edge_get_sample(Edge edge, const GpuboxFormat *format, int channel);
 
+/* A colour of a pixel as it looks over white paper, as a share of white. For CMYK, the colours are
+ * red, green and blue. */
+double pixel_get_seen(const GpuboxFormat *format, const double *pixel, int colour);
+
 /* The share of the range by which float arithmetic may miss. */
 #define FLOAT_TOLERANCE 5e-5
 

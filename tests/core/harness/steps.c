@@ -145,6 +145,7 @@ static void apply_add(const Step *step, Reference *reference)
 {
     const GpuboxFormat *format = &reference->format;
     const double range = format_get_range(format);
+    g_assert_cmpint(format->model, !=, GPUBOX_MODEL_CMYK);
     FOR_EACH_SAMPLE (*format, x, y, c) {
         if (format_is_alpha(format, c))
             continue;

@@ -45,11 +45,27 @@ static void test_floats_are_not_clamped(void)
     check_gives_values("add -50%", input, (const double[]){-0.25, 2.5});
 }
 
+/* Gray in black, gray in the other inks, gray in both, and red. Each gains a fifth of white in
+ * light, and keeps its way of printing gray. */
+static void test_brightens_inks(void)
+{
+    g_autoptr(Picture) input = picture_new_from(
+        format_make(4, 1, GPUBOX_SAMPLE_U8, GPUBOX_MODEL_CMYK, FALSE),
+        (const double[]){0, 0, 0, 153, 153, 153, 153, 0, 102, 102, 102, 85, 0, 255, 255, 0});
+    check_gives_values(
+        "add 20%", input,
+        (const double[]){0, 0, 0, 102, 102, 102, 102, 0, 58, 58, 58, 57, 0, 204, 204, 0});
+}
+
 static void test_random(void)
 {
     FOR_RANDOM_CASES (80) {
         g_autoptr(Picture) input = picture_new_for_reach(0, 0);
-        check_step(step_add(random_int(-255000, 255000) / 1000.0), input);
+        const Step step = step_add(random_int(-255000, 255000) / 1000.0);
+        if (input->format.model == GPUBOX_MODEL_CMYK)
+            run_free(check_parity(step.text, input));
+        else
+            check_step(step, input);
     }
 }
 
@@ -60,6 +76,7 @@ int main(int argc, char **argv)
     g_test_add_func("/add/rounding", test_rounding);
     g_test_add_func("/add/saturates-and-spares-alpha", test_saturates_and_spares_alpha);
     g_test_add_func("/add/floats-are-not-clamped", test_floats_are_not_clamped);
+    g_test_add_func("/add/brightens-inks", test_brightens_inks);
     g_test_add_func("/add/random", test_random);
     return g_test_run();
 }

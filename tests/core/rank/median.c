@@ -13,23 +13,61 @@ static int compare_samples(const void *left, const void *right)
     return a == b ? !!signbit(b) - !!signbit(a) : a < b ? -1 : 1;
 }
 
+static double get_sample(const Picture *input, int64_t x, int64_t y, int channel, Edge edge)
+{
+    const GpuboxFormat *format = &input->format;
+    const int64_t column = edge_map(edge, x, format->width),
+                  row = edge_map(edge, y, format->height);
+    return column < format->width && row < format->height ? picture_get(input, column, row, channel)
+                                                          : edge_get_sample(edge, format, channel);
+}
+
+static gboolean is_hidden(const Picture *input, int64_t x, int64_t y, Edge edge)
+{
+    return input->format.alpha && !(get_sample(input, x, y, input->format.channels - 1, edge) > 0);
+}
+
+/* The colour of the nearest visible pixel of the picture, within twice the radii; or 0. */
+static double borrow_colour(const Picture *input, int64_t x, int64_t y, int channel, int radius_x,
+                            int radius_y, Edge edge)
+{
+    const Edge beyond = edge == EDGE_WRAP ? EDGE_WRAP : EDGE_TRANSPARENT;
+    if (edge == EDGE_CLAMP || edge == EDGE_MIRROR) {
+        x = edge_map(edge, x, input->format.width);
+        y = edge_map(edge, y, input->format.height);
+    }
+    double colour = 0;
+    for (int j = -2 * radius_y, least = G_MAXINT; j <= 2 * radius_y; j++) {
+        for (int i = -2 * radius_x; i <= 2 * radius_x; i++) {
+            if (i * i + j * j < least && !is_hidden(input, x + i, y + j, beyond)) {
+                least = i * i + j * j;
+                colour = get_sample(input, x + i, y + j, channel, beyond);
+            }
+        }
+    }
+    return colour;
+}
+
 static double sort_window(const Picture *input, int64_t x, int64_t y, int channel, int radius_x,
                           int radius_y, double percentile, Edge edge)
 {
     const GpuboxFormat *format = &input->format;
     g_autofree double *window = g_new(double, (2 * (size_t)radius_x + 1) * (2 * radius_y + 1));
+    const long last = (2L * radius_x + 1) * (2 * radius_y + 1) - 1;
+    const long rank = lround(percentile * (double)last / 100);
     size_t count = 0;
     for (int64_t j = y - radius_y; j <= y + radius_y; j++) {
         for (int64_t i = x - radius_x; i <= x + radius_x; i++) {
-            const int64_t column = edge_map(edge, i, format->width),
-                          row = edge_map(edge, j, format->height);
-            window[count++] = column < format->width && row < format->height
-                                  ? picture_get(input, column, row, channel)
-                                  : edge_get_sample(edge, format, channel);
+            if (format_is_alpha(format, channel) || !is_hidden(input, i, j, edge))
+                window[count++] = get_sample(input, i, j, channel, edge);
+            else if (rank == last)
+                window[count++] = 0;
+            else
+                window[count++] = borrow_colour(input, i, j, channel, radius_x, radius_y, edge);
         }
     }
     qsort(window, count, sizeof *window, compare_samples);
-    return window[lround(percentile * (double)(count - 1) / 100)];
+    return window[rank];
 }
 
 /* Every run must agree everywhere. Sorting checks all samples, or random ones if that is too slow.
@@ -45,12 +83,16 @@ static void check_against_sort(const Picture *input, int radius_x, int radius_y,
 
     const GpuboxFormat *format = &input->format;
     const int total = (int)(format->width * format->height * format->channels);
-    const int affordable =
-        MAX(SORTED_VALUES / ((2 * radius_x + 1) * (2 * radius_y + 1)), MIN_SAMPLES);
+    const int window = (2 * radius_x + 1) * (2 * radius_y + 1);
+    /* Each transparent pixel of a window takes a search of its own. */
+    const int affordable = format->alpha ? MAX(10 * SORTED_VALUES / window / window, 3)
+                                         : MAX(SORTED_VALUES / window, MIN_SAMPLES);
     for (int n = 0; n < MIN(total, affordable); n++) {
         const int i = total <= affordable ? n : random_int(0, total - 1);
         const int c = i % format->channels, x = (int)(i / format->channels % format->width),
                   y = (int)(i / format->channels / format->width);
+        if (!format_is_alpha(format, c) && is_hidden(run->output, x, y, edge))
+            continue;
         const double expected = sort_window(input, x, y, c, radius_x, radius_y, percentile, edge);
         const double actual = picture_get(run->output, x, y, c);
         if (compare_samples(&actual, &expected) != 0)
@@ -81,6 +123,40 @@ static void test_known_answers(void)
     check_gives_values("median 1 radius-y=0 percentile=100%", input,
                        (double[]){2, 3, 3, 100, 100, 100, 8, 9, 9});
     check_gives("median 0", input, input);
+}
+
+/* Red, blue, and transparent pixels whose colour is black, in blocks of any size. */
+static Picture *make_red_and_blue(GpuboxSample sample, int block)
+{
+    const GpuboxFormat format = format_make(40, 30, sample, GPUBOX_MODEL_RGB, TRUE);
+    Picture *picture = picture_new(format);
+    int kinds[30][40];
+    FOR_EACH_SAMPLE (format, x, y, c) {
+        if (c == 0)
+            kinds[y][x] =
+                x % block || y % block ? kinds[y - y % block][x - x % block] : random_int(0, 2);
+        const gboolean full = kinds[y][x] != 1 && (c == kinds[y][x] || c == 3);
+        picture_set(picture, x, y, c, full * format_get_range(&format));
+    }
+    return picture;
+}
+
+static void test_invents_no_colour(void)
+{
+    FOR_RANDOM_CASES (18) {
+        g_autoptr(Picture) input = make_red_and_blue(case_ % 3, random_int(1, 9));
+        const int radius = (int)random_scale(1, 12);
+        const Edge edge = random_one_in(2) ? EDGE_TRANSPARENT : random_int(EDGE_CLAMP, EDGE_WRAP);
+        check_against_sort(input, radius, radius, random_percentile(), edge);
+        g_autofree char *chain = g_strdup_printf("median %d edge=%s", radius, edge_get_name(edge));
+        g_autoptr(Run) run = run_chain(chain, input, (RunOptions){.backend = "cpu"});
+        FOR_EACH_SAMPLE (input->format, x, y, c) {
+            if (c == 3 && picture_get(run->output, x, y, c) > 0)
+                g_assert_cmpfloat(picture_get(run->output, x, y, 0) +
+                                      picture_get(run->output, x, y, 2),
+                                  ==, format_get_range(&input->format));
+        }
+    }
 }
 
 static void test_flat(void)
@@ -283,6 +359,7 @@ int main(int argc, char **argv)
     machine_init(&argc, &argv);
     g_test_add_func("/median/keeps-to-the-budget", test_keeps_to_the_budget);
     g_test_add_func("/median/known-answers", test_known_answers);
+    g_test_add_func("/median/invents-no-colour", test_invents_no_colour);
     g_test_add_func("/median/flat", test_flat);
     g_test_add_func("/median/large-counts", test_large_counts);
     g_test_add_func("/median/networks", test_networks);

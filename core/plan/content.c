@@ -1,0 +1,44 @@
+#include "plan/content.h"
+
+float gpubox_plan_data_range(GpuboxPlan *plan)
+{
+    if (plan->is_repainted || plan->format.sample == GPUBOX_SAMPLE_U8)
+        return gpubox_plan_range(plan);
+    plan->questions |= GPUBOX_ASKS_SHARE;
+    return plan->content.share * gpubox_plan_range(plan);
+}
+
+double gpubox_step_levels(GpuboxPlan *plan, const GpuboxStep *step, const GpuboxParam *param)
+{
+    const double range = gpubox_plan_range(plan);
+    const gboolean is_given = !isnan(gpubox_step_get_or(step, param, NAN));
+    const double share = is_given ? 1 : gpubox_plan_data_range(plan) / range;
+    return gpubox_plan_choose(plan, step, param, share * param->initial) * range / 255;
+}
+
+void gpubox_plan_repaint(GpuboxPlan *plan)
+{
+    plan->is_repainted = TRUE;
+}
+
+gboolean gpubox_plan_is_all_visible(GpuboxPlan *plan)
+{
+    if (!plan->format.alpha || plan->current != 0)
+        return !plan->format.alpha;
+    plan->questions |= GPUBOX_ASKS_ALL_VISIBLE;
+    return plan->content.all_visible;
+}
+
+gboolean gpubox_plan_has_two_levels(GpuboxPlan *plan)
+{
+    if (plan->current != 0)
+        return plan->current == plan->two_level_plane;
+    plan->questions |= GPUBOX_ASKS_TWO_LEVELS;
+    return plan->content.two_levels;
+}
+
+void gpubox_plan_mark_two_levels(GpuboxPlan *plan)
+{
+    plan->two_level_plane = plan->current;
+    gpubox_plan_repaint(plan);
+}
