@@ -35,6 +35,7 @@ subdir('core/filters')
 subdir('kernels')
 subdir('core')
 subdir('magick-module')
+subdir('core/cli/run')
 subdir('gimp-plugin')
 subdir('po')
 

@@ -80,6 +80,14 @@ Image *gpubox_host_read(ImageInfo *info, const char *name, ExceptionInfo *except
 #endif
 }
 
+gboolean gpubox_host_write(const ImageInfo *info, Image *images, const char *name,
+                           ExceptionInfo *exception)
+{
+    gboolean written = WriteImages(info, images, name, exception) != MagickFalse;
+    gpubox_host_gather_messages(images, exception);
+    return written && exception->severity < ErrorException;
+}
+
 void gpubox_host_gather_messages(G_GNUC_UNUSED Image *images,
                                  G_GNUC_UNUSED ExceptionInfo *exception)
 {

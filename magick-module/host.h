@@ -61,6 +61,10 @@ gboolean gpubox_host_find_file(const char *name, struct stat *file, char **path)
 /* Reads all that `name` stands for on a command line. */
 Image *gpubox_host_read(ImageInfo *info, const char *name, ExceptionInfo *exception);
 
+/* Writes all the images to `name`. Returns whether that went without an error. */
+gboolean gpubox_host_write(const ImageInfo *info, Image *images, const char *name,
+                           ExceptionInfo *exception);
+
 /* Moves to `exception` the messages that version 6 leaves with `images`, which may be NULL. */
 void gpubox_host_gather_messages(Image *images, ExceptionInfo *exception);
 

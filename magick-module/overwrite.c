@@ -2,6 +2,8 @@
  * may store the name, and may make several files of it, such as a-0.png and a-1.png. */
 #include "overwrite.h"
 
+#include "attributes.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -17,9 +19,7 @@ static gboolean write_images(ImageInfo *info, Image *images, const char *format,
                              ExceptionInfo *exception)
 {
     g_autofree char *name = g_strconcat(format, *format ? ":" : "", path, NULL);
-    gboolean written = WriteImages(info, images, name, exception) != MagickFalse;
-    gpubox_host_gather_messages(images, exception);
-    return written && exception->severity < ErrorException;
+    return gpubox_host_write(info, images, name, exception);
 }
 
 /* Renaming would replace what writing could not. */
@@ -31,32 +31,35 @@ static gboolean check_path(const char *path, GError **error)
 }
 
 /* Version 7.1.1 loses the error if the last part of a file finds no room. A file that was cut short
- * for that reason cannot grow by a byte either. Returns FALSE with errno set. */
-static gboolean had_room(const char *draft)
+ * for that reason cannot grow by a byte either. */
+static gboolean had_room(int draft)
+{
+    off_t size = lseek(draft, 0, SEEK_END);
+    return size >= 0 && write(draft, "", 1) == 1 && ftruncate(draft, size) == 0;
+}
+
+/* Returns FALSE with errno set. */
+static gboolean finish_draft(const char *draft, const char *path)
 {
     int descriptor = open(draft, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor < 0)
         return FALSE;
-    off_t size = lseek(descriptor, 0, SEEK_END);
-    gboolean grew = size >= 0 && write(descriptor, "", 1) == 1 &&
-                    ftruncate(descriptor, size) == 0 && fsync(descriptor) == 0;
+    gboolean whole = had_room(descriptor) && fsync(descriptor) == 0;
     int reason = errno;
+    gpubox_attributes_inherit(descriptor, path);
     close(descriptor);
     errno = reason;
-    return grew;
+    return whole;
 }
 
-/* `times` may be NULL. Some file systems have no modes or times, which is no reason to fail. */
+/* `times` may be NULL. Some file systems have no times, which is no reason to fail. */
 static gboolean move_into_place(const char *draft, const char *path, const struct timespec *times,
                                 GError **error)
 {
-    struct stat old;
     if (!check_path(path, error))
         return FALSE;
-    if (!had_room(draft))
+    if (!finish_draft(draft, path))
         return fail(path, g_strerror(errno), error);
-    if (stat(path, &old) == 0)
-        (void)chmod(draft, old.st_mode & 0777);
     if (times)
         (void)utimensat(AT_FDCWD, draft, times, 0);
     return rename(draft, path) == 0 || fail(path, g_strerror(errno), error);

@@ -8,6 +8,7 @@
 #define _(text) gpubox_translate(text) /* NOLINT(bugprone-reserved-identifier) */
 #define N_(text) text
 
+gboolean gpubox_cli_run(char **words, GError **error);
 gboolean gpubox_cli_info(char **words, GError **error);
 gboolean gpubox_cli_check(char **words, GError **error);
 gboolean gpubox_cli_reference(char **words, GError **error);

@@ -1,12 +1,11 @@
 /* The `gpubox` command. Exits with 0 on success, 1 on failure, and 2 for a mistake in its use. */
 #include "commands.h"
+#include "options.h"
 
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { EXIT_USAGE = 2 };
 
 typedef struct {
     const char *name, *arguments, *summary;
@@ -34,6 +33,10 @@ static gboolean run_help(char **words, GError **error)
         print_usage(stdout);
         return TRUE;
     }
+    if (g_str_equal(words[0], "run")) {
+        gpubox_options_print_help();
+        return TRUE;
+    }
     const GpuboxFilter *filter = gpubox_filter_find(words[0], error);
     return filter && print_help(filter);
 }
@@ -45,6 +48,8 @@ static gboolean run_version(G_GNUC_UNUSED char **words, G_GNUC_UNUSED GError **e
 }
 
 static const Command commands[] = {
+    {"run", "CHAIN INPUT...", N_("filter files and folders; see gpubox run --help"), G_MAXUINT,
+     gpubox_cli_run},
     {"list", "", N_("list the filters"), 0, run_list},
     {"help", "[FILTER]", N_("describe a filter and its parameters"), 1, run_help},
     {"info", "", N_("show the CPU, the GPUs, and which programs can use gpubox"), 0,
@@ -61,7 +66,7 @@ static void print_usage(FILE *stream)
     fputs(_("Usage: gpubox COMMAND\n\n"), stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         g_autofree char *form = g_strjoin(" ", commands[i].name, commands[i].arguments, NULL);
-        fprintf(stream, "  %-19s%s\n", form, _(commands[i].summary));
+        fprintf(stream, "  %-20s%s\n", form, _(commands[i].summary));
     }
     fputs(_("\nTo filter a picture: magick in.png -process 'gpubox gaussian sigma=3' out.png\n"),
           stream);
@@ -92,7 +97,7 @@ int main(int argc, char **argv)
         else if (argc > 1)
             fprintf(stderr, _("gpubox: unknown command \"%s\"\n\n"), argv[1]);
         print_usage(stderr);
-        return EXIT_USAGE;
+        return GPUBOX_EXIT_USAGE;
     }
 
     g_autoptr(GError) error = NULL;
@@ -101,7 +106,8 @@ int main(int argc, char **argv)
         fprintf(stderr, _("gpubox: cannot write the output: %s\n"), g_strerror(errno));
         return EXIT_FAILURE;
     }
-    if (!succeeded)
-        fprintf(stderr, "gpubox: %s\n", error->message);
-    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (succeeded)
+        return EXIT_SUCCESS;
+    fprintf(stderr, "gpubox: %s\n", error->message);
+    return error->domain == G_OPTION_ERROR ? GPUBOX_EXIT_USAGE : EXIT_FAILURE;
 }

@@ -59,6 +59,8 @@ check_hosts() {
   echo "P2 3 1 255 0 90 0" >"$root/tmp/in.pgm"
   inside convert in.pgm PNG24:in.png
   expect "ImageMagick filters" '^30 30 30$' print_pixels in.png -process "gpubox $chain"
+  inside gpubox run "$chain" in.png --output filtered --quiet
+  expect "gpubox run filters" '^30 30 30$' print_pixels filtered/in.png
 
   call="(plug-in-gpubox-chain #:run-mode RUN-NONINTERACTIVE #:image image
                               #:drawables (car (gimp-image-get-layers image)) #:chain \"$chain\")

@@ -1,0 +1,40 @@
+/* Each file that we write gets a stamp, which says how it was made. By it --resume knows what is
+ * finished, and one run knows another's results.
+ *
+ * A stamp is an extended attribute, so it appears in the same instant as its file and moves with
+ * it. Where the file system has none, or the stamp is too long, it is the file .gpubox/NAME beside.
+ */
+#ifndef GPUBOX_RUN_STAMP_H
+#define GPUBOX_RUN_STAMP_H
+
+#include "files.h"
+
+typedef struct {
+    char *chain;   /* with its defaults spelled out */
+    char *quality; /* or empty */
+    char *source;  /* the input's absolute path; empty if the file has replaced it */
+    gint64 source_size, source_time;
+    guint32 files; /* how many the input gave */
+    GStrv results; /* for each picture in this file, what the chain found in it, or empty */
+} GpuboxStamp;
+
+/* NULL if the file has no stamp, or has changed since it got it. */
+GpuboxStamp *gpubox_stamp_read(const char *path);
+
+/* Stamps the open file `draft`, which holds `contents` and is about to become `path`. */
+gboolean gpubox_stamp_write(const GpuboxStamp *stamp, int draft, GBytes *contents, const char *path,
+                            GError **error);
+
+/* Whether it names `chain`, which may come from another version with other parameters. */
+gboolean gpubox_stamp_has_chain(const GpuboxStamp *stamp, const char *chain);
+
+/* Whether it names a source that exists, and is another file than `input`. */
+gboolean gpubox_stamp_has_other_source(const GpuboxStamp *stamp, const struct stat *input);
+
+/* One text for all the spellings of a chain. One with escapes stays as it is. */
+char *gpubox_stamp_spell_chain(const char *text);
+
+void gpubox_stamp_free(GpuboxStamp *stamp);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxStamp, gpubox_stamp_free)
+
+#endif

@@ -1,0 +1,48 @@
+#include "usage.h"
+
+#include "formats.h"
+#include "magick-module/escapes.h"
+
+static gboolean check_settings(const GpuboxOptions *options, GError **error)
+{
+    const char *const given[][2] = {{"backend", options->backend},
+                                    {"device", options->device},
+                                    {"threads", options->threads},
+                                    {"memory", options->memory}};
+    g_autoptr(GpuboxSettings) settings = gpubox_settings_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
+        if (given[i][1] && !gpubox_settings_set(settings, given[i][0], given[i][1], error))
+            return FALSE;
+    }
+    /* Only a job reads the environment. */
+    guint8 pixel = 0;
+    GpuboxImage input = {.format = {.width = 1, .height = 1, .channels = 1}, .pixels = &pixel};
+    g_autoptr(GpuboxChain) chain = gpubox_chain_parse("", error);
+    g_autoptr(GpuboxJob) job = chain ? gpubox_job_new(chain, settings, &input, 1, error) : NULL;
+    return job != NULL;
+}
+
+/* One with escapes, such as %[fx:w/100], can be read only for a given picture. */
+static gboolean check_chain(const char *text, GError **error)
+{
+    if (gpubox_escapes_occur(text))
+        return TRUE;
+    g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, error);
+    return chain != NULL;
+}
+
+gboolean gpubox_usage_check(const GpuboxOptions *options, GError **error)
+{
+    g_autoptr(GError) mistake = NULL;
+    if (!check_chain(options->chain, &mistake) || !check_settings(options, &mistake))
+        return gpubox_options_refuse(error, "%s", mistake->message);
+    if (options->format && !gpubox_format_is_writable(gpubox_format_find(options->format)))
+        return gpubox_options_refuse(
+            error, _("ImageMagick cannot write the format '%s'; try png, jpg, tif or webp"),
+            options->format);
+    if (options->output && g_file_test(options->output, G_FILE_TEST_EXISTS) &&
+        !g_file_test(options->output, G_FILE_TEST_IS_DIR))
+        return gpubox_options_refuse(error, _("--output needs a folder, and %s is a file"),
+                                     options->output);
+    return TRUE;
+}
