@@ -248,7 +248,7 @@ static double area_of(const GpuboxStack *stack)
     return (double)stack->region.width * (double)stack->region.height;
 }
 
-static gboolean run_stacks(GpuboxJob *job, const GpuboxImage *outputs, GError **error)
+static gboolean plan_for_content(GpuboxJob *job, GError **error)
 {
     for (GpuboxStack *stack = job->stacks; stack < job->stacks + job->stack_count; stack++) {
         GpuboxContent content;
@@ -256,6 +256,11 @@ static gboolean run_stacks(GpuboxJob *job, const GpuboxImage *outputs, GError **
             !gpubox_stack_plan(stack, content, error))
             return FALSE;
     }
+    return TRUE;
+}
+
+static gboolean run_stacks(GpuboxJob *job, const GpuboxImage *outputs, GError **error)
+{
     const GpuboxWorkload load = workload_of(job);
     if (!gpubox_run_open(&job->run, &load, error))
         return FALSE;
@@ -307,8 +312,11 @@ gboolean gpubox_job_run(GpuboxJob *job, const GpuboxImage *outputs, size_t count
         return FALSE;
 
     const double start = gpubox_now();
-    const gboolean ok = run_stacks(job, checked, error);
-    gpubox_run_close(run, ok);
+    gboolean ok = plan_for_content(job, error);
+    if (ok) {
+        ok = run_stacks(job, checked, error);
+        gpubox_run_close(run, ok);
+    }
     run->config.foretold = FALSE;
     run->config.following = 0;
     if (!ok)

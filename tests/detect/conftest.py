@@ -32,8 +32,8 @@ class Gpubox:
 
     def find(self, chain, pixels):
         """The list of lines or circles."""
-        (records,) = json.loads(self.run(f"{chain} output=none", pixels)[1]).values()
-        return records
+        result = json.loads(self.run(f"{chain} output=none", pixels)[1])
+        return result["lines" if "lines" in result else "circles"]
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-/* What a job asks of a GPU's memory, in copies of its pictures. It asks before it reads a pixel,
+/* What a job asks of a GPU's memory, in copies of its pictures. It asks before it loads a tile,
  * and is refused here, so the pictures need not exist and can be of any size. */
 #include "trial.h"
 
@@ -8,11 +8,13 @@ typedef struct {
     double least, most;
 } Case;
 
-static gboolean no_pixels(void *data G_GNUC_UNUSED, const GpuboxRect *rect G_GNUC_UNUSED,
-                          void *pixels G_GNUC_UNUSED, ptrdiff_t stride G_GNUC_UNUSED,
+/* A job may take a look at the content first. */
+static gboolean read_gray(void *data, const GpuboxRect *rect, void *pixels, ptrdiff_t stride,
                           GError **error G_GNUC_UNUSED)
 {
-    g_assert_not_reached();
+    for (int64_t y = 0; y < rect->height; y++)
+        memset((char *)pixels + y * stride, 0x3f, rect->width * gpubox_format_get_pixel_size(data));
+    return TRUE;
 }
 
 static GpuboxFormat format_of(const Case *c)
@@ -28,7 +30,8 @@ static GpuboxFormat format_of(const Case *c)
 static void test_copies(const void *data)
 {
     const Case *c = data;
-    const GpuboxImage image = {.format = format_of(c), .transfer = no_pixels};
+    GpuboxFormat format = format_of(c);
+    const GpuboxImage image = {.format = format, .transfer = read_gray, .data = &format};
     const GpuboxImage images[] = {image, image};
     const size_t count = g_str_equal(c->chain, "demons") ? 2 : 1;
     IN_CHILD ("%s", c->chain) {
