@@ -12,7 +12,7 @@ MEGABYTE = 1 << 20
 def measure_peak(gpubox, *words):
     if "GPUBOX_TEST_PRELOAD" in os.environ:
         pytest.skip("AddressSanitizer keeps what is freed")
-    with gpubox.start(CHAIN, *words, "--results=-") as child:
+    with gpubox.start(CHAIN, *words, "--results=-", stderr=None) as child:
         lines, peak = 0, 0
         # The count of a child that has ended would include this process, from before its exec.
         for lines, _ in enumerate(child.stdout, 1):

@@ -37,15 +37,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Alias, clear_alias)
 
 #define SPECIAL ":[]{}%@*?|\\\"'`$"
 
-/* Links to `target` by a name like that of `path`. */
-static gboolean make_alias(Alias *alias, const char *path, const char *target, GError **error)
+/* Finds a free name like that of `path`. */
+static gboolean make_alias(Alias *alias, const char *path, GError **error)
 {
     alias->folder = g_dir_make_tmp("gpubox-XXXXXX", error);
     if (!alias->folder)
         return FALSE;
     g_autofree char *name = g_strdelimit(g_path_get_basename(path), SPECIAL, '_');
     alias->path = g_build_filename(alias->folder, name, NULL);
-    return symlink(target, alias->path) == 0 || gpubox_files_fail_to_write(error, alias->path);
+    return TRUE;
 }
 
 /* Not g_canonicalize_filename(), for which "link/.." is the folder that holds the link. */
@@ -71,8 +71,10 @@ static gboolean name_input(Alias *alias, const char *path, ImageInfo *info, GErr
         return FALSE;
     if (!strpbrk(absolute, SPECIAL) && strlen(absolute) < sizeof info->filename)
         alias->path = g_steal_pointer(&absolute);
-    else if (!make_alias(alias, path, absolute, error))
+    else if (!make_alias(alias, path, error))
         return FALSE;
+    else if (symlink(absolute, alias->path) != 0)
+        return gpubox_files_fail_to_write(error, alias->path);
     g_strlcpy(info->filename, alias->path, sizeof info->filename);
     return TRUE;
 }
@@ -160,11 +162,8 @@ Image *gpubox_coder_read(ImageInfo *info, const char *path, GString *warnings, G
 
 /* ---- Writing ---- */
 
-static GBytes *take_contents(int memory, const char *path, GError **error)
+static GBytes *check_contents(GMappedFile *file, const char *path, GError **error)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(memory, FALSE, error);
-    if (!file)
-        return NULL;
     /* `ulimit -f` cuts files in memory too. */
     struct rlimit limit;
     size_t size = g_mapped_file_get_length(file);
@@ -176,28 +175,35 @@ static GBytes *take_contents(int memory, const char *path, GError **error)
     return g_mapped_file_get_bytes(file);
 }
 
-static GBytes *encode_into(int memory, const ImageInfo *info, Image *images,
+static GBytes *encode_into(FILE *memory, const ImageInfo *info, Image *images,
                            const MagickInfo *format, const char *path, GString *warnings,
                            GError **error)
 {
-    /* By our number, since for a program that ImageMagick calls, "self" is that program. */
-    g_autofree char *self = g_file_read_link("/proc/self", error);
-    if (!self)
-        return NULL;
-    g_autofree char *target = g_strdup_printf("/proc/%s/fd/%d", self, memory);
     g_auto(Alias) alias = {0};
-    if (!make_alias(&alias, path, target, error))
+    if (!make_alias(&alias, path, error))
         return NULL;
+    g_autoptr(ImageInfo) to_memory = CloneImageInfo(info);
+    SetImageInfoFile(to_memory, memory);
 
     g_autofree char *name = g_strconcat(format->name, ":", alias.path, NULL);
     g_autoptr(ExceptionInfo) exception = AcquireExceptionInfo();
-    if (!gpubox_host_write(info, images, name, exception)) {
+    if (!gpubox_host_write(to_memory, images, name, exception)) {
         g_autofree char *failure = g_strdup_printf(_("cannot be written as %s"), format->name);
         fail(failure, exception, &alias, error);
         return NULL;
     }
     add_warning(exception, &alias, warnings);
-    return take_contents(memory, path, error);
+    /* A program that ImageMagick calls knows only the name. */
+    if (g_file_test(alias.path, G_FILE_TEST_EXISTS)) {
+        g_autoptr(GMappedFile) file = g_mapped_file_new(alias.path, FALSE, error);
+        return file ? check_contents(file, path, error) : NULL;
+    }
+    if (fflush(memory) != 0) {
+        gpubox_files_fail_to_write(error, path);
+        return NULL;
+    }
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fileno(memory), FALSE, error);
+    return file ? check_contents(file, path, error) : NULL;
 }
 
 GBytes *gpubox_coder_encode(const ImageInfo *info, Image *images, const MagickInfo *format,
@@ -205,12 +211,15 @@ GBytes *gpubox_coder_encode(const ImageInfo *info, Image *images, const MagickIn
 {
     if (!check_policy(path, WritePolicyRights, error))
         return NULL;
-    int memory = memfd_create("gpubox", MFD_CLOEXEC);
-    if (memory < 0) {
+    int descriptor = memfd_create("gpubox", MFD_CLOEXEC);
+    FILE *memory = descriptor < 0 ? NULL : fdopen(descriptor, "w+b");
+    if (!memory) {
         gpubox_files_fail_to_write(error, path);
+        if (descriptor >= 0)
+            close(descriptor);
         return NULL;
     }
     GBytes *contents = encode_into(memory, info, images, format, path, warnings, error);
-    close(memory);
+    (void)fclose(memory);
     return contents;
 }
