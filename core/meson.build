@@ -33,7 +33,7 @@ endforeach
 core_sources = filter_sources
 foreach folder, names : {
   'base': ['base', 'pool', 'text'],
-  'chain': ['chain', 'filter', 'help', 'mistakes', 'param', 'parse', 'words'],
+  'chain': ['arguments', 'chain', 'filter', 'help', 'mistakes', 'param', 'parse', 'words'],
   'plan': ['analysis', 'content', 'image', 'plan', 'span', 'tiling'],
   'cpu': ['backend', 'isa'],
   'cuda': ['backend', 'device', 'devices', 'driver', 'launch', 'pieces', 'stream', 'transfer'],

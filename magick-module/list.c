@@ -116,6 +116,7 @@ GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const Gpubo
     GpuboxOpening opening = {
         .scope = scope,
         .common = joined ? &common : NULL,
+        .lends_alpha = (flags & GPUBOX_FILTER_COMBINES) && !gpubox_chain_is_volume(chain),
         .may_resize = (flags & GPUBOX_FILTER_RESIZES) != 0,
         .spare = get_spare_memory(),
         .exception = list->exception,

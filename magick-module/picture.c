@@ -35,7 +35,7 @@ struct GpuboxPicture {
     GpuboxFormat result; /* the job's output, and the target's */
     Cache source;
     Cache target; /* a new image that we own; or, if `in_place`, the source again */
-    gboolean in_place, recoloured;
+    gboolean in_place, recoloured, borrows_alpha;
     gboolean reshaped; /* the target's pixels have no counterparts in the source */
     Quantum *scratch;
     const GpuboxScope *scope;
@@ -272,6 +272,7 @@ GpuboxPicture *gpubox_picture_open(Image *image, gboolean may_overwrite, GpuboxO
         .own = own,
         .format = format,
         .source.image = image,
+        .borrows_alpha = opening->lends_alpha && !own.alpha,
         .scope = opening->scope,
         .exception = exception,
         .mask = gpubox_pixels_get_mask(image),
@@ -379,7 +380,8 @@ gboolean gpubox_picture_prepare(GpuboxPicture *picture, const GpuboxFormat *form
     picture->result = *format;
     picture->recoloured = recoloured;
     picture->reshaped = recoloured || format->width != picture->format.width ||
-                        format->height != picture->format.height;
+                        format->height != picture->format.height ||
+                        format->channels != picture->format.channels;
 
     /* If there is no memory for scratch, ImageMagick may still find room on disk. */
     if (picture->in_place && !picture->reshaped)
@@ -447,6 +449,10 @@ gboolean gpubox_picture_finish(GpuboxPicture *picture, GError **error)
     GpuboxFormat needed = picture->own;
     if (!fit_target(picture, &needed))
         return gpubox_host_fail(_("cannot read the image"), picture->exception, error);
+    if (picture->borrows_alpha && needed.alpha) {
+        needed.alpha = FALSE;
+        needed.channels--;
+    }
     if (gpubox_formats_match(&needed, &picture->result))
         return TRUE;
 

@@ -13,6 +13,7 @@ typedef struct {
     const GpuboxScope *scope;   /* must outlive the pictures, as must `exception` */
     const GpuboxFormat *common; /* the channels to widen each picture to, or NULL */
     gboolean may_resize;
+    gboolean lends_alpha; /* a picture without alpha has it only for the job's sake */
     MagickSizeType spare; /* what ImageMagick's memory limit has left; each result takes a share */
     ExceptionInfo *exception;
 } GpuboxOpening;

@@ -46,17 +46,10 @@ typedef struct {
     GString *warnings;
 } Run;
 
-static GpuboxChain *read_chain(const char *text, const Image *image, GError **error)
-{
-    g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, error);
-    return chain && gpubox_settings_apply_defaults(image, chain, error) ? g_steal_pointer(&chain)
-                                                                        : NULL;
-}
-
 /* Filters the list that starts at `*first`, which then points to the first result. */
 static gboolean run_job(const Run *run, const char *text, Image **first, GError **error)
 {
-    g_autoptr(GpuboxChain) chain = read_chain(text, *first, error);
+    g_autoptr(GpuboxChain) chain = gpubox_settings_read_chain(text, *first, error);
     if (!chain)
         return FALSE;
     g_autoptr(GpuboxSettings) settings = gpubox_settings_read(*first, error);
@@ -137,10 +130,10 @@ static gboolean run_list(const Run *run, const char *text, Image **first, GError
     g_autoptr(GPtrArray) texts = expand_texts(run, text, *first, error);
     if (!texts)
         return FALSE;
-    if (texts->len == 1 && gpubox_settings_share_defaults(*first))
+    if (texts->len == 1 && gpubox_settings_share_chain(texts->pdata[0], *first))
         return run_job(run, texts->pdata[0], first, error);
 
-    g_autoptr(GpuboxChain) chain = read_chain(texts->pdata[0], *first, error);
+    g_autoptr(GpuboxChain) chain = gpubox_settings_read_chain(texts->pdata[0], *first, error);
     if (!chain)
         return FALSE;
     if (gpubox_list_is_joined(chain)) {

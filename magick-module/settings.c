@@ -109,15 +109,19 @@ void gpubox_settings_publish(Image *image, const char *backend, const char *resu
         DeleteImageArtifact(image, RESULT);
 }
 
+static double get_background_alpha(const Image *image)
+{
+#if GPUBOX_MAGICK == 7
+    return image->background_color.alpha;
+#else
+    return QuantumRange - image->background_color.opacity;
+#endif
+}
+
 /* The `edge` that equals the background colour, or NULL. */
 static const char *name_background(const Image *image)
 {
-    double red = image->background_color.red;
-#if GPUBOX_MAGICK == 7
-    double alpha = image->background_color.alpha;
-#else
-    double alpha = QuantumRange - image->background_color.opacity;
-#endif
+    double red = image->background_color.red, alpha = get_background_alpha(image);
     if (alpha == 0)
         return "transparent";
     if (alpha != QuantumRange || red != image->background_color.green ||
@@ -150,16 +154,66 @@ static const char *name_edge(const Image *image, VirtualPixelMethod method)
     }
 }
 
-gboolean gpubox_settings_apply_defaults(const Image *image, GpuboxChain *chain, GError **error)
+static void add_define(GStrvBuilder *pairs, const char *key, const char *value)
+{
+    if (value &&
+        g_regex_match_simple("^(convolve|distort|filter|morphology):(?!verbose|showkernel)", key,
+                             G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        g_strv_builder_add_many(pairs, key, value, NULL);
+}
+
+static char *format_background(const Image *image)
+{
+    const double parts[] = {image->background_color.red, image->background_color.green,
+                            image->background_color.blue, get_background_alpha(image)};
+    GString *text = g_string_new("#");
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        g_string_append_printf(
+            text, "%04x", (unsigned)(CLAMP(parts[i] / QuantumRange, 0, 1) * G_MAXUINT16 + 0.5));
+    return g_string_free(text, FALSE);
+}
+
+/* What ImageMagick's own options in a chain depend on: see gpubox_chain_parse_with(). */
+static GStrv list_settings(const Image *image)
+{
+    g_autoptr(GStrvBuilder) pairs = g_strv_builder_new();
+    g_autofree char *background = format_background(image);
+    g_strv_builder_add_many(
+        pairs, GetImageArtifact(image, "background") ? "background" : "file-background", background,
+        NULL);
+    if (image->filter != UndefinedFilter)
+        g_strv_builder_add_many(pairs, "filter",
+                                CommandOptionToMnemonic(MagickFilterOptions, image->filter), NULL);
+    if (image->storage_class == PseudoClass)
+        g_strv_builder_add_many(pairs, "palette", "true", NULL);
+
+    const char *key;
+    ResetImageArtifactIterator(image);
+    while ((key = GetNextImageArtifact(image)))
+        add_define(pairs, key, GetImageArtifact(image, key));
+#if GPUBOX_MAGICK == 7
+    if (image->image_info) {
+        ResetImageOptionIterator(image->image_info);
+        while ((key = GetNextImageOption(image->image_info)))
+            add_define(pairs, key, GetImageOption(image->image_info, key));
+    }
+#else
+    if (GetImageArtifact(image, "bias"))
+        add_define(pairs, "convolve:bias", GetImageArtifact(image, "bias"));
+#endif
+    return g_strv_builder_end(pairs);
+}
+
+static gboolean apply_defaults(const Image *image, GpuboxChain *chain, GError **error)
 {
     /* Pictures of edges are opaque, as those of -canny are. */
     if (!gpubox_chain_set_default(chain, "light", "encoded", error) ||
         !gpubox_chain_set_default(chain, "transparency", "opaque", error))
         return FALSE;
-    if (!gpubox_chain_lacks(chain, "edge"))
+    VirtualPixelMethod method = GetImageVirtualPixelMethod(image);
+    if (method == UndefinedVirtualPixelMethod || !gpubox_chain_lacks(chain, "edge"))
         return TRUE;
 
-    VirtualPixelMethod method = GetImageVirtualPixelMethod(image);
     const char *edge = name_edge(image, method);
     if (edge)
         return gpubox_chain_set_default(chain, "edge", edge, error);
@@ -171,11 +225,26 @@ gboolean gpubox_settings_apply_defaults(const Image *image, GpuboxChain *chain, 
     return FALSE;
 }
 
-gboolean gpubox_settings_share_defaults(const Image *first)
+GpuboxChain *gpubox_settings_read_chain(const char *text, const Image *image, GError **error)
 {
-    const char *edge = name_edge(first, GetImageVirtualPixelMethod(first));
+    g_auto(GStrv) settings = list_settings(image);
+    g_autoptr(GpuboxChain) chain =
+        gpubox_chain_parse_with(text, (const char *const *)settings, error);
+    return chain && apply_defaults(image, chain, error) ? g_steal_pointer(&chain) : NULL;
+}
+
+static char *spell_out(const char *text, const Image *image)
+{
+    g_autoptr(GpuboxChain) chain = gpubox_settings_read_chain(text, image, NULL);
+    return chain ? gpubox_chain_to_string(chain) : NULL;
+}
+
+gboolean gpubox_settings_share_chain(const char *text, const Image *first)
+{
+    g_autofree char *common = first->next ? spell_out(text, first) : NULL;
     for (const Image *image = first->next; image; image = image->next) {
-        if (g_strcmp0(edge, name_edge(image, GetImageVirtualPixelMethod(image))) != 0)
+        g_autofree char *own = spell_out(text, image);
+        if (g_strcmp0(common, own) != 0)
             return FALSE;
     }
     return TRUE;

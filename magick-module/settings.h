@@ -7,11 +7,12 @@
 /* From `-define gpubox:KEY=VALUE` and `-limit thread`. */
 GpuboxSettings *gpubox_settings_read(const Image *image, GError **error);
 
-/* Makes the chain treat edges and light as the built-in blurs would, where it does not say. */
-gboolean gpubox_settings_apply_defaults(const Image *image, GpuboxChain *chain, GError **error);
+/* Parses the chain with the image's settings. Where it does not say, it then treats edges and light
+ * as the built-in blurs would. */
+GpuboxChain *gpubox_settings_read_chain(const char *text, const Image *image, GError **error);
 
-/* Whether those defaults are the same for `first` and all images after it. */
-gboolean gpubox_settings_share_defaults(const Image *first);
+/* Whether that gives the same chain for `first` and all images after it. */
+gboolean gpubox_settings_share_chain(const char *text, const Image *first);
 
 /* From `-define gpubox:field=PATH`. NULL if there is none, or an earlier chain has seen to it. */
 char *gpubox_settings_get_field(const Image *image, const GpuboxChain *chain);

@@ -12,7 +12,7 @@ static int fold(char c)
 
 gboolean gpubox_name_equal(const char *typed, const char *name)
 {
-    for (; *typed && fold(*typed) == *name; typed++)
+    for (; *typed && fold(*typed) == fold(*name); typed++)
         name++;
     return !*typed && !*name;
 }
@@ -59,9 +59,9 @@ static int edit_distance(const char *typed, const char *name)
                 continue;
             }
             int best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-            best = MIN(best, cost[i - 1][j - 1] + (fold(typed[i - 1]) != name[j - 1]));
-            if (i > 1 && j > 1 && fold(typed[i - 1]) == name[j - 2] &&
-                fold(typed[i - 2]) == name[j - 1])
+            best = MIN(best, cost[i - 1][j - 1] + (fold(typed[i - 1]) != fold(name[j - 1])));
+            if (i > 1 && j > 1 && fold(typed[i - 1]) == fold(name[j - 2]) &&
+                fold(typed[i - 2]) == fold(name[j - 1]))
                 best = MIN(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
         }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "chain/options.h"
 #include "chain/param.h"
 #include "chain/words.h"
 
@@ -66,6 +67,10 @@ char *gpubox_filter_format_help(const GpuboxFilter *filter)
     if (!filter) {
         for (size_t i = 0; (filter = gpubox_filter_get(i)); i++)
             g_string_append_printf(text, "%-14s %s\n", filter->name, _(filter->summary));
+        g_autofree char *options = gpubox_option_list();
+        g_string_append_printf(text, "\n%s\n",
+                               _("ImageMagick's options may stand in a chain too:"));
+        append_wrapped(text, 2, options);
         return g_string_free(text, FALSE);
     }
     g_string_append_printf(text, "%s: %s\n\n", filter->name, _(filter->summary));

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "chain/filter.h"
+#include "chain/options.h"
 
 #define REFUSE(...) gpubox_fail(error, GPUBOX_ERROR_CHAIN, __VA_ARGS__)
 
@@ -16,6 +17,15 @@ static gboolean has_param(const GpuboxFilter *filter, const char *name)
 static gboolean is_odd_size(double size)
 {
     return size >= 1 && size < GPUBOX_MAX_SIDE && fmod(size, 2) == 1;
+}
+
+/* Whether explain_geometry() can say the same in our own words, with nothing left out. */
+static gboolean has_own_form(const GpuboxFilter *filter, const GpuboxParam *param, double first,
+                             double second)
+{
+    if (g_str_equal(param->name, "sigma"))
+        return first == 0 && !has_param(filter, "amount");
+    return is_odd_size(first) && is_odd_size(second) && has_param(filter, "radius-y");
 }
 
 /* The user typed ImageMagick's RADIUSxSIGMA or WIDTHxHEIGHT, with the numbers `first` and `second`.
@@ -65,8 +75,19 @@ gboolean gpubox_explain_number(const GpuboxFilter *filter, const GpuboxParam *pa
     const char *stop = rest ? rest : text + strspn(text, "+-");
     if (*stop == ',' || *stop == '\'')
         return explain_punctuation(param, typed, error);
-    if (g_ascii_tolower(*stop) == 'x' && gpubox_number_scan(stop + 1, &second))
+    const char *end = g_ascii_tolower(*stop) == 'x' ? gpubox_number_scan(stop + 1, &second) : NULL;
+    g_autofree char *option =
+        end || (rest && *rest) ? gpubox_option_suggest(filter->name, text) : NULL;
+    if (option && g_str_has_suffix(option, typed) && param == filter->params[0] &&
+        !(end && !*end && has_own_form(filter, param, first, second)))
+        return REFUSE(_("'%s' is a geometry; for ImageMagick's meaning, write '%s'"), typed,
+                      option);
+    if (end && !*end)
         return explain_geometry(filter, param, typed, first, second, error);
+    if (end)
+        return REFUSE(
+            _("'%s' is a geometry; give each number by its name, as 'gpubox help %s' lists them"),
+            typed, filter->name);
     if (rest && g_str_equal(rest, "%"))
         return REFUSE(_("%s takes no percentage such as '%s'"), param->name, typed);
     if (rest && isfinite(first) &&
@@ -130,7 +151,8 @@ static gboolean could_be_name(const char *word)
     return TRUE;
 }
 
-gboolean gpubox_explain_word(const GpuboxFilter *before, const char *word, GError **error)
+gboolean gpubox_explain_word(const GpuboxFilter *before, const char *word, const char *next,
+                             GError **error)
 {
     for (int i = 0; before && before->params[i]; i++) {
         const GpuboxParam *param = before->params[i];
@@ -142,6 +164,9 @@ gboolean gpubox_explain_word(const GpuboxFilter *before, const char *word, GErro
                 return REFUSE(_("%s: write %s=%s"), before->name, param->name, choice->name);
         }
     }
+    g_autofree char *option = gpubox_option_suggest(word, next);
+    if (option)
+        return REFUSE(_("unknown filter '%s'; for ImageMagick's option, write '%s'"), word, option);
     if (could_be_name(word))
         return gpubox_filter_find(word, error) != NULL;
     g_autofree char *typed = gpubox_text_excerpt(word);

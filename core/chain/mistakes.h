@@ -13,5 +13,7 @@ gboolean gpubox_explain_number(const GpuboxFilter *filter, const GpuboxParam *pa
 gboolean gpubox_explain_key(const GpuboxFilter *filter, gboolean named, const char *key,
                             const char *value, GError **error);
 
-/* `word` names no filter. `before` is the filter before it, or NULL. */
-gboolean gpubox_explain_word(const GpuboxFilter *before, const char *word, GError **error);
+/* `word` names no filter. `before` is the filter before it, or NULL; `next` is the word after it.
+ */
+gboolean gpubox_explain_word(const GpuboxFilter *before, const char *word, const char *next,
+                             GError **error);

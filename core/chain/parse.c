@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "chain/mistakes.h"
+#include "chain/options.h"
 #include "chain/param.h"
 #include "chain/words.h"
 
@@ -15,12 +16,29 @@ enum { MAX_STEPS = 256, MAX_TEXT = 1 << 21 };
 typedef struct {
     GpuboxChain *chain;
     GpuboxWords words;
-    GpuboxStep *step; /* the last so far, or NULL */
-    gboolean named;   /* whether any word has named a filter */
+    GpuboxStep *step;     /* the last so far, or NULL */
+    gboolean named;       /* whether any word has named a filter */
+    GHashTable *settings; /* ImageMagick's */
+    gboolean has_setting; /* whether the chain itself has given one */
 } Parser;
+
+/* Once a step has all its words, ImageMagick's settings fill in what it left out. */
+static gboolean close_step(Parser *parser, GError **error)
+{
+    GpuboxStep *step = g_steal_pointer(&parser->step);
+    const GpuboxFilter *filter = step ? &step->filter->about : NULL;
+    for (int i = 0; step && filter->params[i]; i++) {
+        const char *value = gpubox_option_get_default(parser->settings, filter, filter->params[i]);
+        if (value && !step->given[i] && !gpubox_param_parse(step, i, value, error))
+            return FALSE;
+    }
+    return TRUE;
+}
 
 static gboolean add_step(Parser *parser, const GpuboxFilter *filter, GError **error)
 {
+    if (!close_step(parser, error))
+        return FALSE;
     GArray *steps = parser->chain->steps;
     if (steps->len == MAX_STEPS)
         return REFUSE(_("a chain holds at most %d filters"), MAX_STEPS);
@@ -46,7 +64,7 @@ static gboolean is_key(const char *word)
  * value: they name a filter. */
 static gboolean is_bare_value(const GpuboxFilter *filter, const char *word)
 {
-    if (is_key(word) || gpubox_filter_find(word, NULL))
+    if (is_key(word) || gpubox_option_is_named(word) || gpubox_filter_find(word, NULL))
         return FALSE;
     if (filter->params[0] && filter->params[0]->type == GPUBOX_PARAM_TEXT)
         return !g_regex_match_simple("^[\\pL_-]*$", word, 0, 0);
@@ -127,32 +145,75 @@ static gboolean parse_name(Parser *parser, GError **error)
 {
     g_autofree char *word = gpubox_words_read(&parser->words);
     const GpuboxFilter *filter = gpubox_filter_find(word, NULL);
-    if (!filter)
-        return gpubox_explain_word(parser->step ? &parser->step->filter->about : NULL, word, error);
+    if (!filter) {
+        GpuboxWords ahead = parser->words;
+        g_autofree char *next = gpubox_words_read_text(&ahead, NULL);
+        return gpubox_explain_word(parser->step ? &parser->step->filter->about : NULL, word,
+                                   next ? next : "", error);
+    }
     parser->named = TRUE;
     return check_one_reading(parser, filter, error) && add_step(parser, filter, error);
 }
 
-static gboolean parse_words(Parser *parser, GError **error)
+/* A name, a key with its value, or a bare value. */
+static gboolean parse_own_word(Parser *parser, const char *word, GError **error)
 {
     const GpuboxFilter *unnamed = gpubox_filter_find(DEFAULT_FILTER, NULL);
+    if (!is_key(word) &&
+        !is_bare_value(parser->step ? &parser->step->filter->about : unnamed, word))
+        return parse_name(parser, error);
+    if (!parser->step && (parser->named || parser->has_setting))
+        return REFUSE(
+            _("a value follows a setting such as -filter; put it straight after its filter"));
+    if (!parser->step && !add_step(parser, unnamed, error))
+        return FALSE;
+    return is_key(word) ? parse_key(parser, error) : parse_value(parser, 0, error);
+}
+
+static gboolean parse_option(Parser *parser, const char *name, GError **error)
+{
+    g_autofree char *text = close_step(parser, error)
+                                ? gpubox_option_translate(&parser->words, parser->settings, error)
+                                : NULL;
+    if (!text)
+        return FALSE;
+    parser->has_setting |= !*text;
+    const GpuboxWords rest = parser->words;
+    gboolean parsed = TRUE;
+    for (parser->words = gpubox_words_begin(text); parsed;) {
+        g_autofree char *word = peek(parser);
+        if (!*word)
+            break;
+        parsed = parse_own_word(parser, word, error);
+    }
+    parser->words = rest;
+    if (!parsed)
+        g_prefix_error(error, "%s: ", name);
+    return parsed;
+}
+
+static gboolean parse_words(Parser *parser, GError **error)
+{
     for (;;) {
         g_autofree char *word = peek(parser);
-        const GpuboxFilter *filter = parser->step ? &parser->step->filter->about : unnamed;
-        const gboolean is_name = *word && !is_key(word) && !is_bare_value(filter, word);
-        if (!is_name && !parser->step && !add_step(parser, unnamed, error))
-            return FALSE;
         if (!*word)
-            return TRUE;
-        g_assert(is_name || parser->step);
-        if (!(is_name        ? parse_name(parser, error)
-              : is_key(word) ? parse_key(parser, error)
-                             : parse_value(parser, 0, error)))
+            break;
+        if (!(gpubox_option_is_named(word) ? parse_option : parse_own_word)(parser, word, error))
             return FALSE;
     }
+    if (parser->chain->steps->len > 0)
+        return close_step(parser, error);
+    if (parser->has_setting)
+        return REFUSE(_("the chain has only settings; add what they are for, such as -resize"));
+    return add_step(parser, gpubox_filter_find(DEFAULT_FILTER, NULL), error);
 }
 
 GpuboxChain *gpubox_chain_parse(const char *text, GError **error)
+{
+    return gpubox_chain_parse_with(text, NULL, error);
+}
+
+GpuboxChain *gpubox_chain_parse_with(const char *text, const char *const *settings, GError **error)
 {
     g_return_val_if_fail(text != NULL, NULL);
     if (strnlen(text, MAX_TEXT + 1) > MAX_TEXT) {
@@ -164,6 +225,10 @@ GpuboxChain *gpubox_chain_parse(const char *text, GError **error)
         return NULL;
     }
     g_autoptr(GpuboxChain) chain = gpubox_chain_new();
-    Parser parser = {.chain = chain, .words = gpubox_words_begin(text)};
+    g_autoptr(GHashTable) table = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (; settings && settings[0] && settings[1]; settings += 2)
+        g_hash_table_insert(table, g_ascii_strdown(settings[0], -1),
+                            g_utf8_make_valid(settings[1], -1));
+    Parser parser = {.chain = chain, .words = gpubox_words_begin(text), .settings = table};
     return parse_words(&parser, error) ? g_steal_pointer(&chain) : NULL;
 }

@@ -220,6 +220,21 @@ void row_unweigh(float *row, int32_t count, int channels, GpuboxWeighting weight
     weigh(row, count, channels, weighting, TRUE);
 }
 
+void row_finish(float *row, int32_t count, int channels, GpuboxFinish finish)
+{
+    const int64_t samples = (int64_t)count * channels;
+    if (finish.weighting.opaque != 0.0f) {
+        for (int64_t i = channels - 1; i < samples; i += channels)
+            row[i] = gpubox_at_least_zero(row[i]);
+        row_unweigh(row, count, channels, finish.weighting);
+        /* A limit is the same as opaque. */
+        for (int64_t i = channels - 1; i < samples && finish.limit == 0.0f; i += channels)
+            row[i] = gpubox_at_most(row[i], finish.weighting.opaque);
+    }
+    for (int64_t i = 0; i < samples && finish.limit != 0.0f; i += LANES)
+        floats_store(row + i, floats_saturate(floats_load(row + i), finish.limit));
+}
+
 GPUBOX_INLINE void narrow(uint8_t *to, int type, const float *from, int64_t samples)
 {
     int64_t i = 0;

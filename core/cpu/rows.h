@@ -4,6 +4,7 @@
 
 #include "cpu/pass.h"
 #include "cpu/vec.h"
+#include "kernels/common/finish.h"
 
 enum {
     /* Vectors that a loop works on at once: enough to hide the latency of a chain of sums. */
@@ -49,6 +50,7 @@ GPUBOX_INLINE Floats factors_of(Floats alphas, GpuboxWeighting weighting, gboole
 #define row_load GPUBOX_PER_ISA(row_load)
 #define row_weigh GPUBOX_PER_ISA(row_weigh)
 #define row_unweigh GPUBOX_PER_ISA(row_unweigh)
+#define row_finish GPUBOX_PER_ISA(row_finish)
 #define row_store GPUBOX_PER_ISA(row_store)
 
 /* `count` pixels from (x, y) on, through the edges and in the source's type. They are in the plane
@@ -64,6 +66,7 @@ void row_load(const GpuboxSource *source, int32_t x, int32_t y, int32_t count, f
 
 void row_weigh(float *row, int32_t count, int channels, GpuboxWeighting weighting);
 void row_unweigh(float *row, int32_t count, int channels, GpuboxWeighting weighting);
+void row_finish(float *row, int32_t count, int channels, GpuboxFinish finish);
 
 /* Stores row `y` of the target, counted from its corner, with its weighting. Spoils `row`. */
 void row_store(const GpuboxTarget *target, int32_t y, float *row);

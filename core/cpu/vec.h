@@ -83,6 +83,32 @@ GPUBOX_INLINE Floats floats_fma(Floats a, Floats b, Floats c)
 #endif
 }
 
+/* One pixel, or the first four of its channels. */
+typedef float Tetrad __attribute__((vector_size(16)));
+
+GPUBOX_INLINE Tetrad tetrad_load(const float *from)
+{
+    Tetrad v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+GPUBOX_INLINE void tetrad_store(float *to, Tetrad v)
+{
+    memcpy(to, &v, sizeof v);
+}
+
+GPUBOX_INLINE Tetrad tetrad_fma(float a, Tetrad b, Tetrad c)
+{
+#ifdef X86
+    return _mm_fmadd_ps(_mm_set1_ps(a), b, c);
+#else
+    for (int i = 0; i < 4; i++)
+        c[i] = fmaf(a, b[i], c[i]);
+    return c;
+#endif
+}
+
 /* Into 0..max; NaN gives 0. */
 GPUBOX_INLINE Floats floats_saturate(Floats v, float max)
 {

@@ -70,3 +70,13 @@ int32_t gpubox_kernel_block_rows(const GpuboxKernel *kernel, int64_t strips, int
     const int64_t bands = waves * kernel->resident / strips;
     return (int32_t)gpubox_round_up(gpubox_ceil_div(height, bands), unit);
 }
+
+const void *gpubox_table_send(GpuboxStream *stream, uint8_t **room, const void *table, size_t bytes,
+                              GError **error)
+{
+    const uint8_t *place = *room;
+    *room += bytes;
+    return GPUBOX_CUDA(error, cuMemcpyHtoDAsync, (uintptr_t)place, table, bytes, stream->handle)
+               ? place
+               : NULL;
+}

@@ -35,5 +35,10 @@ gboolean gpubox_launch(GpuboxStream *stream, const GpuboxWork *work, int threads
                        void *arguments, GError **error, const char *module, const char *name_format,
                        ...) G_GNUC_PRINTF(8, 9);
 
+/* Copies a pass's table to the scratch at `*room`, which then moves past it. Returns where it is.
+ */
+const void *gpubox_table_send(GpuboxStream *stream, uint8_t **room, const void *table, size_t bytes,
+                              GError **error);
+
 /* Starts to time the stream's work, unless that is under way. Each launch does so. */
 gboolean gpubox_stream_start_clock(GpuboxStream *stream, GError **error);

@@ -1,7 +1,7 @@
 # A family may include only those before it; scripts/check_includes.py reads this list.
 families = ['common', 'point', 'blur', 'rank', 'denoise', 'resample', 'edges', 'hough', 'page', 'register']
 
-filter_sources = files('planner.c', 'registry.c')
+filter_sources = files('options.c', 'planner.c', 'registry.c')
 cpu_pass_sources = files('../cpu/rows.c')
 kernel_modules = []
 

@@ -13,6 +13,7 @@ GpuboxPlan *gpubox_chain_plan(const GpuboxChain *chain, const GpuboxFormat *form
         plan->is_last = i + 1 == chain->steps->len;
         if (!step->filter->emit(plan, step, error))
             return NULL;
+        plan->alpha_is_colour = FALSE;
     }
 
     /* Most passes can store the picture's own type as it goes. */

@@ -12,10 +12,18 @@
     X(add) \
     X(shrink) \
     X(resize) \
+    X(rotate) \
+    X(perspective) \
     X(pixelate) \
     X(median) \
     X(bilateral) \
     X(unsharp) \
+    X(clahe) \
+    X(convolve) \
+    X(erode) \
+    X(dilate) \
+    X(open) \
+    X(close) \
     X(threshold) \
     X(sobel) \
     X(canny) \

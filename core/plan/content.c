@@ -1,11 +1,21 @@
 #include "plan/content.h"
 
-float gpubox_plan_data_range(GpuboxPlan *plan)
+static float ask_share(GpuboxPlan *plan, float answer)
 {
     if (plan->is_repainted || plan->format.sample == GPUBOX_SAMPLE_U8)
         return gpubox_plan_range(plan);
     plan->questions |= GPUBOX_ASKS_SHARE;
-    return plan->content.share * gpubox_plan_range(plan);
+    return answer * gpubox_plan_range(plan);
+}
+
+float gpubox_plan_data_range(GpuboxPlan *plan)
+{
+    return ask_share(plan, plan->content.share);
+}
+
+float gpubox_plan_data_white(GpuboxPlan *plan)
+{
+    return ask_share(plan, plan->content.white);
 }
 
 double gpubox_step_levels(GpuboxPlan *plan, const GpuboxStep *step, const GpuboxParam *param)
@@ -23,8 +33,8 @@ void gpubox_plan_repaint(GpuboxPlan *plan)
 
 gboolean gpubox_plan_is_all_visible(GpuboxPlan *plan)
 {
-    if (!plan->format.alpha || plan->current != 0)
-        return !plan->format.alpha;
+    if (!gpubox_plan_has_alpha(plan) || plan->current != 0)
+        return !gpubox_plan_has_alpha(plan);
     plan->questions |= GPUBOX_ASKS_ALL_VISIBLE;
     return plan->content.all_visible;
 }

@@ -12,6 +12,9 @@
  * picture, and all of it for any picture with 8-bit levels. */
 float gpubox_plan_data_range(GpuboxPlan *plan);
 
+/* The value of white in that data. It differs only for a narrow band of values far from 0. */
+float gpubox_plan_data_white(GpuboxPlan *plan);
+
 /* A parameter in levels, as a difference between samples. A given value is in levels of the whole
  * range. One that is left out is the default in levels of the data's range, so the parameter must
  * be `automatic`. */

@@ -29,11 +29,11 @@ double gpubox_chosen_get(const GpuboxChosen *chosen, const char *name);
 
 /* What is known of the input's pixels, and the questions that lead to each fact: see content.h. */
 typedef struct {
-    float share; /* of the range, that the data fills */
+    float share, white; /* of the range: what the data fills, and where it ends */
     gboolean all_visible, two_levels;
 } GpuboxContent;
 
-#define GPUBOX_CONTENT_UNKNOWN ((GpuboxContent){.share = 1})
+#define GPUBOX_CONTENT_UNKNOWN ((GpuboxContent){.share = 1, .white = 1})
 
 enum { GPUBOX_ASKS_SHARE = 1, GPUBOX_ASKS_ALL_VISIBLE = 2, GPUBOX_ASKS_TWO_LEVELS = 4 };
 
@@ -61,6 +61,7 @@ struct GpuboxPlan {
     gboolean is_last;      /* no filter follows, so the result is rounded to the picture's type */
     gboolean is_repainted; /* so the input's share of the range no longer holds */
     int two_level_plane;
+    gboolean alpha_is_colour; /* this step treats alpha as a channel like any other */
 };
 
 /* A plan with no passes yet. Once they are all there, gpubox_plan_finish() completes it. */
@@ -123,10 +124,16 @@ void *gpubox_plan_keep(GpuboxPlan *plan, void *memory);
 int gpubox_plan_begin_along_z(GpuboxPlan *plan);
 void gpubox_plan_end_along_z(GpuboxPlan *plan, int first);
 
-/* The channels that are not alpha. */
+/* Whether the last channel is alpha, and means transparency to this step. */
+static inline gboolean gpubox_plan_has_alpha(const GpuboxPlan *plan)
+{
+    return plan->format.alpha && !plan->alpha_is_colour;
+}
+
+/* The other channels. */
 static inline int32_t gpubox_plan_colours(const GpuboxPlan *plan)
 {
-    return plan->format.channels - (plan->format.alpha ? 1 : 0);
+    return plan->format.channels - (gpubox_plan_has_alpha(plan) ? 1 : 0);
 }
 
 static inline float gpubox_format_range(const GpuboxFormat *format)

@@ -131,7 +131,8 @@ static double round_up_to_power(double value, int bits)
     return exp2(bits * ceil((double)(exponent - (fraction == 0.5)) / bits));
 }
 
-static double choose_share(Sample *sample)
+/* Sets `*end` too, unless the data is ordinary. */
+static double choose_share(Sample *sample, double *end)
 {
     if (!sample->is_deep || is_well_exposed(sample))
         return 1;
@@ -147,17 +148,17 @@ static double choose_share(Sample *sample)
     const double top = MAX(high, -low), white = round_up_to_power(top, 2);
     if (white > 1 && fabs(median) <= ABOVE_WHITE)
         return 1;
+    *end = white;
     if (top >= BRIGHT * white || high - low > NARROW * white)
         return white;
     const double noise = find_quantile(sample->far_steps, sample->far_count, 0.75);
     return MIN(round_up_to_power(MAX(high - low, noise * 255 / MOST_NOISE_LEVELS), 1), white);
 }
 
-gboolean gpubox_data_range_measure(const GpuboxImage *images, size_t count, float *share,
+gboolean gpubox_data_range_measure(const GpuboxImage *images, size_t count, GpuboxContent *content,
                                    GError **error)
 {
     /* Ink counts from white, so there is no dark end to find. */
-    *share = 1;
     if (images->format.model == GPUBOX_MODEL_CMYK)
         return TRUE;
     g_autofree Sample *sample = gpubox_allocate_zeros(1, sizeof *sample, error);
@@ -165,6 +166,8 @@ gboolean gpubox_data_range_measure(const GpuboxImage *images, size_t count, floa
         return FALSE;
     const double least =
         images->format.sample == GPUBOX_SAMPLE_F32 ? 1 / FLOAT_SHARE_LIMIT : LEAST_INTEGER_SHARE;
-    *share = (float)fmin(fmax(choose_share(sample), least), FLOAT_SHARE_LIMIT);
+    double white = 1;
+    content->share = (float)fmin(fmax(choose_share(sample, &white), least), FLOAT_SHARE_LIMIT);
+    content->white = (float)fmin(fmax(white, least), FLOAT_SHARE_LIMIT);
     return TRUE;
 }

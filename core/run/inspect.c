@@ -125,7 +125,7 @@ gboolean gpubox_inspect(GpuboxRun *run, const GpuboxStack *stack, GpuboxContent 
     *content = GPUBOX_CONTENT_UNKNOWN;
     return (!(asked & GPUBOX_ASKS_SHARE) ||
             (gpubox_run_advance(run, 0, error) &&
-             gpubox_data_range_measure(stack->inputs, stack->count, &content->share, error))) &&
+             gpubox_data_range_measure(stack->inputs, stack->count, content, error))) &&
            (!(asked & GPUBOX_ASKS_ALL_VISIBLE) || !is_cheap_to_scan(stack) ||
             test_all(run, stack, is_visible, &content->all_visible, error)) &&
            (!(asked & GPUBOX_ASKS_TWO_LEVELS) ||

@@ -47,8 +47,8 @@ static void free_later_plans(GpuboxStack *stack)
 gboolean gpubox_stack_plan(GpuboxStack *stack, GpuboxContent content, GError **error)
 {
     const GpuboxContent *known = stack->plan ? &stack->plan->content : NULL;
-    if (known && known->share == content.share && known->all_visible == content.all_visible &&
-        known->two_levels == content.two_levels)
+    if (known && known->share == content.share && known->white == content.white &&
+        known->all_visible == content.all_visible && known->two_levels == content.two_levels)
         return TRUE;
 
     const GpuboxFormat group = gpubox_groups_format(&stack->inputs->format);

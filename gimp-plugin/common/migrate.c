@@ -14,7 +14,7 @@ static const struct {
     {"add", "value=0"},
     {"bilateral", "sigma=3 range=25 edge=clamp light=linear"},
     {"box", "radius=2 edge=clamp light=linear"},
-    {"canny", "sigma=1.4 edge=clamp"},
+    {"canny", "sigma=1.4 edge=clamp paper=false"},
     {"demons", "sigma=2 update-sigma=0 match=local variant=symmetric output=warped format=json "
                "interpolation=linear spacing-z=1 grid-spacing=16"},
     {"deskew", "max-angle=45 min-confidence=0.5 format=json min-angle=0.1 background=white"},
@@ -22,10 +22,10 @@ static const struct {
     {"hough-circles", "min-score=0.7 count=10000 output=overlay format=json"},
     {"hough-lines",
      "count=500 rho-step=1 refine=true segments=false output=overlay format=json edges=auto"},
-    {"median", "radius=1 percentile=50 edge=clamp"},
+    {"median", "radius=1 percentile=50 edge=clamp plain=true"},
     {"shrink", "factor=2 light=linear"},
-    {"sobel", "output=magnitude gain=1 edge=clamp"},
-    {"threshold", "radius=15 offset=12.75 channels=together edge=clamp"},
+    {"sobel", "output=magnitude gain=1 edge=clamp paper=false"},
+    {"threshold", "radius=15 offset=12.75 channels=together edge=clamp paper=false"},
     {"unsharp", "sigma=2 amount=1 threshold=0 edge=clamp light=linear"},
 };
 
@@ -73,4 +73,39 @@ char *gpubox_migrate_chain(const char *text, int version)
     g_autofree char *spelled_out = chain ? gpubox_chain_to_string(chain) : NULL;
 
     return g_strdup(spelled_out && !means_the_same(text, spelled_out) ? spelled_out : text);
+}
+
+/* The parameter that a filter has gained since version 1, and whose other value gives what it did.
+ */
+static int find_gained(const GpuboxFilter *filter)
+{
+    const char *name = strcmp(filter->name, "median") == 0 ? "plain" : "paper";
+
+    for (int i = 0; filter->params[i]; i++) {
+        if (strcmp(filter->params[i]->name, name) == 0)
+            return i;
+    }
+    return -1;
+}
+
+gboolean gpubox_migrate_is_needed(const GpuboxFilter *command)
+{
+    return command == &gpubox_chain_command || find_gained(command) >= 0;
+}
+
+char *gpubox_migrate_call(const GpuboxCall *call, int version)
+{
+    g_autofree char *text = gpubox_call_to_string(call);
+    int gained = find_gained(call->command);
+    g_autofree double *values = NULL;
+    GpuboxCall old = *call;
+
+    if (call->command == &gpubox_chain_command)
+        return gpubox_migrate_chain(text, version);
+    if (gained < 0 || version != GPUBOX_FIRST_CHAIN_VERSION)
+        return g_steal_pointer(&text);
+    old.values = values =
+        g_memdup2(call->values, gpubox_command_count_params(call->command) * sizeof *values);
+    values[gained] = call->command->params[gained]->initial == 0;
+    return gpubox_call_to_string(&old);
 }

@@ -235,13 +235,13 @@ static void install_param(GObjectClass *class, const GpuboxCall *defaults, size_
 }
 
 /* The first version stored no number, and a property that a file lacks takes its default. So that
- * version is known by a value that it did store: HAS_ERROR, which it had off. A chain therefore has
- * that property on by default, with a new meaning, and another one as its error switch. The dialog
- * shows it only while it is off. */
+ * version is known by a value that it did store: HAS_ERROR, which it had off. A filter whose
+ * defaults have changed therefore has that property on by default, with a new meaning, and another
+ * one as its error switch. The dialog shows it only while it is off. */
 static void install_version(GObjectClass *class)
 {
     const char *help =
-        _("A chain that an earlier gpubox stored keeps the defaults that it had then");
+        _("A filter that an earlier gpubox stored keeps the defaults that it had then");
     GParamSpec *version =
         g_param_spec_int(GPUBOX_DIALOG_PREFIX "version", NULL, help, GPUBOX_FIRST_CHAIN_VERSION,
                          G_MAXINT, GPUBOX_CHAIN_VERSION, FLAGS);
@@ -286,7 +286,7 @@ void gpubox_operation_install_properties(GpuboxOperationClass *class)
             install_param(object_class, defaults, i);
     }
     class->error_switch = HAS_ERROR;
-    if (class->command == &gpubox_chain_command) {
+    if (gpubox_migrate_is_needed(class->command)) {
         install_version(object_class);
         class->error_switch = GPUBOX_DIALOG_PREFIX "shows-error";
     }

@@ -43,10 +43,9 @@ static char *get_chain_text(GeglOperation *operation)
 {
     GpuboxOperation *self = (GpuboxOperation *)operation;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
-    g_autofree char *text = gpubox_call_to_string(self->call);
 
-    return gpubox_migrate_chain(text,
-                                self->is_from_first ? GPUBOX_FIRST_CHAIN_VERSION : self->version);
+    return gpubox_migrate_call(self->call,
+                               self->is_from_first ? GPUBOX_FIRST_CHAIN_VERSION : self->version);
 }
 
 static gboolean is_empty(GeglOperation *operation)

@@ -44,6 +44,8 @@ static const char *find_refusal(const GpuboxPicture *picture, GpuboxDocument ima
                  "information, first");
     if (format->model != GPUBOX_MODEL_GRAY && !gimp_drawable_is_rgb(picture->drawable))
         return _("the result is in colour; convert the image to RGB");
+    if (picture->gains_alpha)
+        return _("the result is partly transparent; add an alpha channel first");
     if (!picture->resized)
         return NULL;
     if (!gimp_item_is_layer(item) || !gimp_selection_is_empty(image))
@@ -176,6 +178,16 @@ static void fill_shadow(const GpuboxPicture *picture)
     send_to_shadow(picture->drawable, picture->output.buffer, &picture->region);
 }
 
+/* What is turned keeps its centre, and the image's paths and guides keep their scale. */
+static gboolean reframe_layer(const GpuboxPicture *picture)
+{
+    int width = picture->region.width, height = picture->region.height;
+
+    return gimp_layer_resize(GPUBOX_AS_LAYER(picture->drawable), width, height,
+                             (width - picture->input.extent.width) / 2,
+                             (height - picture->input.extent.height) / 2);
+}
+
 /* Gives the layers their results' sizes, which their shadows need before they can be filled. */
 static gboolean resize(const GpuboxPicture *pictures, size_t count, GpuboxDocument image,
                        GError **error)
@@ -183,18 +195,21 @@ static gboolean resize(const GpuboxPicture *pictures, size_t count, GpuboxDocume
     gboolean whole = are_all_layers(pictures, count, image);
 
     gimp_context_set_interpolation(choose_interpolation(pictures, count, image));
-    if (whole && !scale_image(pictures, count, image))
+    if (whole && !pictures->reframed && !scale_image(pictures, count, image))
         return gpubox_target_refuse(error, pictures[0].drawable, gpubox_gimp_get_error());
     for (size_t i = 0; i < count; i++) {
         const GpuboxPicture *picture = &pictures[i];
 
         if (!whole && !picture->resized)
             continue;
-        if (!scale_layer(picture->drawable, picture->region.width, picture->region.height))
+        if (picture->reframed
+                ? !reframe_layer(picture)
+                : !scale_layer(picture->drawable, picture->region.width, picture->region.height))
             return gpubox_target_refuse(error, picture->drawable, gpubox_gimp_get_error());
         fill_shadow(picture);
     }
-    return TRUE;
+    return !whole || !pictures->reframed || gimp_image_resize_to_layers(image) ||
+           gpubox_target_refuse(error, pictures[0].drawable, gpubox_gimp_get_error());
 }
 
 /* ---- Merging ---- */

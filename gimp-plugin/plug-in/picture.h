@@ -12,6 +12,8 @@ typedef struct {
     GeglRectangle region;    /* of the output; empty if the drawable is to stay as it is */
     gboolean resized;
     gboolean moved;         /* the chain may have turned or warped it */
+    gboolean reframed;      /* so a new size is a new frame, and no scaling */
+    gboolean gains_alpha;   /* which the layer lacks */
     GeglBuffer *moved_mask; /* owned: what the layer's mask then becomes, or NULL */
 } GpuboxPicture;
 

@@ -16,6 +16,7 @@ typedef struct {
     size_t count;
     gboolean volume, aligns;
     gboolean moves;        /* a filter may turn or warp the pictures */
+    gboolean reframes;     /* a filter that does so may change their size too */
     gboolean keeps_pixels; /* the filters only find shapes */
     GpuboxPipeline *pipeline;
     /* Tiles and progress share one pipe to GIMP. libgimp serializes tile transfers among
@@ -130,6 +131,9 @@ static gboolean plan_outputs(Run *run, GpuboxDocument image, gboolean writes, GE
             continue;
         gpubox_picture_plan_output(&run->pictures[i], output);
         run->pictures[i].moved = run->moves;
+        run->pictures[i].reframed = run->reframes;
+        run->pictures[i].gains_alpha = run->reframes && output->format.alpha &&
+                                       !babl_format_has_alpha(run->pictures[i].input.format);
         if (writes && !gpubox_picture_check_output(&run->pictures[i], image, error))
             return FALSE;
     }
@@ -146,6 +150,17 @@ static void drop_unneeded(GArray *drawables, GpuboxDrawable wanted, gboolean ali
         if (g_array_index(drawables, GpuboxDrawable, i) != wanted)
             g_array_remove_index(drawables, i);
     }
+}
+
+static gboolean has_reframing_filter(const GpuboxChain *chain)
+{
+    const GpuboxFilterFlags both = GPUBOX_FILTER_MOVES | GPUBOX_FILTER_RESIZES;
+
+    for (size_t i = 0; i < gpubox_chain_get_length(chain); i++) {
+        if ((gpubox_chain_get_filter(chain, i)->flags & both) == both)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 /* `only` is the one drawable that is previewed, or GPUBOX_NO_ITEM. Everything is checked
@@ -165,6 +180,7 @@ static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GpuboxD
     run->volume = gpubox_chain_is_volume(chain);
     run->aligns = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) != 0;
     run->moves = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_MOVES) != 0;
+    run->reframes = has_reframing_filter(chain);
     run->keeps_pixels = gpubox_chain_keeps_pixels(chain);
     if (previews && !run->volume)
         drop_unneeded(drawables, only, run->aligns);

@@ -15,6 +15,11 @@ GPUBOX_DEVICE float unpack(uint32_t word, unsigned selector)
     return __uint_as_float(__byte_perm(word, MAGIC_BITS, selector)) - MAGIC;
 }
 
+GPUBOX_DEVICE uint32_t pack(float low, float high, int type)
+{
+    return __byte_perm(gpubox_quantise(low, type), gpubox_quantise(high, type), 0x5410);
+}
+
 template <bool INVERSE>
 GPUBOX_DEVICE float factor_of(float alpha, GpuboxWeighting weighting)
 {
@@ -197,11 +202,6 @@ struct QuadWriter {
     }
 
   private:
-    GPUBOX_DEVICE uint32_t pack(float low, float high, int type)
-    {
-        return __byte_perm(gpubox_quantise(low, type), gpubox_quantise(high, type), 0x5410);
-    }
-
     /* Out of line, as it serves only the fringe of a tile. */
     static __device__ __noinline__ void write_loose(uint8_t *to, int type, int count, float v0,
                                                     float v1, float v2, float v3)

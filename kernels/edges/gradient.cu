@@ -3,7 +3,7 @@
 #include "kernels/edges/gradient.h"
 
 /* A colour over white paper, or alpha as it is. `row` and `column` are in the source's buffer, or
- * -1 for the fill. `opaque` is 0 without alpha. */
+ * -1 for the fill. `opaque` is 0 without paper. */
 GPUBOX_DEVICE float load_sample(const GpuboxSource &source, int type, int row, int column,
                                 int channel, float opaque)
 {
@@ -14,12 +14,12 @@ GPUBOX_DEVICE float load_sample(const GpuboxSource &source, int type, int row, i
                                                        (uint32_t)(column * source.channels + c));
     };
     const float value = load(channel);
-    if (opaque == 0.0f || channel == last)
+    if ((opaque == 0.0f && source.weighting.opaque == 0.0f) || channel == last)
         return value;
     const float alpha = load(last);
     const float weight =
         source.weighting.opaque != 0.0f ? gpubox_weight(alpha, source.weighting) : 1.0f;
-    return gpubox_over_white(value * weight, alpha, opaque);
+    return opaque != 0.0f ? gpubox_over_white(value * weight, alpha, opaque) : value * weight;
 }
 
 /* A thread owns one sample of a few rows, and keeps what it needs of the two rows above. */
@@ -42,7 +42,8 @@ GPUBOX_KERNEL(sobel, GpuboxSobelArgs, GPUBOX_SOBEL_THREADS, 4)
         float values[3];
 #pragma unroll
         for (int i = 0; i < 3; i++)
-            values[i] = load_sample(a.source, a.source.type, row, columns[i], channel, opaque);
+            values[i] = load_sample(a.source, a.source.type, row, columns[i], channel,
+                                    a.sobel.on_paper ? opaque : 0.0f);
         const GpuboxSobelRow below = gpubox_sobel_row(values[0], values[1], values[2]);
         if (y > top) {
             const float value =

@@ -54,7 +54,8 @@ enum { GPUBOX_SOBEL_MAGNITUDE, GPUBOX_SOBEL_X, GPUBOX_SOBEL_Y, GPUBOX_SOBEL_DIRE
 typedef struct {
     int32_t colours, output;
     float gain, offset;
-    float limit;         /* saturate to 0..limit, unless 0 */
+    float limit; /* saturate to 0..limit, unless 0 */
+    int32_t on_paper;
     int32_t keeps_alpha; /* otherwise the target is opaque */
 } GpuboxSobel;
 
@@ -100,7 +101,7 @@ enum {
 
 typedef struct {
     float scale;
-    float opaque; /* 0 without alpha */
+    float opaque; /* 0 without paper; any alpha then counts as a colour */
     int32_t has_thresholds;
     float low, high; /* squared */
 } GpuboxRidge;

@@ -10,12 +10,14 @@ enum {
     /* RGB to CMYK. Black takes all the gray; or, with a side plane, the share that it has there. */
     GPUBOX_RECOLOUR_TO_INK,
     GPUBOX_RECOLOUR_TWO_LEVELS, /* each colour becomes the nearer end of the range */
+    GPUBOX_RECOLOUR_WIDEN,      /* each channel is picked from the source's, or is the range */
 };
 
 typedef struct {
     int32_t mode, colours; /* those of the source */
     int32_t has_side;
     float range;
+    int32_t picks[GPUBOX_PASS_CHANNELS]; /* -1 for the range */
 } GpuboxRecolour;
 
 GPUBOX_INLINE float gpubox_greatest_of_three(const float *values)
@@ -56,6 +58,12 @@ GPUBOX_INLINE void gpubox_recolour(const GpuboxRecolour *op, const float *from, 
             to[c] = left != 0.0f ? (left - from[c]) / left * range : 0.0f;
         to[3] = range - left;
         to[4] = from[3];
+    } else if (op->mode == GPUBOX_RECOLOUR_WIDEN) {
+        for (int c = 0; c < GPUBOX_PASS_CHANNELS; c++) {
+            to[c] = range;
+            for (int k = 0; k < GPUBOX_PASS_CHANNELS; k++)
+                to[c] = op->picks[c] == k ? from[k] : to[c];
+        }
     } else {
         for (int c = 0; c < GPUBOX_PASS_CHANNELS; c++)
             to[c] = c >= op->colours ? from[c] : from[c] + from[c] >= range ? range : 0.0f;

@@ -58,7 +58,7 @@ GPUBOX_DEVICE void select(const GpuboxRankArgs &a)
         uint32_t candidates[ROWS];
 #pragma unroll
         for (int i = 0; i < ROWS; i++)
-            candidates[i] = i <= 2 * a.rank.radius_y ? (2u << 2 * a.rank.radius_x) - 1 : 0;
+            candidates[i] = a.row_masks[i];
         uint32_t key = seen.first & ~seen.varying;
         int rank = a.rank.rank;
 #pragma unroll 1

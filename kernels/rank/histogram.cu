@@ -90,6 +90,33 @@ struct Histograms {
             differ(ends[2], ends[3]);
     }
 
+    /* Moves a round window down, so that its middle row is `middle`. Each column gains a level and
+     * loses one, and the lanes' windows differ only where the outline steps. */
+    __device__ __forceinline__ void slide_round(const uint8_t *middle, int pitch,
+                                                const GpuboxRankArgs &a) const
+    {
+        const int radius = a.rank.radius_x;
+        const auto half = [&](int u) { return (int)a.outline.half_heights[abs(u - radius)]; };
+        const auto gained = [&](int x, int h) { return (uint32_t)middle[h * pitch + x]; };
+        const auto lost = [&](int x, int h) { return (uint32_t)middle[(-h - 1) * pitch + x]; };
+        for (int u = lane; u <= 2 * radius; u += WARP) {
+            count(first, 1, gained(u, half(u)), 1);
+            count(first, 1, lost(u, half(u)), -1);
+        }
+        if (lane == 0)
+            return;
+        const int left = lane - 1, right = lane + 2 * radius, rim = half(0);
+        differ(lost(left, rim), gained(left, rim));
+        differ(gained(right, rim), lost(right, rim));
+        for (int u = 1; u <= 2 * radius; u++) {
+            const int own_half = half(u - 1), other = half(u);
+            if (own_half != other) {
+                differ(gained(left + u, own_half), gained(left + u, other));
+                differ(lost(left + u, other), lost(left + u, own_half));
+            }
+        }
+    }
+
     /* Neighbouring samples mostly share a coarse bin, so atomics on the first lane's would queue.
      * They are summed from its levels instead. */
     __device__ __forceinline__ void sum_first() const
@@ -162,13 +189,11 @@ struct Histograms {
 };
 
 /* The place with this standing in the list from `run` up to `end`, sought from the nearer side. */
-GPUBOX_DEVICE uint32_t find_place(const uint32_t *run, const uint32_t *end, GpuboxWindowTest window,
+template <class Holds>
+GPUBOX_DEVICE uint32_t find_place(const uint32_t *run, const uint32_t *end, Holds holds,
                                   Standing standing)
 {
     constexpr int BATCH = GPUBOX_LEVEL_BATCH;
-    const auto holds = [=](uint32_t place) {
-        return (~((place + window.low) & (window.high - place)) & GPUBOX_PLACE_GUARDS) == 0;
-    };
     uint32_t places[BATCH], found = 0;
     const bool backwards = standing.after < standing.before;
     int skip = 0, rest = (int)min(standing.before, standing.after);
@@ -191,7 +216,7 @@ GPUBOX_DEVICE uint32_t find_place(const uint32_t *run, const uint32_t *end, Gpub
     return found;
 }
 
-template <int PACK>
+template <int PACK, bool ROUND>
 GPUBOX_DEVICE void rank_by_histograms(const GpuboxRankArgs &a)
 {
     const int columns = (a.tile_width + WARP - 1) / WARP;
@@ -215,12 +240,15 @@ GPUBOX_DEVICE void rank_by_histograms(const GpuboxRankArgs &a)
     }
 
     const uint32_t *places = (const uint32_t *)tile.pairs(a, quantizer.array);
-    const int across = 2 * a.rank.radius_x + 1, down = 2 * a.rank.radius_y + 1;
+    const int across = gpubox_rank_across(&a.rank), down = gpubox_rank_down(&a.rank);
     const uint8_t *row = tile.levels(a, quantizer.array) + begin * tile.pitch + left;
     const int listed = ((tile.pitch * tile.rows - 1) | (GPUBOX_LEVEL_BATCH - 1)) + 1;
     const Histograms<PACK> histograms;
-    for (int i = 0; i < down; i++, row += tile.pitch)
-        histograms.template slide<false>(row, nullptr, across);
+    for (int i = 0; i < down; i++, row += tile.pitch) {
+        const int inset =
+            ROUND ? a.rank.radius_x - a.outline.half_widths[abs(i - a.rank.radius_y)] : 0;
+        histograms.template slide<false>(row + inset, nullptr, across - 2 * inset);
+    }
 
     for (int y = begin;; row += tile.pitch) {
         Standing standing = {(uint32_t)a.rank.rank, 0};
@@ -229,26 +257,37 @@ GPUBOX_DEVICE void rank_by_histograms(const GpuboxRankArgs &a)
             store(y, quantizer.base | level * quantizer.scale);
         } else if (x < tile.width) {
             const int start = (int)level * quantizer.run;
-            const uint32_t place =
-                find_place(places + start, places + min(start + quantizer.run, listed),
-                           gpubox_window_test(&a.rank, x, y), standing);
+            const GpuboxWindowTest window = gpubox_window_test(&a.rank, x, y);
+            const auto holds = [&](uint32_t place) {
+                return (~((place + window.low) & (window.high - place)) & GPUBOX_PLACE_GUARDS) ==
+                           0 &&
+                       (!ROUND ||
+                        gpubox_outline_holds(&a.outline, &a.rank, (int)(place & 0xffff) - x,
+                                             (int)(place >> 16) - y));
+            };
+            const uint32_t place = find_place(
+                places + start, places + min(start + quantizer.run, listed), holds, standing);
             store(y, tile.key_of_place(a, place));
         }
         if (++y == end)
             break;
         __syncwarp();
-        histograms.template slide<true>(row, row - down * tile.pitch, across);
+        if (ROUND)
+            histograms.slide_round(row - a.rank.radius_y * tile.pitch, tile.pitch, a);
+        else
+            histograms.template slide<true>(row, row - down * tile.pitch, across);
     }
 }
 
 } // namespace
 
-GPUBOX_KERNEL(histogram_16, GpuboxRankArgs, WARP, 12)
-{
-    rank_by_histograms<2>(a);
-}
+#define HISTOGRAM_KERNEL(name, pack, round)                                                        \
+    GPUBOX_KERNEL(name, GpuboxRankArgs, WARP, 6 * pack)                                            \
+    {                                                                                              \
+        rank_by_histograms<pack, round>(a);                                                        \
+    }
 
-GPUBOX_KERNEL(histogram_32, GpuboxRankArgs, WARP, 6)
-{
-    rank_by_histograms<1>(a);
-}
+HISTOGRAM_KERNEL(histogram_16, 2, false)
+HISTOGRAM_KERNEL(histogram_32, 1, false)
+HISTOGRAM_KERNEL(histogram_round_16, 2, true)
+HISTOGRAM_KERNEL(histogram_round_32, 1, true)

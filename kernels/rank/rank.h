@@ -7,7 +7,40 @@
 
 typedef struct {
     int32_t radius_x, radius_y, rank;
+    int32_t even_x, even_y; /* 1 if the rectangle lacks its last column, or its last row */
+    int32_t is_round;       /* the window is the ellipse with these radii, and neither is 0 */
 } GpuboxRank;
+
+enum { GPUBOX_RANK_MAX_RADIUS = 400 };
+
+GPUBOX_INLINE int32_t gpubox_rank_across(const GpuboxRank *rank)
+{
+    return 2 * rank->radius_x + 1 - rank->even_x;
+}
+
+GPUBOX_INLINE int32_t gpubox_rank_down(const GpuboxRank *rank)
+{
+    return 2 * rank->radius_y + 1 - rank->even_y;
+}
+
+/* Whether the window is all of its odd rectangle, as networks need. */
+GPUBOX_INLINE int gpubox_rank_is_plain(const GpuboxRank *rank)
+{
+    return !(rank->even_x | rank->even_y | rank->is_round);
+}
+
+/* How far a round window reaches from its middle lines, by the distance along them. */
+typedef struct {
+    int16_t half_widths[GPUBOX_RANK_MAX_RADIUS + 1], half_heights[GPUBOX_RANK_MAX_RADIUS + 1];
+} GpuboxOutline;
+
+/* Whether a round window holds the place (x, y), counted from its rectangle's corner. */
+GPUBOX_INLINE int gpubox_outline_holds(const GpuboxOutline *outline, const GpuboxRank *rank,
+                                       int32_t x, int32_t y)
+{
+    const int32_t dx = x - rank->radius_x, dy = y - rank->radius_y, row = dy < 0 ? -dy : dy;
+    return row <= rank->radius_y && (dx < 0 ? -dx : dx) <= outline->half_widths[row];
+}
 
 /* Keys are unsigned integers in the order of the samples: -0 comes before 0, and NaN last. */
 GPUBOX_INLINE uint32_t gpubox_float_key(float value)
@@ -51,8 +84,8 @@ GPUBOX_INLINE uint32_t gpubox_key_deciding(int32_t type, uint32_t varying, uint3
 GPUBOX_INLINE int gpubox_rank_is_square_median(const GpuboxRank *rank, int32_t least, int32_t most)
 {
     const int32_t radius = rank->radius_x;
-    return radius == rank->radius_y && radius >= least && radius <= most &&
-           rank->rank == 2 * radius * (radius + 1);
+    return gpubox_rank_is_plain(rank) && radius == rank->radius_y && radius >= least &&
+           radius <= most && rank->rank == 2 * radius * (radius + 1);
 }
 
 /* The median of 3x3 or 5x5, which network.h finds. */
@@ -74,7 +107,8 @@ typedef struct {
 GPUBOX_INLINE GpuboxWindowTest gpubox_window_test(const GpuboxRank *rank, uint32_t x, uint32_t y)
 {
     const uint32_t corner = x | y << 16;
-    const uint32_t span = (uint32_t)(2 * rank->radius_x) | (uint32_t)(2 * rank->radius_y) << 16;
+    const uint32_t span =
+        (uint32_t)(gpubox_rank_across(rank) - 1) | (uint32_t)(gpubox_rank_down(rank) - 1) << 16;
     const GpuboxWindowTest test = {GPUBOX_PLACE_GUARDS - corner,
                                    GPUBOX_PLACE_GUARDS + corner + span};
     return test;
@@ -114,6 +148,8 @@ typedef struct {
      * Bytes are never sorted, and have only their levels, with room for a warp to overshoot. */
     int32_t tile_width, tile_height, first_task, capacity, block_rows;
     uint8_t *scratch;
+    uint32_t row_masks[2 * GPUBOX_BITPLANE_MAX_RADIUS + 1]; /* bit planes: the window's pixels */
+    GpuboxOutline outline;
 } GpuboxRankArgs;
 
 GPUBOX_INLINE uint64_t gpubox_rank_task_bytes(const GpuboxRankArgs *args)

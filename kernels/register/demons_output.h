@@ -4,6 +4,7 @@
 #include "kernels/common/alpha.h"
 #include "kernels/edges/gradient.h"
 #include "kernels/register/demons_levels.h"
+#include "kernels/resample/cubic.h"
 
 /* ---- The moving picture, warped. Beyond its frame its edge goes on, with alpha 0. ---- */
 
@@ -18,16 +19,12 @@ typedef struct {
     float limit; /* saturate to 0..limit, unless 0 */
 } GpuboxDemonsResample;
 
-/* The weight of the pixel `k` past the place's own. The cubic is Catmull-Rom's. */
+/* The weight of the pixel `k` past the place's own. */
 GPUBOX_INLINE float gpubox_resample_weight(int taps, int k, float t)
 {
     if (taps == 2)
         return k == 0 ? 1.0f - t : t;
-    if (k == 0 || k == 1) {
-        const float d = k == 0 ? t : 1.0f - t;
-        return (1.5f * d - 2.5f) * d * d + 1.0f;
-    }
-    return -0.5f * t * (1.0f - t) * (k < 0 ? 1.0f - t : t);
+    return gpubox_catrom_weight(k + 1, t);
 }
 
 /* Weights apply to the differences from the nearest pixel, so a flat picture stays flat. A pixel

@@ -4,9 +4,14 @@ test(
   executable(
     'grammar-test',
     'grammar.c',
+    '../../core/filters/common/colour.c',
+    '../../core/filters/common/kernel.c',
+    '../../core/filters/common/kernel_names.c',
+    '../../core/filters/options.c',
     objects: gpubox_lib.extract_objects(
       'base/base.c',
       'base/text.c',
+      'chain/arguments.c',
       'chain/chain.c',
       'chain/filter.c',
       'chain/help.c',

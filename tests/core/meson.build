@@ -50,6 +50,7 @@ foreach path : [
   'settings',
   'stopping',
   'blur/box',
+  'blur/convolve',
   'blur/gaussian',
   'blur/motion',
   'blur/unsharp',
@@ -59,10 +60,13 @@ foreach path : [
   'hough/analyses',
   'page/threshold',
   'point/add',
+  'point/clahe',
   'rank/median',
+  'rank/shapes',
   'register/demons',
   'resample/resize',
   'resample/shrink',
+  'resample/warp',
 ]
   name = path.split('/')[-1]
   test(

@@ -263,9 +263,7 @@ static void test_hidden_colour(const void *data)
         for (int i = 0; (*param)->choices && (*param)->choices[i].name; i++) {
             g_autofree char *chain =
                 g_strdup_printf("%s %s=%s", example, (*param)->name, (*param)->choices[i].name);
-            /* That choice asks for each channel on its own, as ImageMagick's operators take them.
-             */
-            if (i != (int)(*param)->initial && !g_str_has_suffix(chain, " alpha=separate"))
+            if (i != (int)(*param)->initial)
                 check_hidden_colour(filter, chain, turn++);
         }
     }

@@ -58,7 +58,7 @@ static gboolean add_exact_volume(GpuboxPlan *plan, const GpuboxStep *step,
     const GpuboxPass box = exact_pass(plan, step, radii);
     const uint64_t area = gpubox_box_area(box.settings);
     GpuboxBoxZ total = {.radius = radii[GPUBOX_Z],
-                        .weighted = plan->format.alpha,
+                        .weighted = gpubox_plan_has_alpha(plan),
                         .count = area * (2 * radii[GPUBOX_Z] + 1)};
     const GpuboxSource source = {.type = gpubox_plan_plane(plan, plan->current)->type,
                                  .weighting = box.weigh};
@@ -67,7 +67,7 @@ static gboolean add_exact_volume(GpuboxPlan *plan, const GpuboxStep *step,
     const int alpha = plan->format.channels - 1;
     for (int c = 0; c <= alpha; c++)
         total.fill[c] = area * (uint64_t)box.fill[c] *
-                        (plan->format.alpha && c < alpha ? (uint64_t)box.fill[alpha] : 1);
+                        (gpubox_plan_has_alpha(plan) && c < alpha ? (uint64_t)box.fill[alpha] : 1);
 
     gpubox_plan_add(plan, box)->type =
         gpubox_box_is_wide(box.settings, &source) ? GPUBOX_SUM64 : GPUBOX_SUM32;

@@ -1,6 +1,7 @@
 family += ['bessel.c']
 family += ['box.c', 'box_cpu.c', 'box_pass.c', 'box_quads_cpu.c', 'box_small_cpu.c']
 family += ['box_z_cpu.c', 'box.cu', 'box_z.cu']
+family += ['convolve.c', 'convolution.c', 'dense_cpu.c', 'dense.cu']
 family += ['fir.c', 'fir_cpu.c', 'fir_long_cpu.c', 'fir.cu', 'fir_long.cu']
 family += ['gaussian.c', 'gaussian_discrete.c', 'gaussian_sampled.c']
 family += ['mean_cpu.c', 'mean.cu']

@@ -23,12 +23,11 @@ static gboolean launch(GpuboxStream *stream, const GpuboxWork *work, GError **er
     const GpuboxStreak *streak = work->settings;
     GpuboxStreakArgs args = {work->source, *target, *streak,
                              (int32_t)gpubox_ceil_div(target->width, GPUBOX_STREAK_SIDE)};
-    args.streak.taps = (const GpuboxTap *)work->scratch;
-    args.streak.pieces = (const GpuboxStreakPiece *)(work->scratch + taps_bytes(streak));
-    return GPUBOX_CUDA(error, cuMemcpyHtoDAsync, (uintptr_t)args.streak.taps, streak->taps,
-                       taps_bytes(streak), stream->handle) &&
-           GPUBOX_CUDA(error, cuMemcpyHtoDAsync, (uintptr_t)args.streak.pieces, streak->pieces,
-                       pieces_bytes(streak), stream->handle) &&
+    uint8_t *room = work->scratch;
+    return (args.streak.taps =
+                gpubox_table_send(stream, &room, streak->taps, taps_bytes(streak), error)) &&
+           (args.streak.pieces =
+                gpubox_table_send(stream, &room, streak->pieces, pieces_bytes(streak), error)) &&
            gpubox_launch(stream, work, GPUBOX_STREAK_THREADS,
                          args.strips * gpubox_ceil_div(target->height, GPUBOX_STREAK_SIDE), &args,
                          error, "blur/streak", "streak_%d", target->channels);

@@ -1,5 +1,7 @@
 #include "filters/common/window.h"
 
+#include "chain/arguments.h"
+
 enum { EDGE_CLAMP, EDGE_MIRROR, EDGE_WRAP, EDGE_BLACK, EDGE_WHITE, EDGE_TRANSPARENT };
 
 G_STATIC_ASSERT(EDGE_CLAMP == (int)GPUBOX_EDGE_CLAMP && EDGE_MIRROR == (int)GPUBOX_EDGE_MIRROR &&
@@ -41,5 +43,45 @@ GpuboxPass gpubox_window_pass(const GpuboxPlan *plan, const GpuboxStep *step,
 GpuboxWeighting gpubox_window_weighting(const GpuboxPlan *plan)
 {
     const float range = gpubox_plan_range(plan);
-    return plan->format.alpha ? (GpuboxWeighting){range, 1.0f / range} : (GpuboxWeighting){0};
+    return gpubox_plan_has_alpha(plan) ? (GpuboxWeighting){range, 1.0f / range}
+                                       : (GpuboxWeighting){0};
+}
+
+const GpuboxParam gpubox_param_paper = {
+    .name = "paper",
+    .label = N_("Over white paper"),
+    .help = N_("Whether transparent parts count as white paper. Otherwise only what shows is "
+               "judged, which suits white drawings."),
+    .type = GPUBOX_PARAM_BOOL,
+    .initial = 1,
+    .tier = GPUBOX_TIER_ADVANCED,
+};
+
+const GpuboxParam gpubox_param_plain = {
+    .name = "plain",
+    .label = N_("Plain numbers"),
+    .help =
+        N_("Whether to treat every channel as plain numbers, alpha and inks too, as ImageMagick "
+           "does."),
+    .type = GPUBOX_PARAM_BOOL,
+    .tier = GPUBOX_TIER_SCRIPT,
+};
+
+gboolean gpubox_window_read_plain(GpuboxPlan *plan, const GpuboxStep *step)
+{
+    return plan->alpha_is_colour = gpubox_step_get(step, &gpubox_param_plain) != 0;
+}
+
+gboolean gpubox_window_parse_size(const char *text, int32_t most, int32_t sides[GPUBOX_AXES],
+                                  GError **error)
+{
+    GpuboxArguments numbers;
+    gboolean valid = gpubox_arguments_parse(text, &numbers) && !*numbers.flags && !numbers.given[2];
+    for (int axis = 0; valid && axis < GPUBOX_AXES; axis++) {
+        const double side = gpubox_arguments_get(&numbers, axis, numbers.values[0]);
+        valid = side >= 1 && side <= most && side == floor(side);
+        sides[axis] = valid ? (int32_t)side : 0;
+    }
+    return valid || gpubox_fail(error, GPUBOX_ERROR_CHAIN,
+                                _("expected a width and a height from 1 to %d, such as 4x6"), most);
 }

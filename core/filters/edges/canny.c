@@ -92,6 +92,7 @@ const GpuboxFilterClass gpubox_filter_canny = {
                      "left out are chosen from the picture. It sees the picture over white paper."),
               .flags = GPUBOX_FILTER_GLOBAL,
               .params = (const GpuboxParam *const[]){&sigma, &low, &high, &gpubox_param_edge,
-                                                     &gpubox_param_edges_alpha, NULL}},
+                                                     &gpubox_param_edges_alpha, &gpubox_param_paper,
+                                                     NULL}},
     .emit = emit,
 };

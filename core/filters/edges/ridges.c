@@ -70,7 +70,8 @@ int gpubox_ridges_add(GpuboxPlan *plan, GpuboxRidgeRequest request)
 
     /* Exact for what was an 8-bit picture, at any depth. */
     request.thresholds.scale = (float)(255.0 / range);
-    request.thresholds.opaque = gpubox_window_weighting(plan).opaque;
+    const gboolean on_paper = !request.step || gpubox_step_get(step, &gpubox_param_paper);
+    request.thresholds.opaque = on_paper ? gpubox_window_weighting(plan).opaque : 0.0f;
     pass.settings = GPUBOX_KEEP(plan, request.thresholds);
     pass.source.reach[GPUBOX_X] = pass.source.reach[GPUBOX_Y] =
         gpubox_reach_window(2, gpubox_window_edge(step));

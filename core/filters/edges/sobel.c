@@ -57,6 +57,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
                          .output = (int32_t)gpubox_step_get(step, &output),
                          .gain = (float)(gpubox_step_get(step, &gain) / STEP_RESPONSE),
                          .limit = gpubox_plan_limit(plan),
+                         .on_paper = gpubox_step_get(step, &gpubox_param_paper) != 0,
                          .keeps_alpha = gpubox_paint_keeps_alpha(plan, step)};
     if (sobel.output == GPUBOX_SOBEL_DIRECTION) {
         sobel.gain = range;
@@ -84,6 +85,7 @@ const GpuboxFilterClass gpubox_filter_sobel = {
               .help = N_("Applies the 3 by 3 Sobel operator to each colour channel of the picture, "
                          "as it looks over white paper."),
               .params = (const GpuboxParam *const[]){&output, &gain, &gpubox_param_edge,
-                                                     &gpubox_param_edges_alpha, NULL}},
+                                                     &gpubox_param_edges_alpha, &gpubox_param_paper,
+                                                     NULL}},
     .emit = emit,
 };

@@ -31,11 +31,12 @@ GPUBOX_INLINE void measure(GpuboxSobel sobel, int32_t output, float *const rows[
     }
 }
 
-static void load_on_paper(const GpuboxSource *source, int32_t x, int32_t y, int32_t count,
-                          float *row)
+static void load_seen(const GpuboxWork *work, int32_t x, int32_t y, int32_t count, float *row)
 {
+    const GpuboxSource *source = &work->source;
     const int last = source->channels - 1;
-    const float opaque = source->weighting.opaque;
+    const float opaque =
+        GPUBOX_SETTINGS(GpuboxSobel, work)->on_paper ? source->weighting.opaque : 0.0f;
     row_load(source, x, y, count, row);
     for (int32_t i = 0; opaque != 0.0f && i < count; i++, row += source->channels) {
         for (int c = 0; c < last; c++)
@@ -54,7 +55,7 @@ static void run(const GpuboxWork *work, void *scratch)
     for (int32_t y = -2; y < target->height; y++) {
         float *const rows[] = {ring + (y + 3) % 3 * pitch, ring + (y + 4) % 3 * pitch,
                                ring + (y + 5) % 3 * pitch};
-        load_on_paper(&work->source, target->x - 1, target->y + y + 1, target->width + 2, rows[2]);
+        load_seen(work, target->x - 1, target->y + y + 1, target->width + 2, rows[2]);
         if (y < 0)
             continue;
         const PrefetchPair next = prefetch_pair(work, target->y + y + 2, y);

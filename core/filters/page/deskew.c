@@ -1,7 +1,7 @@
 #include "filters/edges/ridges.h"
 #include "filters/page/skew.h"
 #include "filters/point/recolour.h"
-#include "filters/resample/rotate.h"
+#include "filters/resample/warp.h"
 #include "plan/content.h"
 
 static const GpuboxParam max_angle = {
@@ -73,7 +73,7 @@ static void add_rotation(GpuboxPlan *plan, const GpuboxStep *step, int turn)
     float pixel[GPUBOX_PASS_CHANNELS] = {0};
     if (fill == BACKGROUND_WHITE || fill == BACKGROUND_BLACK)
         gpubox_plan_colour(plan, fill == BACKGROUND_WHITE, pixel);
-    gpubox_rotate_add(plan, turn, fill == BACKGROUND_CLAMP ? NULL : pixel);
+    gpubox_warp_add_found(plan, turn, fill == BACKGROUND_CLAMP ? NULL : pixel);
 }
 
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
@@ -94,7 +94,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
     const gboolean has_two_levels = gpubox_plan_has_two_levels(plan);
     pass.inputs[0] = gpubox_ridges_add(plan, (GpuboxRidgeRequest){.sigma = SIGMA});
     pass.settings = GPUBOX_KEEP(plan, s);
-    add_rotation(plan, step, gpubox_plan_add_analysis(plan, &pass, sizeof(GpuboxTurn)));
+    add_rotation(plan, step, gpubox_plan_add_analysis(plan, &pass, sizeof(GpuboxMap)));
     if (has_two_levels)
         gpubox_two_levels_add(plan);
     return TRUE;

@@ -2,6 +2,8 @@
  * a view, so the skew is the angle whose row changes most abruptly. */
 #include "filters/page/skew.h"
 
+#include "filters/resample/matrix.h"
+
 /* The first sweep has this many cells to the diagonal, which still tells lines of text apart, and
  * a step that cannot miss a peak as sharp as those cells allow. */
 static const double COARSE_CELLS = 800, COARSE_STEP = 0.25;
@@ -174,13 +176,12 @@ static char *format_result(GpuboxTextFormat format, double angle, double confide
     return g_string_free(text, FALSE);
 }
 
-/* A turn about the picture's centre. */
-static void report_matrix(GpuboxFindings *findings, double radians, int32_t width, int32_t height)
+static GpuboxMatrix turn_about_centre(double degrees, int32_t width, int32_t height)
 {
-    const double c = cos(radians), s = sin(radians), x = (width - 1) / 2.0, y = (height - 1) / 2.0;
-    const double matrix[] = {c, -s, x - c * x + s * y, s, c, y - s * x - c * y, 0, 0, 1};
-    memcpy(findings->matrix, matrix, sizeof matrix);
-    findings->has_matrix = TRUE;
+    const double x = (width - 1) / 2.0, y = (height - 1) / 2.0;
+    return gpubox_matrix_chain(
+        gpubox_matrix_chain(gpubox_matrix_scaling(1, 1, -x, -y), gpubox_matrix_turning(degrees)),
+        gpubox_matrix_scaling(1, 1, x, y));
 }
 
 gboolean gpubox_skew_analysis(GpuboxAnalysis *analysis, const void *settings, GError **error)
@@ -205,10 +206,9 @@ gboolean gpubox_skew_analysis(GpuboxAnalysis *analysis, const void *settings, GE
     gpubox_findings_clear(analysis->findings);
     analysis->findings->text = format_result(s->format, angle, confidence, rotated);
 
-    const double radians = rotated ? angle * (G_PI / 180) : 0;
-    if (rotated)
-        report_matrix(analysis->findings, radians, ridges.x.size, ridges.y.size);
-    const GpuboxTurn turn = {llround(ldexp(cos(radians), GPUBOX_TURN_BITS)),
-                             llround(ldexp(sin(radians), GPUBOX_TURN_BITS))};
-    return gpubox_analysis_store(analysis, analysis->target, &turn, sizeof turn, error);
+    const GpuboxMatrix turn = turn_about_centre(rotated ? angle : 0, ridges.x.size, ridges.y.size);
+    memcpy(analysis->findings->matrix, turn.m, sizeof turn.m);
+    analysis->findings->has_matrix = rotated;
+    const GpuboxMap map = gpubox_matrix_to_map(&turn);
+    return gpubox_analysis_store(analysis, analysis->target, &map, sizeof map, error);
 }

@@ -1,10 +1,10 @@
-/* The analysis behind deskew. Its input is the ridges, and its target a GpuboxTurn. */
+/* The analysis behind deskew. Its input is the ridges, and its target a GpuboxMap. */
 #pragma once
 
 #include "filters/edges/hysteresis.h"
 #include "filters/hough/accumulator.h"
 #include "filters/hough/records.h"
-#include "kernels/resample/rotate.h"
+#include "kernels/resample/warp.h"
 
 enum { GPUBOX_MAX_SKEW = 45 };
 

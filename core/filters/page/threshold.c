@@ -1,6 +1,7 @@
 #include <float.h>
 
 #include "filters/blur/box.h"
+#include "filters/blur/convolution.h"
 #include "filters/point/compare.h"
 #include "filters/point/recolour.h"
 #include "plan/content.h"
@@ -47,10 +48,23 @@ static const GpuboxParam channels = {
     .tier = GPUBOX_TIER_ADVANCED,
 };
 
-static void add_passes(GpuboxPlan *plan, const GpuboxStep *step, gboolean apart, double margin)
+static gboolean parse_size(const char *text, int32_t sides[GPUBOX_AXES], GError **error)
+{
+    return gpubox_window_parse_size(text, 2 * GPUBOX_MAX_BOX_RADIUS + 1, sides, error);
+}
+
+static gboolean check_size(const char *text, GError **error)
+{
+    return parse_size(text, (int32_t[GPUBOX_AXES]){0}, error);
+}
+
+static const GpuboxParam size = GPUBOX_WINDOW_SIZE_PARAM(check_size);
+
+static gboolean add_passes(GpuboxPlan *plan, const GpuboxStep *step, gboolean apart, double margin,
+                           GError **error)
 {
     static const float luma[GPUBOX_PASS_CHANNELS] = {0.2126f, 0.7152f, 0.0722f}; /* Rec. 709 */
-    const gboolean ink = plan->format.model == GPUBOX_MODEL_CMYK;
+    const gboolean ink = plan->format.model == GPUBOX_MODEL_CMYK && !plan->alpha_is_colour;
     const gboolean by_luma = !apart && plan->format.model == GPUBOX_MODEL_RGB;
     const float range = gpubox_plan_range(plan);
     /* Integers often lie exactly on the threshold, as a flat area does with no offset. The mean is
@@ -59,7 +73,9 @@ static void add_passes(GpuboxPlan *plan, const GpuboxStep *step, gboolean apart,
 
     GpuboxCompare compare = {.mode = apart ? GPUBOX_COMPARE_CHANNELS : GPUBOX_COMPARE_PIXELS,
                              .threshold = (float)(tie * range - margin),
-                             .paper = gpubox_window_weighting(plan)};
+                             .paper = gpubox_step_get(step, &gpubox_param_paper)
+                                          ? gpubox_window_weighting(plan)
+                                          : (GpuboxWeighting){0}};
     for (int c = 0; c < GPUBOX_PASS_CHANNELS; c++) {
         compare.shares[c] = by_luma ? luma[c] : ink ? -1.0f : 1.0f;
         compare.light[c] = ink ? 0.0f : range;
@@ -67,22 +83,26 @@ static void add_passes(GpuboxPlan *plan, const GpuboxStep *step, gboolean apart,
     }
 
     const int original = plan->current;
-    const int32_t reach = (int32_t)gpubox_step_get(step, &radius);
-    gpubox_box_add(plan, step, (int32_t[]){reach, reach, 0}, FALSE);
+    const int32_t side = 2 * (int32_t)gpubox_step_get(step, &radius) + 1;
+    int32_t sides[] = {side, side};
+    const char *typed = gpubox_step_get_text(step, &size);
+    if ((typed && !parse_size(typed, sides, error)) ||
+        !gpubox_window_mean_add(plan, step, sides, error))
+        return FALSE;
     gpubox_compare_add(plan, original, compare);
+    return TRUE;
 }
 
-static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)
+static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 {
     const double margin = gpubox_step_levels(plan, step, &offset);
-    if (plan->format.model == GPUBOX_MODEL_BANDS ||
-        gpubox_step_get(step, &channels) == CHANNELS_APART) {
-        add_passes(plan, step, TRUE, margin);
-    } else {
-        const GpuboxInk ink = gpubox_ink_begin(plan);
-        add_passes(plan, step, FALSE, margin);
-        gpubox_ink_end(plan, &ink, FALSE);
-    }
+    const gboolean apart = gpubox_window_read_plain(plan, step) ||
+                           plan->format.model == GPUBOX_MODEL_BANDS ||
+                           gpubox_step_get(step, &channels) == CHANNELS_APART;
+    const GpuboxInk ink = apart ? (GpuboxInk){0} : gpubox_ink_begin(plan);
+    if (!add_passes(plan, step, apart, margin, error))
+        return FALSE;
+    gpubox_ink_end(plan, &ink, FALSE);
     gpubox_plan_mark_two_levels(plan);
     return TRUE;
 }
@@ -97,6 +117,7 @@ const GpuboxFilterClass gpubox_filter_threshold = {
                      "the offset, and black elsewhere. It sees the picture over white paper, and "
                      "leaves alpha alone."),
               .params = (const GpuboxParam *const[]){&radius, &offset, &channels,
-                                                     &gpubox_param_edge, NULL}},
+                                                     &gpubox_param_edge, &gpubox_param_paper, &size,
+                                                     &gpubox_param_plain, NULL}},
     .emit = emit,
 };

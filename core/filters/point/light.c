@@ -41,8 +41,8 @@ void gpubox_light_add(GpuboxPlan *plan, const GpuboxStep *step, int32_t curve)
 /* Kernels can weigh as they load and store only when four samples are whole pixels. */
 static gboolean needs_own_passes(const GpuboxPlan *plan, gboolean linear)
 {
-    return linear ||
-           (!plan->fuses_weighting && plan->format.alpha && 4 % plan->format.channels != 0);
+    return linear || (!plan->fuses_weighting && gpubox_plan_has_alpha(plan) &&
+                      4 % plan->format.channels != 0);
 }
 
 int gpubox_average_begin(GpuboxPlan *plan, gboolean linear)
@@ -61,7 +61,7 @@ void gpubox_average_end(GpuboxPlan *plan, gboolean linear, int first)
     if (!needs_own_passes(plan, linear)) {
         gpubox_plan_pass(plan, first)->weigh = weighting;
         GpuboxPass *last = gpubox_plan_pass(plan, gpubox_plan_length(plan) - 1);
-        if (!last->cannot_unweigh || !plan->format.alpha) {
+        if (!last->cannot_unweigh || !gpubox_plan_has_alpha(plan)) {
             last->unweigh = weighting;
             return;
         }

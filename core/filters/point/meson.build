@@ -1,4 +1,5 @@
 family += ['add.c']
+family += ['clahe.c', 'clahe_cpu.c', 'clahe.cu']
 family += ['compare.c', 'compare_cpu.c', 'compare.cu']
 family += ['light.c']
 family += ['point.c', 'point_cpu.c', 'point.cu']

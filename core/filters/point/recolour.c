@@ -20,12 +20,11 @@ static const GpuboxPassClass recolour_pass = {
     .cpu = recolour_cpu, .launch = launch, .batches_slices = TRUE};
 
 /* `side` is a plane, or -1. */
-static GpuboxPlane *add_pass(GpuboxPlan *plan, int32_t mode, int side)
+static GpuboxPlane *add_pass(GpuboxPlan *plan, GpuboxRecolour recolour, int side)
 {
-    const GpuboxRecolour recolour = {.mode = mode,
-                                     .colours = gpubox_plan_colours(plan),
-                                     .has_side = side >= 0,
-                                     .range = gpubox_plan_range(plan)};
+    recolour.colours = gpubox_plan_colours(plan);
+    recolour.has_side = side >= 0;
+    recolour.range = gpubox_plan_range(plan);
     return gpubox_plan_add(plan, (GpuboxPass){.type = &recolour_pass,
                                               .settings = GPUBOX_KEEP(plan, recolour),
                                               .sides = {{.plane = MAX(side, 0)}},
@@ -38,7 +37,7 @@ GpuboxInk gpubox_ink_begin(GpuboxPlan *plan)
 {
     const GpuboxInk ink = {plan->format, plan->current};
     if (ink.format.model == GPUBOX_MODEL_CMYK) {
-        add_pass(plan, GPUBOX_RECOLOUR_FROM_INK, -1)->channels--;
+        add_pass(plan, (GpuboxRecolour){.mode = GPUBOX_RECOLOUR_FROM_INK}, -1)->channels--;
         plan->format.model = GPUBOX_MODEL_RGB;
         plan->format.channels--;
     }
@@ -49,7 +48,8 @@ void gpubox_ink_end(GpuboxPlan *plan, const GpuboxInk *ink, gboolean keeps_black
 {
     if (ink->format.model != GPUBOX_MODEL_CMYK)
         return;
-    add_pass(plan, GPUBOX_RECOLOUR_TO_INK, keeps_black ? ink->plane : -1)->channels++;
+    add_pass(plan, (GpuboxRecolour){.mode = GPUBOX_RECOLOUR_TO_INK}, keeps_black ? ink->plane : -1)
+        ->channels++;
     plan->format = ink->format;
 }
 
@@ -61,6 +61,26 @@ void gpubox_ink_return(GpuboxPlan *plan, const GpuboxInk *ink)
 
 void gpubox_two_levels_add(GpuboxPlan *plan)
 {
-    add_pass(plan, GPUBOX_RECOLOUR_TWO_LEVELS, -1);
+    add_pass(plan, (GpuboxRecolour){.mode = GPUBOX_RECOLOUR_TWO_LEVELS}, -1);
     gpubox_plan_mark_two_levels(plan);
+}
+
+void gpubox_widen_add(GpuboxPlan *plan, gboolean colour, gboolean alpha)
+{
+    GpuboxFormat wide = plan->format;
+    colour &= wide.model == GPUBOX_MODEL_GRAY;
+    alpha &= !wide.alpha && wide.model != GPUBOX_MODEL_BANDS;
+    if (!colour && !alpha)
+        return;
+    wide.model = colour ? GPUBOX_MODEL_RGB : wide.model;
+    wide.alpha |= alpha;
+    wide.channels += 2 * colour + alpha;
+    GpuboxRecolour widen = {.mode = GPUBOX_RECOLOUR_WIDEN};
+    for (int c = 0; c < wide.channels; c++)
+        widen.picks[c] = alpha && c == wide.channels - 1 ? -1 : colour ? c / 3 : c;
+    const int32_t type = gpubox_plan_plane(plan, plan->current)->type;
+    GpuboxPlane *target = add_pass(plan, widen, -1);
+    target->channels = wide.channels;
+    target->type = type;
+    plan->format = wide;
 }

@@ -1,4 +1,4 @@
-/* CMYK seen as RGB, and pictures in two levels. */
+/* CMYK seen as RGB, pictures in two levels, and pictures that gain channels. */
 #pragma once
 
 #include "plan/plan.h"
@@ -21,3 +21,6 @@ void gpubox_ink_return(GpuboxPlan *plan, const GpuboxInk *ink);
 
 /* Rounds each colour sample to the nearer end of the range. */
 void gpubox_two_levels_add(GpuboxPlan *plan);
+
+/* Makes a gray picture RGB, or gives it opaque alpha, if it lacks that. Bands stay as they are. */
+void gpubox_widen_add(GpuboxPlan *plan, gboolean colour, gboolean alpha);

@@ -82,7 +82,7 @@ int32_t gpubox_bleed_begin(GpuboxPlan *plan, const GpuboxStep *step, int32_t rad
     const int32_t edge = gpubox_window_edge(step);
     /* What lies past a transparent edge needs a colour too, so it becomes part of the plane. */
     const gboolean needs_margin =
-        plan->format.alpha && edge == GPUBOX_EDGE_FILL && !takes_greatest &&
+        gpubox_plan_has_alpha(plan) && edge == GPUBOX_EDGE_FILL && !takes_greatest &&
         gpubox_window_pass(plan, step, NULL).fill[plan->format.channels - 1] == 0.0f;
     if (!needs_margin && gpubox_plan_is_all_visible(plan))
         return 0;

@@ -92,8 +92,8 @@ void histogram_find_row(const Histogram *histogram, int32_t y, uint8_t *restrict
                         int32_t *restrict skips)
 {
     const GpuboxRank rank = histogram->rank;
-    const int32_t across = 2 * rank.radius_x + 1, down = 2 * rank.radius_y + 1;
-    const int32_t width = histogram->pitch - across + 1;
+    const int32_t across = gpubox_rank_across(&rank), down = gpubox_rank_down(&rank);
+    const int32_t width = histogram->pitch - 2 * rank.radius_x;
     const int64_t pitch = histogram->pitch;
     if (y == 0) {
         memset(histogram->columns, 0, histogram_bytes(histogram->pitch));
@@ -137,5 +137,40 @@ void histogram_find_row(const Histogram *histogram, int32_t y, uint8_t *restrict
         } while (++x < width && levels[x] == band);
         waiting[band] = window;
         places[band] = x;
+    }
+}
+
+/* Huang's method: one histogram slides along the row, and the answer moves a few levels a step. */
+void histogram_find_round_row(const Histogram *histogram, const GpuboxOutline *outline, int32_t y,
+                              uint8_t *restrict levels, int32_t *restrict skips)
+{
+    const GpuboxRank rank = histogram->rank;
+    const int32_t pitch = histogram->pitch, width = pitch - 2 * rank.radius_x,
+                  down = gpubox_rank_down(&rank);
+    const uint8_t *corner = histogram->levels + (int64_t)y * pitch;
+    int32_t firsts[2 * GPUBOX_RANK_MAX_RADIUS + 1], ends[2 * GPUBOX_RANK_MAX_RADIUS + 1];
+    int32_t counts[HISTOGRAM_LEVELS] = {0};
+    for (int32_t v = 0; v < down; v++) {
+        const int32_t half = outline->half_widths[ABS(v - rank.radius_y)];
+        firsts[v] = v * pitch + rank.radius_x - half;
+        ends[v] = firsts[v] + 2 * half + 1;
+        for (int32_t i = firsts[v]; i < ends[v]; i++)
+            counts[corner[i]]++;
+    }
+    for (int32_t x = 0, level = 0, below = 0;; corner++) {
+        while (below > rank.rank)
+            below -= counts[--level];
+        while (below + counts[level] <= rank.rank)
+            below += counts[level++];
+        levels[x] = (uint8_t)level;
+        skips[x] = rank.rank - below;
+        if (++x == width)
+            return;
+        for (int32_t v = 0; v < down; v++) {
+            const int32_t gained = corner[ends[v]], lost = corner[firsts[v]];
+            counts[gained]++;
+            counts[lost]--;
+            below += (gained < level) - (lost < level);
+        }
     }
 }

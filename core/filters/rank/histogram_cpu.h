@@ -15,6 +15,7 @@ typedef struct {
 } Histogram;
 
 #define histogram_bytes GPUBOX_PER_ISA(histogram_bytes)
+#define histogram_find_round_row GPUBOX_PER_ISA(histogram_find_round_row)
 #define histogram_find_row GPUBOX_PER_ISA(histogram_find_row)
 
 size_t histogram_bytes(int32_t pitch);
@@ -22,3 +23,6 @@ size_t histogram_bytes(int32_t pitch);
 /* For each window whose top is row `y`, gives the level of the wanted sample, and which of the
  * window's samples of that level it is, from 0. Rows must be asked for in turn, from 0. */
 void histogram_find_row(const Histogram *histogram, int32_t y, uint8_t *levels, int32_t *skips);
+/* The same for a round window, at a cost that grows with its height. */
+void histogram_find_round_row(const Histogram *histogram, const GpuboxOutline *outline, int32_t y,
+                              uint8_t *levels, int32_t *skips);

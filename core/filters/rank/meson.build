@@ -1,5 +1,6 @@
 family += ['bitplane.cu']
 family += ['bleed.c', 'bleed_cpu.c', 'bleed.cu']
+family += ['chords.c', 'chords_cpu.c', 'chords.cu', 'extremum.c', 'morphology.c']
 family += ['histogram_cpu.c', 'histogram.cu']
 family += ['keys_cpu.c']
 family += ['median.c']

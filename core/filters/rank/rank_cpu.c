@@ -3,6 +3,7 @@
  * level of its own. Otherwise the tile is sorted, a level is a run of the sorted order, and the
  * answer is picked from those of that run that lie in the window. */
 #include "filters/rank/histogram_cpu.h"
+#include "filters/rank/rank.h"
 #include "filters/rank/rank_small_cpu.h"
 
 enum {
@@ -17,6 +18,7 @@ enum {
 
 typedef struct {
     Histogram histogram;
+    const GpuboxOutline *outline;
     int32_t width, height, pitch, count; /* the last two with the halo */
     uint8_t *pixels;                     /* all channels, as the source has them */
     uint8_t *results; /* gathered here, since neighbouring threads share the target's cache lines */
@@ -187,6 +189,23 @@ GPUBOX_INLINE uint32_t pick_place(const uint32_t *places, GpuboxWindowTest windo
     }
 }
 
+/* The same for the round window whose rectangle starts at (x, y). */
+static uint32_t pick_round_place(const uint32_t *places, const Tile *tile, int32_t x, int32_t y,
+                                 int32_t skip)
+{
+    const GpuboxRank *rank = &tile->histogram.rank;
+    for (;; places += STRIDE) {
+        for (uint64_t hits = find_hits(places, gpubox_window_test(rank, x, y)); hits;
+             hits &= hits - 1) {
+            const uint32_t place = places[__builtin_ctzll(hits)];
+            if (gpubox_outline_holds(tile->outline, rank, (int32_t)(place & 0xffff) - x,
+                                     (int32_t)(place >> 16) - y) &&
+                skip-- == 0)
+                return place;
+        }
+    }
+}
+
 GPUBOX_INLINE void filter_channel(Tile *shared, int type, int channels, int channel)
 {
     const uint32_t deciding = extract_keys(shared, type, channels, channel);
@@ -210,13 +229,18 @@ GPUBOX_INLINE void filter_channel(Tile *shared, int type, int channels, int chan
     for (int32_t y = 0; y < tile.height; y++) {
         uint8_t levels[MAX_SIDE];
         int32_t skips[MAX_SIDE];
-        histogram_find_row(&shared->histogram, y, levels, skips);
+        if (rank.is_round)
+            histogram_find_round_row(&shared->histogram, tile.outline, y, levels, skips);
+        else
+            histogram_find_row(&shared->histogram, y, levels, skips);
         uint8_t *out = tile.results + (((int64_t)y * tile.width * channels + channel) << type);
         for (int32_t x = 0; !run_length && x < tile.width; x++)
             gpubox_key_store(out, type, (int64_t)x * channels, palette[levels[x]]);
         for (int32_t x = 0; run_length && x < tile.width; x++) {
-            const uint32_t place = pick_place(tile.list + (int64_t)levels[x] * run_length,
-                                              gpubox_window_test(&rank, x, y), skips[x]);
+            const uint32_t *places = tile.list + (int64_t)levels[x] * run_length;
+            const uint32_t place =
+                rank.is_round ? pick_round_place(places, shared, x, y, skips[x])
+                              : pick_place(places, gpubox_window_test(&rank, x, y), skips[x]);
             gpubox_key_store(out, type, (int64_t)x * channels,
                              tile.keys[index_of(tile.pitch, place)]);
         }
@@ -245,7 +269,9 @@ static void run(const GpuboxWork *work, void *scratch)
     const GpuboxTarget *target = &work->target;
     const GpuboxRank *rank = work->settings;
     const size_t capacity = capacity_for(work);
-    Tile tile = {.width = target->width, .pitch = pitch_for(work)};
+    GpuboxOutline outline;
+    gpubox_outline_trace(rank, &outline);
+    Tile tile = {.outline = &outline, .width = target->width, .pitch = pitch_for(work)};
     void *columns = scratch_take(&scratch, histogram_bytes(tile.pitch) / 4);
     tile.keys = scratch_take(&scratch, capacity);
     tile.list = scratch_take(&scratch, capacity);

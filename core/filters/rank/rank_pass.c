@@ -15,6 +15,33 @@ enum {
     MAX_SCRATCH = 1 << 30,
 };
 
+static void trace_halves(int64_t reach, int64_t along, int16_t *halves)
+{
+    for (int64_t at = 0, half = reach; at <= along; at++) {
+        while (half * half * along * along > reach * reach * (along * along - at * at))
+            half--;
+        halves[at] = (int16_t)half;
+    }
+}
+
+void gpubox_outline_trace(const GpuboxRank *rank, GpuboxOutline *outline)
+{
+    trace_halves(rank->radius_x, rank->radius_y, outline->half_widths);
+    trace_halves(rank->radius_y, rank->radius_x, outline->half_heights);
+}
+
+int32_t gpubox_rank_count(const GpuboxRank *rank)
+{
+    if (!rank->is_round)
+        return gpubox_rank_across(rank) * gpubox_rank_down(rank);
+    GpuboxOutline outline;
+    gpubox_outline_trace(rank, &outline);
+    int32_t count = 0;
+    for (int32_t y = -rank->radius_y; y <= rank->radius_y; y++)
+        count += 2 * outline.half_widths[ABS(y)] + 1;
+    return count;
+}
+
 static gboolean launch_network(GpuboxStream *stream, const GpuboxWork *work, GError **error)
 {
     const GpuboxTarget *target = &work->target;
@@ -39,7 +66,9 @@ static gboolean suits_bitplanes(const GpuboxWork *work)
     enum { MAX_BYTE_RADIUS = 10 };
     return MAX(GPUBOX_SETTINGS(GpuboxRank, work)->radius_x,
                GPUBOX_SETTINGS(GpuboxRank, work)->radius_y) <=
-           (work->source.type == GPUBOX_U8 ? MAX_BYTE_RADIUS : GPUBOX_BITPLANE_MAX_RADIUS);
+           (work->source.type == GPUBOX_U8 && !GPUBOX_SETTINGS(GpuboxRank, work)->is_round
+                ? MAX_BYTE_RADIUS
+                : GPUBOX_BITPLANE_MAX_RADIUS);
 }
 
 static gboolean launch_bitplanes(GpuboxStream *stream, const GpuboxWork *work, GError **error)
@@ -47,6 +76,13 @@ static gboolean launch_bitplanes(GpuboxStream *stream, const GpuboxWork *work, G
     const GpuboxTarget *target = &work->target;
     GpuboxRankArgs args = {
         .source = work->source, .target = *target, .rank = *GPUBOX_SETTINGS(GpuboxRank, work)};
+    gpubox_outline_trace(&args.rank, &args.outline);
+    for (int32_t y = 0; y < gpubox_rank_down(&args.rank); y++) {
+        for (int32_t x = 0; x < gpubox_rank_across(&args.rank); x++)
+            args.row_masks[y] |= (uint32_t)(!args.rank.is_round ||
+                                            gpubox_outline_holds(&args.outline, &args.rank, x, y))
+                                 << x;
+    }
     args.strips = (int32_t)gpubox_ceil_div(target->width, GPUBOX_BITPLANE_WIDTH);
     const int64_t tiles = args.strips * gpubox_ceil_div(target->height, GPUBOX_BITPLANE_HEIGHT);
     /* There is a kernel for every other radius. */
@@ -99,12 +135,13 @@ static gboolean launch_rank(GpuboxStream *stream, const GpuboxWork *work, GError
     if (suits_bitplanes(work))
         return launch_bitplanes(stream, work, error);
     GpuboxRankArgs args = plan_tiles(work);
+    gpubox_outline_trace(rank, &args.outline);
     const int64_t window = (2L * rank->radius_x + 1) * (2L * rank->radius_y + 1);
     GpuboxKernel quantize, histogram;
     if (!gpubox_kernel_get(stream, &quantize, GPUBOX_QUANTIZE_THREADS, error, "rank/quantize",
                            "quantize") ||
-        !gpubox_kernel_get(stream, &histogram, WARP, error, "rank/histogram", "histogram_%d",
-                           window <= G_MAXUINT16 ? 16 : 32))
+        !gpubox_kernel_get(stream, &histogram, WARP, error, "rank/histogram", "histogram_%s%d",
+                           rank->is_round ? "round_" : "", window <= G_MAXUINT16 ? 16 : 32))
         return FALSE;
 
     const int64_t tasks = count_tasks(&args);

@@ -143,6 +143,8 @@ static void prune(GpuboxSelection *selection)
 
 gboolean gpubox_selection_build(GpuboxSelection *selection, const GpuboxRank *rank)
 {
+    if (!gpubox_rank_is_plain(rank))
+        return FALSE;
     const int across = 2 * rank->radius_x + 1, down = 2 * rank->radius_y + 1;
     if (MAX(across, down) > MAX_SIDE || across * down > MAX_KEYS)
         return FALSE;

@@ -37,5 +37,5 @@ static inline gboolean gpubox_selection_is_compiled(const GpuboxRank *rank)
     return gpubox_rank_is_square_median(rank, 3, GPUBOX_SELECTION_MAX_SQUARE);
 }
 
-/* Returns FALSE if the window is too large. */
+/* Returns FALSE if the window is too large, or not plain. */
 gboolean gpubox_selection_build(GpuboxSelection *selection, const GpuboxRank *rank);

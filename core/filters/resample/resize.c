@@ -20,7 +20,8 @@ static const GpuboxParam filter = {
     .label = N_("Filter"),
     .help = N_("How neighbouring pixels are weighed. Automatic is Lanczos, which is sharpest; but "
                "Mitchell, which rings less, when enlarging or with alpha. Nearest keeps pixel art "
-               "crisp, and area is the exact mean of what a pixel covers."),
+               "crisp, and area is the exact mean of what a pixel covers. Gentle is Mitchell, "
+               "unless the size stays."),
     .type = GPUBOX_PARAM_CHOICE,
     .choices = (const GpuboxChoice[]){[GPUBOX_RESIZE_AUTO] = {"auto", N_("Automatic")},
                                       [GPUBOX_RESIZE_LANCZOS] = {"lanczos", N_("Lanczos")},
@@ -35,6 +36,7 @@ static const GpuboxParam filter = {
                                       [GPUBOX_RESIZE_GAUSSIAN] = {"gaussian", N_("Gaussian")},
                                       [GPUBOX_RESIZE_LANCZOS2] = {"lanczos2", N_("Lanczos 2")},
                                       [GPUBOX_RESIZE_ROBIDOUX] = {"robidoux", N_("Robidoux")},
+                                      [GPUBOX_RESIZE_GENTLE] = {"gentle", N_("Gentle")},
                                       {NULL, NULL}},
 };
 
@@ -51,10 +53,11 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
     for (int axis = 0; axis < GPUBOX_AXES; axis++)
         scales[axis] = to[axis] * (1.0 / source.size[axis]);
     GpuboxResizeFilter chosen = (GpuboxResizeFilter)gpubox_step_get(step, &filter);
-    if (chosen == GPUBOX_RESIZE_AUTO) {
+    if (chosen == GPUBOX_RESIZE_AUTO || chosen == GPUBOX_RESIZE_GENTLE) {
         if (memcmp(to, source.size, sizeof to) == 0)
             return TRUE;
-        chosen = plan->format.alpha || scales[GPUBOX_X] * scales[GPUBOX_Y] > 1
+        chosen = chosen == GPUBOX_RESIZE_GENTLE || plan->format.alpha ||
+                         scales[GPUBOX_X] * scales[GPUBOX_Y] > 1
                      ? GPUBOX_RESIZE_MITCHELL
                      : GPUBOX_RESIZE_LANCZOS;
     }

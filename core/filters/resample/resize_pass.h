@@ -17,6 +17,7 @@ typedef enum {
     GPUBOX_RESIZE_GAUSSIAN,
     GPUBOX_RESIZE_LANCZOS2,
     GPUBOX_RESIZE_ROBIDOUX,
+    GPUBOX_RESIZE_GENTLE, /* likewise */
 } GpuboxResizeFilter;
 
 /* Resizes the current plane to `size`. Overshoot is cut off after each direction, so their order

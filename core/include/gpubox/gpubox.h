@@ -151,8 +151,14 @@ GPUBOX_API const char *gpubox_translate(const char *text) G_GNUC_FORMAT(1);
 
 typedef struct GpuboxChain GpuboxChain;
 
-/* Parses text such as "box 2 gaussian sigma=1.5 edge=wrap". Empty text is `box`. */
+/* Parses text such as "box 2 gaussian sigma=1.5 edge=wrap", in which ImageMagick's options, such as
+ * "-resize 50%", may stand too. Empty text is `box`. */
 GPUBOX_API GpuboxChain *gpubox_chain_parse(const char *text, GError **error);
+/* The same, with the settings that ImageMagick has outside the chain, as keys and values in turn
+ * up to a NULL. The keys are "filter", "background", "file-background" for the picture's own,
+ * "palette" if it has one, and those of -define. An option refuses one that it cannot follow. */
+GPUBOX_API GpuboxChain *gpubox_chain_parse_with(const char *text, const char *const *settings,
+                                                GError **error);
 GPUBOX_API void gpubox_chain_free(GpuboxChain *chain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxChain, gpubox_chain_free)
 

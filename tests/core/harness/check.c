@@ -1,6 +1,7 @@
 #include "check.h"
 
 #include <math.h>
+#include <string.h>
 
 void check_gives(const char *chain, const Picture *input, const Picture *expected)
 {
@@ -112,4 +113,20 @@ Picture *picture_new_for_reach(double reach_x, double reach_y)
 Edge edge_random(void)
 {
     return random_int(0, EDGE_COUNT - 1);
+}
+
+Picture *picture_new_small(int max_width, int max_height)
+{
+    const int width = random_int(1, max_width);
+    return picture_new_random(format_random(width, random_int(1, max_height)));
+}
+
+void check_refuses(const char *chain, const Picture *input, const char *words)
+{
+    const GpuboxImage image = picture_as_image(input);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GpuboxChain) parsed = gpubox_chain_parse(chain, &error);
+    g_autoptr(GpuboxJob) job = parsed ? gpubox_job_new(parsed, NULL, &image, 1, &error) : NULL;
+    if (job || !strstr(error->message, words))
+        g_error("%s: expected '%s', and got '%s'", chain, words, job ? "a job" : error->message);
 }

@@ -31,4 +31,10 @@ void check_step(Step step, const Picture *input);
  * blocks and strips, or a window that reaches so far. */
 Picture *picture_new_for_reach(double reach_x, double reach_y);
 
+/* A random picture of at most this size. */
+Picture *picture_new_small(int max_width, int max_height);
+
+/* The chain is refused, at once or when its job is made, with these words in the message. */
+void check_refuses(const char *chain, const Picture *input, const char *words);
+
 Edge edge_random(void);

@@ -111,6 +111,19 @@ void reference_unweigh(const Reference *reference, double *pixel)
         pixel[c] = alpha == 0 ? 0 : reference_from_working(reference, pixel[c] / alpha);
 }
 
+void reference_get_weighted(const Reference *reference, int64_t x, int64_t y, Edge edge,
+                            double *pixel)
+{
+    const GpuboxFormat *format = &reference->format;
+    const int64_t column = edge_map(edge, x, format->width),
+                  row = edge_map(edge, y, format->height);
+    for (int c = 0; c < format->channels; c++)
+        pixel[c] = column < format->width && row < format->height
+                       ? reference_at(reference, column, row)[c]
+                       : edge_get_sample(edge, format, c);
+    reference_weigh(reference, pixel);
+}
+
 /* Averages down the columns and transposes, so that a second call does the rows. */
 static void average_and_transpose(Reference *reference, Taps taps, Edge edge, const double *outside)
 {

@@ -49,6 +49,10 @@ double reference_from_working(const Reference *reference, double share);
 void reference_weigh(const Reference *reference, double *pixel);
 void reference_unweigh(const Reference *reference, double *pixel);
 
+/* The pixel at any place, through the edge, and weighed in that way. */
+void reference_get_weighted(const Reference *reference, int64_t x, int64_t y, Edge edge,
+                            double *pixel);
+
 /* An odd number of weights, of any sum. */
 typedef struct {
     int64_t radius;

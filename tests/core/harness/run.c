@@ -185,9 +185,10 @@ void run_assert_bytes(const Run *run, const Picture *expected)
     run_assert_no_problem(run, difference);
 }
 
-static gboolean cancel(void *data G_GNUC_UNUSED, double fraction G_GNUC_UNUSED)
+/* A job's look at the content comes before its work, and its memory. */
+static gboolean cancel(void *data G_GNUC_UNUSED, double fraction)
 {
-    return FALSE;
+    return fraction == 0;
 }
 
 size_t run_find_least_memory(const char *chain, const Picture *input, RunOptions options)

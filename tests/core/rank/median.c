@@ -108,12 +108,6 @@ static double random_percentile(void)
     return RANDOM_PICK(usual);
 }
 
-static Picture *picture_new_small(int max_width, int max_height)
-{
-    const int width = random_int(1, max_width);
-    return picture_new_random(format_random(width, random_int(1, max_height)));
-}
-
 static void test_known_answers(void)
 {
     g_autoptr(Picture) input =

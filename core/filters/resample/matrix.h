@@ -1,0 +1,29 @@
+/* Projective matrices, which take (x, y, 1) to a multiple of (x', y', 1). */
+#pragma once
+
+#include "kernels/resample/warp.h"
+
+typedef struct {
+    double m[3][3];
+} GpuboxMatrix;
+
+/* Scales, and then shifts. */
+GpuboxMatrix gpubox_matrix_scaling(double scale_x, double scale_y, double shift_x, double shift_y);
+/* Clockwise about (0, 0), with y pointing down. Quarter turns are exact. */
+GpuboxMatrix gpubox_matrix_turning(double degrees);
+/* From the unit square's corners, clockwise from (0, 0), to four points. */
+GpuboxMatrix gpubox_matrix_onto(const double points[4][2]);
+
+/* What `first` and then `second` do. */
+GpuboxMatrix gpubox_matrix_chain(GpuboxMatrix first, GpuboxMatrix second);
+/* The inverse. It is not finite if there is none. */
+GpuboxMatrix gpubox_matrix_invert(GpuboxMatrix matrix);
+
+/* Moves the point, and returns the multiple. */
+double gpubox_matrix_apply(const GpuboxMatrix *matrix, double point[2]);
+
+/* From coordinates in which a picture's corner is (0, 0) to those in which its first pixel's centre
+ * is, on both sides. */
+GpuboxMatrix gpubox_matrix_for_centres(GpuboxMatrix matrix);
+/* The form that the warp pass takes, of a matrix for centres. */
+GpuboxMap gpubox_matrix_to_map(const GpuboxMatrix *matrix);

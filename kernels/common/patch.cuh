@@ -1,0 +1,79 @@
+/* A block's load of a rectangle of pixels, such as a tile and its halo. */
+#pragma once
+
+#include "kernels/common/floats.cuh"
+
+struct Patch {
+    int x, y, width, height; /* at most 2^15 pixels in all */
+
+    GPUBOX_DEVICE bool is_held(const GpuboxAxis &axis, int first, int count)
+    {
+        return first >= axis.origin && first + count <= min(axis.origin + axis.extent, axis.size);
+    }
+
+    /* Whether the source's buffer holds it in one piece, so that no edge matters. */
+    __device__ __forceinline__ bool is_plain(const GpuboxSource &source) const
+    {
+        return is_held(source.x, x, width) && is_held(source.y, y, height);
+    }
+
+    /* Shares its places among the threads, which call put(column, row, get(column, row)). Several
+     * loads are under way at once. */
+    template <int THREADS, class Get, class Put>
+    __device__ __forceinline__ void copy(Get get, Put put) const
+    {
+        constexpr int AHEAD = 4;
+        const uint32_t inverse = 0x7fffffffu / (uint32_t)max(width, 1) + 1;
+        const int count = width * height;
+        const auto row_of = [=](int i) { return (int)__umulhi(2 * i, inverse); };
+        for (int first = threadIdx.x; first < count; first += AHEAD * THREADS) {
+            decltype(get(0, 0)) values[AHEAD];
+#pragma unroll
+            for (int k = 0; k < AHEAD; k++) {
+                const int i = min(first + k * THREADS, count - 1), row = row_of(i);
+                values[k] = get(i - row * width, row);
+            }
+#pragma unroll
+            for (int k = 0; k < AHEAD; k++) {
+                const int i = first + k * THREADS, row = row_of(i);
+                if (i < count)
+                    put(i - row * width, row, values[k]);
+            }
+        }
+    }
+
+    /* Calls put(column, row, pixel) for each of its pixels, with the source's edges and weighting.
+     */
+    template <int CHANNELS, int THREADS, class Put>
+    __device__ __forceinline__ void load(const GpuboxSource &source, Put put) const
+    {
+        if (!is_plain(source)) {
+#pragma unroll 1
+            for (int i = threadIdx.x; i < width * height; i += THREADS)
+                put(i % width, i / width,
+                    FloatPixel<CHANNELS>::load(source, x + i % width, y + i / width));
+        } else if (source.type == GPUBOX_U8) {
+            load_plain<CHANNELS, THREADS, GPUBOX_U8>(source, put);
+        } else if (source.type == GPUBOX_U16) {
+            load_plain<CHANNELS, THREADS, GPUBOX_U16>(source, put);
+        } else {
+            load_plain<CHANNELS, THREADS, GPUBOX_F32>(source, put);
+        }
+    }
+
+  private:
+    template <int CHANNELS, int THREADS, int TYPE, class Put>
+    __device__ __forceinline__ void load_plain(const GpuboxSource &source, Put put) const
+    {
+        using Pixel = FloatPixel<CHANNELS>;
+        const int left = x - source.x.origin, top = y - source.y.origin;
+        copy<THREADS>(
+            [&](int column, int row) {
+                return Pixel::read(row_at(source, top + row), TYPE, left + column);
+            },
+            [&](int column, int row, Pixel pixel) {
+                pixel.template weigh<false>(source.weighting);
+                put(column, row, pixel);
+            });
+    }
+};
