@@ -2,11 +2,13 @@
 
 from alignment import DemonsDefaults
 from detectors import BlurredCanny, Canny, Deskew, HoughCircles, HoughLines
+from geometry import Resize, Rotate
 from motion import MOTIONS, Trail
 from pictures import Scene
 from row import Row
 from rows import BILATERAL, GRAY8, RGB8, SEARCHES, THRESHOLD, scaled
-from targets import NearBestBackend, NearFloor, OverFloor, Within
+from shapes import Clahe, Convolve, Dilate
+from targets import Compact, Faster, NearBestBackend, NearFloor, OverFloor
 from work import Add, Box, Gaussian, Median, Shrink, Sobel, Step, Unsharp
 
 AUTO = NearBestBackend(1.15)
@@ -16,15 +18,9 @@ FILTERS = (
     *(Box(2), Gaussian(10), Median(7), BILATERAL, Unsharp(2), THRESHOLD, Add(10), Shrink(2)),
     *(Sobel(), Canny(), HoughLines(), HoughCircles(), Deskew()),
     *MOTIONS,
+    *(Resize(50), Rotate(7), Convolve(3), Dilate(10), Clahe()),
 )
 FEW_THREADS = (("threads", "2"),)
-PNG_SETTINGS = (
-    "",
-    "-define png:compression-level=1",
-    "-define png:compression-strategy=2",
-    "-define png:compression-strategy=2 -define png:compression-filter=1",
-    "-define png:compression-level=0",
-)
 
 
 def commands(scale: float) -> list[Row]:
@@ -42,6 +38,9 @@ def commands(scale: float) -> list[Row]:
         command(Gaussian(50), "-blur 0x50", 1.3),
         command(Unsharp(2), "-unsharp 0x2+1+0", 1.3),
         command(Trail(12, 30), "-motion-blur 0x12+30", 1.3),
+        command(Rotate(7), "-virtual-pixel black -distort SRT 7", 1.3),
+        command(Dilate(10), "-morphology Dilate Disk:10", 1.3),
+        command(Clahe(), "-clahe 12.5%x12.5%+256+2", 1.3),
         command(THRESHOLD, "-lat 25x25-5%", 1.3),
         command(Median(2), "-statistic median 5x5", 2.2),
         command(Median(7), "-statistic median 15x15", 2.2),
@@ -82,7 +81,16 @@ def folders(scale: float) -> list[Row]:
     ]
 
 
-def png_writes(scale: float) -> list[Row]:
-    usual, *others = (Row((), Scene(RGB8), way=each) for each in PNG_SETTINGS)
-    compared = (Within(usual.name, None, "the default"),)
-    return [usual, *(Row((), each.scene, compared, way=each.way) for each in others)]
+def whole_files(scale: float) -> list[Row]:
+    def png(scene: Scene, limit: float, settings: tuple[tuple[str, str], ...] = ()) -> Row:
+        targets = NearFloor(limit), Faster(1), Compact(1.05)
+        return Row((Box(2),), scene, targets, built_in="box=5", settings=settings, way="PNG")
+
+    camera = Scene(RGB8, scaled((4000, 3000), scale))
+    thumbnail = f"thumbnail={scaled((1600, 1200), scale)[0]}"
+    return [
+        png(Scene(RGB8), 1.4),
+        png(Scene(RGB8, scaled((3000, 2000), scale)), 3.5, FEW_THREADS),
+        Row((Resize(40), Unsharp(0.7)), camera, (Faster(1.2), AUTO), built_in=thumbnail, way="run"),
+        Row((Median(7),), camera, (NearFloor(1.2), AUTO), way="run"),
+    ]

@@ -36,7 +36,7 @@ class FolderBench:
 
     def measure_row(self, row: Row, result: Result) -> None:
         assert row.scene.size
-        files = self._photographs(row.scene.size)
+        files = self.photographs(row.scene.size, self.count)
         key = row.scene.size, row.way
         result.name = f"{self.count} x {result.name}"
         result.floor = self._floors.get(key)
@@ -92,12 +92,12 @@ class FolderBench:
     def _output(self, name: str) -> Path:
         return self.mosaic.folder / f"files-{name}"
 
-    def _photographs(self, size: Size) -> list[Path]:
+    def photographs(self, size: Size, count: int) -> list[Path]:
         if size not in self._files:
             (width, height), random = size, np.random.default_rng(SEED)
             folder = self.mosaic.folder / f"photographs-{width}x{height}"
             folder.mkdir(exist_ok=True)
-            files = [folder / f"{index:04}.jpg" for index in range(self.count)]
+            files = [folder / f"{index:04}.jpg" for index in range(count)]
             for file in files:
                 top = random.integers(self.mosaic.height - height + 1)
                 left = random.integers(self.mosaic.width - width + 1)

@@ -120,8 +120,11 @@ LAYOUTS: dict[str, tuple[str, tuple[Column, ...]]] = {
     ),
     "M": ("M. Size and extra memory, host to host", SWEEP),
     "P": (
-        "P. Writing a PNG, with no filter",
-        (WORK, OURS, _megabytes("File, MB", "file"), ("Time", _targets), CHECK),
+        "P. From file to file: a PNG through magick, and folders through gpubox run",
+        (
+            *(WORK, AUTO, *FORCED, NO_FILTER, _detail("Stock writer", "stock writer")),
+            *(_megabytes("File, MB", "file"), BUILT_IN, RATIO, TARGETS, CHECK),
+        ),
     ),
     "S": ("S. Radius, width and channels, host to host", (*SWEEP[:-2], ("Step", _targets), CHECK)),
     "chains": ("Chains", (WORK, OURS, COPY, COPIES, _detail("Whole call", "call"), TILES, CHECK)),

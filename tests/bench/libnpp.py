@@ -13,6 +13,7 @@ import cupy
 
 BORDER_REPLICATE = 2
 FILTERS, GEOMETRY = "libnppif.so", "libnppig.so"
+LIBRARIES = {"nppiFilter": FILTERS, "nppiDilate": "libnppim.so"}
 
 
 class NppError(Exception):
@@ -96,7 +97,7 @@ def version() -> str:
 
 
 def call(name: str, *arguments: object) -> None:
-    library = _library(FILTERS if name.startswith("nppiFilter") else GEOMETRY)
+    library = _library(LIBRARIES.get(name[: len("nppiFilter")], GEOMETRY))
     status = getattr(library, name)(*arguments)
     # A positive status is a warning, and the output is checked in any case.
     if status < 0:

@@ -67,7 +67,7 @@ class Magick:
                     continue
                 times[name].append(seconds)
                 if name == "auto":
-                    result.backend = _tally(printed.split())
+                    result.backend = tally(printed.split())
         result.details = {name: statistics.median(runs) for name, runs in times.items()}
         result.seconds, result.floor = result.details["auto"], result.floor or result.details[FLOOR]
         return [name for name in self.backends if name in times]
@@ -86,7 +86,7 @@ class Magick:
         return [*options, "-process", f"gpubox {chain}", "-reverse", "-print", "%[gpubox:backend] "]
 
 
-def _tally(backends: Sequence[str]) -> str:
+def tally(backends: Sequence[str]) -> str:
     counts = Counter(backends)
     return ", ".join(
         f"{count} {name}" if len(counts) > 1 else name for name, count in counts.items()

@@ -91,6 +91,7 @@ def parse() -> argparse.Namespace:
     add("--module", type=Path, metavar="FOLDER", help="where the ImageMagick module is")
     add("--gimp", type=Path, metavar="FOLDER", help="where the plug-in and the operations are")
     add("--magick", default="magick", help="default: %(default)s")
+    add("--gpubox", default="gpubox", help="the command; default: %(default)s")
     add(
         "--prefix",
         type=shlex.split,

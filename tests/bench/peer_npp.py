@@ -14,10 +14,12 @@ import numpy as np
 
 import libnpp
 from detectors import Canny, HoughPeaks
+from geometry import Resize, Rotate
 from gpu import COSTLY_SECONDS, download, event_clock, upload
 from libnpp import BORDER_REPLICATE, Pair, Pointer
 from peer import Peer, Variant
 from pictures import CANNY_THRESHOLDS, Format, Pixels
+from shapes import Convolve, Dilate, disc
 from timing import Run
 from work import Bilateral, Box, Gaussian, Median, Shrink, Step, Threshold, Unsharp
 
@@ -27,6 +29,7 @@ DEPTHS = {"u8": "8u", "u16": "16u", "f32": "32f"}
 INTEGER_TAP_SCALE = 1 << 16
 ORIGIN = Pair(0, 0)
 FILTER_SOBEL, MASK_3_BY_3, NORM_L2, SUPER_SAMPLING = 0, 200, 2, 8
+CUBIC, LANCZOS = 4, 16
 
 
 class Polar(c.Structure):
@@ -202,6 +205,32 @@ def _shrink(plan: Plan, factor: int) -> None:
     plan.width, plan.height = small.x, small.y
 
 
+def _resize(plan: Plan, step: Resize) -> None:
+    height, width = step.size(plan.picture(plan.source))
+    large = Plan(cupy.zeros((height, width, plan.form.channels), plan.source.dtype), plan.form, 0)
+    source = *plan.at(plan.source), plan.size, Rectangle(ORIGIN, plan.size)
+    output = *large.at(large.output), large.size, Rectangle(ORIGIN, large.size)
+    plan.add_named("nppiResize_8u_C4R_Ctx", *source, *output, LANCZOS)
+    plan.output, plan.width, plan.height = large.output, width, height
+
+
+def _rotate(plan: Plan, step: Rotate) -> None:
+    whole = Rectangle(ORIGIN, plan.size)
+    matrix = (c.c_double * 6)(*step.matrix(plan.height, plan.width).flat)
+    # It leaves what is uncovered as it was.
+    plan.output[:] = cupy.asarray([0, 0, 0, 255], np.uint8)
+    (source, source_step), output = plan.at(plan.source), plan.at(plan.output)
+    arguments = source, plan.size, source_step, whole, *output, whole, matrix, CUBIC
+    plan.add_named("nppiWarpAffineBack_8u_C4R_Ctx", *arguments)
+
+
+def _dilate(plan: Plan, radius: int, border: bool) -> None:
+    mask = Pointer(cupy.asarray(disc(radius).astype(np.uint8))), *_window(radius)
+    source = *plan.at(plan.source), *(plan.size, ORIGIN) * border
+    rest = *plan.at(plan.output), plan.size, *mask, *(BORDER_REPLICATE,) * border
+    plan.add_named(f"nppiDilate{'Border' * border}_8u_C4R_Ctx", *source, *rest)
+
+
 def _builders(step: Step, form: Format) -> Builders:
     radius = step.halo
     window = _window(radius)
@@ -251,6 +280,21 @@ def _builders(step: Step, form: Format) -> Builders:
             }
         case Shrink(factor):
             return {"Resize": partial(_shrink, factor=factor)}
+        case Resize():
+            return {"Resize": partial(_resize, step=step)}
+        case Rotate():
+            return {"WarpAffineBack": partial(_rotate, step=step)}
+        case Convolve():
+            grid = _float_taps(step.weights), *window
+            return {
+                "Filter32f": lambda plan: plan.add_padded("32f", *grid),
+                "FilterBorder32f": lambda plan: plan.add_bordered("Border32f", *grid, BORDER_REPLICATE),
+            }
+        case Dilate():
+            return {
+                f"Dilate{'Border' * border}": partial(_dilate, radius=radius, border=border)
+                for border in (False, True)
+            }
         case Canny():
             return {"CannyBorder": _canny}
         case HoughPeaks(threshold):

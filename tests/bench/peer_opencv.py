@@ -9,9 +9,11 @@ import numpy as np
 
 from alignment import DemonsDefaults
 from detectors import Canny, HoughCircles, HoughPeaks
+from geometry import Rotate
 from mosaic import warp
 from peer import Peer, Variant
 from pictures import CANNY_THRESHOLDS, Format, Pixels
+from shapes import Clahe, Convolve, Dilate, disc
 from timing import Run, wall_clock
 from work import Bilateral, Box, Gaussian, Median, Shrink, Step, Threshold, Unsharp
 
@@ -43,6 +45,12 @@ def _shrink(step: Shrink, form: Format, source: Any) -> tuple[Run, Any]:
     output = np.full(step.unfiltered(source).shape, form.poison, source.dtype)
     rows, columns = output.shape[:2]
     return lambda: cv2.resize(source, (columns, rows), output, 0, 0, cv2.INTER_AREA), output
+
+
+def _rotate(source: Pixels, step: Rotate, dst: Pixels) -> None:
+    height, width = source.shape[:2]
+    how = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, cv2.BORDER_CONSTANT, (0, 0, 0, 255)
+    cv2.warpAffine(source, step.matrix(height, width), (width, height), dst, *how)
 
 
 def _flow(source: Any) -> tuple[Run, Any]:
@@ -95,6 +103,14 @@ def _variants(step: Step, form: Format) -> dict[str, Variant]:
             return {"adaptiveThreshold": calling(cv2.adaptiveThreshold, 255, *how)}
         case Shrink():
             return {"resize INTER_AREA": partial(_shrink, step, form)}
+        case Rotate():
+            return {"warpAffine": calling(_rotate, step)}
+        case Convolve():
+            return {"filter2D": calling(cv2.filter2D, -1, step.weights, borderType=CLAMP)}
+        case Dilate(radius):
+            return {"dilate": calling(cv2.dilate, disc(radius).astype(np.uint8), borderType=CLAMP)}
+        case Clahe():
+            return {"CLAHE": calling(cv2.createCLAHE(2, (8, 8)).apply)}
         case DemonsDefaults():
             return {"DIS medium": _flow}
         case Canny():

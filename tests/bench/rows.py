@@ -4,9 +4,11 @@ import math
 
 from alignment import DemonsClassic, DemonsDefaults
 from detectors import Canny, HoughCircles, HoughLines, HoughPeaks
+from geometry import Resize, Rotate
 from motion import MOTIONS, SpinBlur
 from pictures import Format, Scene, Size
 from row import Row
+from shapes import Clahe, Convolve, Dilate, DiscMedian
 from targets import Faster, Target, Under, Within
 from volumes import VolumeBox, VolumeGaussian
 from work import Bilateral, Box, Gaussian, Median, Shrink, Step, Threshold, Unsharp
@@ -31,6 +33,8 @@ THRESHOLD = Threshold(radius=12, percent=5)
 ITERATION = DemonsClassic(iterations=40)
 BLURS = (*map(Box, (2, 32, 128, 1024)), *map(Gaussian, (2, 10, 50, 200)))
 SEARCHES = (HoughLines(), HoughCircles())
+THUMBNAILS = Resize(100 * 1600 / 6000)
+SHAPERS = (THUMBNAILS, Rotate(7), Convolve(3), Dilate(10), Clahe())
 MEDIANS = (Median(1), Median(2), Median(7), Median(15), Median(50))
 
 
@@ -106,11 +110,11 @@ def kernels(scale: float) -> list[Row]:
         *(row(step, RGBA8, Under(ms=5)) for step in MOTIONS),
         *(per_byte(step, form) for step in MOTIONS for form in (RGB16, RGBA32)),
         row(SpinBlur(30), RGBA8),
-        row(Unsharp(2), RGBA8, peers=GPU),
+        row(Unsharp(2), RGBA8, Under(ms=0.35), peers=GPU),
         per_byte(Unsharp(2), RGB16),
         per_byte(Unsharp(2), RGBA32),
         row(THRESHOLD, GRAY8, peers=GPU),
-        row(THRESHOLD, RGBA8),
+        row(THRESHOLD, RGBA8, Under(ms=0.4)),
         per_byte(THRESHOLD, RGB16),
         per_byte(THRESHOLD, RGBA32),
         row(Canny(), GRAY8, Faster(1), peers=("NPP",)),
@@ -123,6 +127,18 @@ def kernels(scale: float) -> list[Row]:
         row(Shrink(2), RGBA8, Faster(1), peers=GPU),
         per_byte(Shrink(2), RGB16, faster=1),
         per_byte(Shrink(2), RGBA32, faster=1),
+        row(THUMBNAILS, RGBA8, Faster(5), peers=("PyTorch",)),
+        row(Resize(200), RGBA8, Faster(2), peers=("NPP",)),
+        row(Rotate(7), RGBA8, Faster(1.2), peers=("NPP",)),
+        row(Convolve(3), RGBA8, Faster(1.5), peers=("NPP",)),
+        row(Convolve(10), RGBA8, Faster(1.5), peers=("NPP",)),
+        row(Dilate(3), RGBA8, Faster(5), peers=("NPP",)),
+        row(Dilate(10), RGBA8, Faster(15), peers=("NPP",)),
+        row(Dilate(50), RGBA8, Faster(60), peers=("NPP",)),
+        row(Clahe(), RGBA8, Under(ms=1)),
+        *(per_byte(step, form) for step in SHAPERS for form in (RGB16, RGBA32)),
+        row(Median(10), RGBA8),
+        row(DiscMedian(10), RGBA8, within(3, Median(10))),
         row(VolumeGaussian(2), volume, Faster(4), peers=("CuPy",)),
         row(VolumeBox(4), volume, Faster(4), peers=("CuPy",)),
         row(ITERATION, pair(scale), Under(ms=0.15), peers=("SimpleITK",)),
@@ -163,6 +179,12 @@ def on_the_cpu(scale: float) -> list[Row]:
         row(peaks(scale), EDGES8, Faster(3), peers=CPU),
         row(HoughCircles(), GRAY8, peers=CPU),
         row(Shrink(2), RGBA8, Faster(1), peers=CPU),
+        row(THUMBNAILS, RGB8, Faster(1.2), peers=("libvips",)),
+        row(Rotate(7), RGBA8, Faster(1.2), peers=CPU),
+        row(Convolve(3), RGBA8, peers=CPU),
+        row(Dilate(10), RGBA8, Faster(1.5), peers=CPU),
+        row(Dilate(50), RGBA8, Faster(5), peers=CPU),
+        row(Clahe(), GRAY8, Faster(1), peers=CPU),
         row(ITERATION, pair(scale), Faster(10), peers=("SimpleITK",)),
         row(DemonsDefaults(), pair(scale), peers=CPU),
     ]

@@ -9,10 +9,10 @@ from functools import partial
 
 import command_rows
 import gimp_table
-import png_table
 import rows
 import sweep_rows
 from command_table import CommandBench
+from file_table import FileBench
 from folder_table import FolderBench
 from library_tables import MODES, LibraryBench
 from magick import Magick
@@ -22,7 +22,7 @@ from row import Row
 from shell import Shell
 
 # The commands go first, while no process keeps the GPU awake for them.
-ORDER = "DEFGPABCMS"
+ORDER = "PDEFGABCMS"
 FULL_PIXELS = 6000 * 4000
 # The name of this variable depends on ImageMagick's version.
 MODULE_VARIABLES = "MAGICK_CODER_FILTER_PATH", "MAGICK_FILTER_MODULE_PATH"
@@ -54,7 +54,7 @@ class Tables:
             "E": command_rows.choices,
             "F": command_rows.folders,
             "M": sweep_rows.sizes,
-            "P": command_rows.png_writes,
+            "P": command_rows.whole_files,
             "S": sweep_rows.shapes,
         }[table](math.sqrt(self.mosaic.width * self.mosaic.height / FULL_PIXELS))
 
@@ -93,8 +93,9 @@ class Tables:
             shell, args.magick, self.backends, settings, args.repeats, with_peers, limit
         )
         self.facts["ImageMagick"] = magick.warm_up()
+        folders = FolderBench(magick, self.mosaic, args.files, args.threads)
         if table == "F":
-            return FolderBench(magick, self.mosaic, args.files, args.threads).measure_row
+            return folders.measure_row
         if table == "P":
-            return partial(png_table.measure_row, magick, self.mosaic)
+            return FileBench(folders, args.gpubox).measure_row
         return CommandBench(magick, self.mosaic).measure_row

@@ -72,6 +72,17 @@ class NearFloor:
 
 
 @dataclass(frozen=True)
+class Compact:
+    """The file is at most `limit` times as large as the stock writer's."""
+
+    limit: float
+
+    def judge(self, result: Result, earlier: Mapping[str, Result]) -> Verdict:
+        sizes = result.sizes
+        return _at_most(sizes.get("file"), sizes.get("stock file"), self.limit, "the stock file")
+
+
+@dataclass(frozen=True)
 class OverFloor:
     ms: float
 
