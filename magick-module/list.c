@@ -1,5 +1,6 @@
 #include "list.h"
 
+#include "canvas.h"
 #include "colourspace.h"
 #include "formats.h"
 
@@ -177,11 +178,13 @@ static void drop_copy(GpuboxList *list, size_t index)
         DestroyImage(list->sources[index]);
 }
 
-void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain)
+void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain, const GpuboxSettings *settings)
 {
     size_t depth = 0;
     for (size_t i = 0; i < list->count; i++) {
         Image *result = NULL;
+        RectangleInfo page;
+        const gboolean turned = gpubox_canvas_follow(list->images[i], chain, settings, &page);
         if (i < list->references) {
             drop_copy(list, i);
             DeleteImageFromList(&list->images[i]);
@@ -191,14 +194,18 @@ void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain)
         } else {
             result = gpubox_picture_commit(list->pictures[i]);
         }
+        if (result && turned)
+            result->page = page;
         depth = MAX(depth, result ? result->depth : 0);
         list->images[i] = list->sources[i] = result;
     }
 
     /* Slices take on each other's values, so each needs the depth of the deepest. */
     if (gpubox_chain_is_volume(chain)) {
-        for (size_t i = list->references; i < list->count; i++)
-            list->images[i]->depth = depth;
+        for (size_t i = 0; i < list->count; i++) {
+            if (list->images[i])
+                list->images[i]->depth = depth;
+        }
     }
 }
 

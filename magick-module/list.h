@@ -31,7 +31,7 @@ gboolean gpubox_list_prepare(GpuboxList *list, GpuboxJob *job, GError **error);
 gboolean gpubox_list_finish(GpuboxList *list, GError **error);
 
 /* Puts each result in its image's place, and deletes the references. */
-void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain);
+void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain, const GpuboxSettings *settings);
 
 void gpubox_list_free(GpuboxList *list);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxList, gpubox_list_free)

@@ -6,7 +6,7 @@
 magick_sources = files('animation.c', 'colourspace.c', 'damage.c', 'escapes.c', 'fieldfile.c',
                        'fields.c', 'formats.c', 'host.c', 'levels.c', 'list.c', 'monitor.c',
                        'numbers.c', 'picture.c', 'rows.c', 'run.c', 'settings.c', 'tifffile.c')
-magick_sources += files('attributes.c')
+magick_sources += files('attributes.c', 'canvas.c')
 magick_sources += files('png/deflate.c', 'png/idat.c', 'png/model.c', 'png/rows.c', 'png/stock.c',
                         'png/survey.c', 'png/writer.c')
 # These deal with ImageMagick's commands, and the others only with images.

@@ -75,7 +75,7 @@ static gboolean run_job(const Run *run, const char *text, Image **first, GError 
         g_string_append_printf(run->warnings, "%s%s", run->warnings->len ? "\n" : "",
                                report->warning);
 
-    gpubox_list_commit(list, chain);
+    gpubox_list_commit(list, chain, settings);
     *first = list->images[list->references];
     for (size_t i = list->references; i < list->count; i++)
         gpubox_settings_publish(list->images[i], report->backend, gpubox_job_get_result(job, i),
@@ -139,9 +139,10 @@ static gboolean run_list(const Run *run, const char *text, Image **first, GError
     if (gpubox_list_is_joined(chain)) {
         if (texts->len == 1)
             return run_job(run, texts->pdata[0], first, error);
-        g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
-                            _("this chain takes the images together, but a % escape in it differs "
-                              "between them; write the number itself"));
+        g_set_error_literal(
+            error, GPUBOX_ERROR, GPUBOX_ERROR_IMAGE,
+            _("this chain takes the images together, but a percent escape in it differs "
+              "between them; write the number itself"));
         return FALSE;
     }
     Image *results = run_apart(run, texts, *first, error);

@@ -41,9 +41,10 @@ gboolean gpubox_arguments_parse(const char *text, GpuboxArguments *arguments)
     const char *rest =
         !*plain || is_one_of(*plain, "x,") ? plain : take_number(plain, arguments, 0);
     /* Without a second number, a sign starts the third; but a minus sign counts as the second's. */
-    if (rest && is_one_of(*rest, "x,/") && !is_one_of(*++rest, "+,") && *rest)
-        rest = take_number(rest, arguments, 1);
-    else if (rest && *rest == '-')
+    const gboolean is_parted = rest && is_one_of(*rest, "x,/");
+    if (is_parted)
+        rest++;
+    if (rest && (*rest == '-' || (is_parted && *rest && !is_one_of(*rest, "+,"))))
         rest = take_number(rest, arguments, 1);
     for (int i = 2; rest && i < GPUBOX_ARGUMENTS && is_one_of(*rest, "+-,/"); i++)
         rest = take_number(*rest == '-' ? rest : rest + 1, arguments, i);

@@ -76,8 +76,9 @@ gboolean gpubox_explain_number(const GpuboxFilter *filter, const GpuboxParam *pa
     if (*stop == ',' || *stop == '\'')
         return explain_punctuation(param, typed, error);
     const char *end = g_ascii_tolower(*stop) == 'x' ? gpubox_number_scan(stop + 1, &second) : NULL;
-    g_autofree char *option =
-        end || (rest && *rest) ? gpubox_option_suggest(filter->name, text) : NULL;
+    g_autofree char *option = end || (rest && *rest && strchr("+-<>", *rest))
+                                  ? gpubox_option_suggest(filter->name, text, "")
+                                  : NULL;
     if (option && g_str_has_suffix(option, typed) && param == filter->params[0] &&
         !(end && !*end && has_own_form(filter, param, first, second)))
         return REFUSE(_("'%s' is a geometry; for ImageMagick's meaning, write '%s'"), typed,
@@ -151,24 +152,28 @@ static gboolean could_be_name(const char *word)
     return TRUE;
 }
 
-gboolean gpubox_explain_word(const GpuboxFilter *before, const char *word, const char *next,
+gboolean gpubox_explain_word(const GpuboxFilter *before, const char *word, GpuboxWords rest,
                              GError **error)
 {
+    g_autofree char *typed = gpubox_text_excerpt(word);
     for (int i = 0; before && before->params[i]; i++) {
         const GpuboxParam *param = before->params[i];
         if (gpubox_name_equal(word, param->name))
             return REFUSE(_("%s: write %s=%s"), before->name, param->name,
                           param->type == GPUBOX_PARAM_BOOL ? "true" : _("VALUE"));
+        if (param->check && param->check(word, NULL))
+            return REFUSE(_("%s: write %s=%s"), before->name, param->name, typed);
         for (const GpuboxChoice *choice = param->choices; choice && choice->name; choice++) {
             if (gpubox_name_equal(word, choice->name))
                 return REFUSE(_("%s: write %s=%s"), before->name, param->name, choice->name);
         }
     }
-    g_autofree char *option = gpubox_option_suggest(word, next);
+    g_autofree char *next = gpubox_words_read_text(&rest, NULL);
+    g_autofree char *after = next ? gpubox_words_read_text(&rest, NULL) : NULL;
+    g_autofree char *option = gpubox_option_suggest(word, next ? next : "", after ? after : "");
     if (option)
         return REFUSE(_("unknown filter '%s'; for ImageMagick's option, write '%s'"), word, option);
     if (could_be_name(word))
         return gpubox_filter_find(word, error) != NULL;
-    g_autofree char *typed = gpubox_text_excerpt(word);
     return REFUSE(_("cannot read '%s'; a chain looks like 'gaussian sigma=1.5 add -10'"), typed);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/base.h"
+#include "chain/words.h"
 
 /* `text` is no plain number, as `param` needs. */
 gboolean gpubox_explain_number(const GpuboxFilter *filter, const GpuboxParam *param,
@@ -15,5 +16,5 @@ gboolean gpubox_explain_key(const GpuboxFilter *filter, gboolean named, const ch
 
 /* `word` names no filter. `before` is the filter before it, or NULL; `next` is the word after it.
  */
-gboolean gpubox_explain_word(const GpuboxFilter *before, const char *word, const char *next,
+gboolean gpubox_explain_word(const GpuboxFilter *before, const char *word, GpuboxWords rest,
                              GError **error);

@@ -16,8 +16,8 @@ const char *gpubox_option_get_default(GHashTable *settings, const GpuboxFilter *
                                       const GpuboxParam *param);
 
 /* The option that the name of a filter, ours or not, stands for if ImageMagick's `argument` follows
- * it: "-blur 0x3" for "blur" and "0x3". NULL if there is none. */
-char *gpubox_option_suggest(const char *name, const char *argument);
+ * it: "-blur 0x3" for "blur" and "0x3". NULL if there is none. `next` is the word after that. */
+char *gpubox_option_suggest(const char *name, const char *argument, const char *next);
 
 /* The options' names, with spaces between them. */
 char *gpubox_option_list(void);

@@ -11,7 +11,7 @@
 enum { MAX_STEPS = 256, MAX_TEXT = 1 << 21 };
 
 #define DEFAULT_FILTER "box"
-#define REFUSE(...) gpubox_fail(error, GPUBOX_ERROR_CHAIN, __VA_ARGS__)
+#define REFUSE(...) (gpubox_fail(error, GPUBOX_ERROR_CHAIN, __VA_ARGS__), FALSE)
 
 typedef struct {
     GpuboxChain *chain;
@@ -145,12 +145,9 @@ static gboolean parse_name(Parser *parser, GError **error)
 {
     g_autofree char *word = gpubox_words_read(&parser->words);
     const GpuboxFilter *filter = gpubox_filter_find(word, NULL);
-    if (!filter) {
-        GpuboxWords ahead = parser->words;
-        g_autofree char *next = gpubox_words_read_text(&ahead, NULL);
+    if (!filter)
         return gpubox_explain_word(parser->step ? &parser->step->filter->about : NULL, word,
-                                   next ? next : "", error);
-    }
+                                   parser->words, error);
     parser->named = TRUE;
     return check_one_reading(parser, filter, error) && add_step(parser, filter, error);
 }
@@ -187,9 +184,16 @@ static gboolean parse_option(Parser *parser, const char *name, GError **error)
         parsed = parse_own_word(parser, word, error);
     }
     parser->words = rest;
-    if (!parsed)
+    if (!parsed) {
         g_prefix_error(error, "%s: ", name);
-    return parsed;
+        return FALSE;
+    }
+    g_autofree char *next = peek(parser), *typed = gpubox_text_excerpt(next);
+    if (parser->step && *next && is_bare_value(&parser->step->filter->about, next))
+        return REFUSE(_("%s has all its values before '%s'; join a value's parts without a space, "
+                        "as in 0x3 or Disk:3"),
+                      name, typed);
+    return TRUE;
 }
 
 static gboolean parse_words(Parser *parser, GError **error)
@@ -198,7 +202,8 @@ static gboolean parse_words(Parser *parser, GError **error)
         g_autofree char *word = peek(parser);
         if (!*word)
             break;
-        if (!(gpubox_option_is_named(word) ? parse_option : parse_own_word)(parser, word, error))
+        if (!(gpubox_option_is_named(word) && !is_key(word) ? parse_option
+                                                            : parse_own_word)(parser, word, error))
             return FALSE;
     }
     if (parser->chain->steps->len > 0)
@@ -217,11 +222,13 @@ GpuboxChain *gpubox_chain_parse_with(const char *text, const char *const *settin
 {
     g_return_val_if_fail(text != NULL, NULL);
     if (strnlen(text, MAX_TEXT + 1) > MAX_TEXT) {
-        REFUSE(_("a chain's text is at most %d bytes long"), MAX_TEXT);
+        gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("a chain's text is at most %d bytes long"),
+                    MAX_TEXT);
         return NULL;
     }
     if (!g_utf8_validate(text, -1, NULL)) {
-        REFUSE(_("the chain is not UTF-8 text; type it again in plain letters and digits"));
+        gpubox_fail(error, GPUBOX_ERROR_CHAIN,
+                    _("the chain is not UTF-8 text; type it again in plain letters and digits"));
         return NULL;
     }
     g_autoptr(GpuboxChain) chain = gpubox_chain_new();

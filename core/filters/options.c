@@ -205,55 +205,6 @@ static gboolean say_bias(const Option *o)
     return share == 0 || say(o, " bias=#", 255 * share);
 }
 
-/* Near enough to a Gaussian that the much quicker passes of one give the same picture. Each weight
- * of ImageMagick's is the mean at three places a third of a pixel apart, which adds 2/27 to the
- * variance. */
-static gboolean is_plain_blur(const Option *o)
-{
-    const double radius = number(o, 0, 0), sigma = number(o, 1, 1);
-    return sigma >= 1 && (radius < 1 ? sigma <= 100 : floor(radius) >= 4 * sigma) &&
-           !setting(o, "convolve:bias");
-}
-
-static gboolean say_blur_kernel(const Option *o)
-{
-    const double radius = number(o, 0, 0), sigma = number(o, 1, 1);
-    return say(o, " kernel=Blur:#x#;Blur:#x#+90", radius, sigma, radius, sigma);
-}
-
-static gboolean blur(const Option *o)
-{
-    if (is_plain_blur(o))
-        return say(o, "gaussian sigma=#", sqrt(pow(number(o, 1, 1), 2) + 2.0 / 27));
-    return say(o, "convolve alpha=filter") && say_blur_kernel(o) && say_bias(o);
-}
-
-static gboolean gaussian_blur(const Option *o)
-{
-    return say(o, "convolve alpha=filter kernel=Gaussian:#x#", number(o, 0, 0), number(o, 1, 1)) &&
-           say_bias(o);
-}
-
-static gboolean sharpen(const Option *o)
-{
-    return say(o, "convolve alpha=filter kernel=Sharpen:#x#", number(o, 0, 0), number(o, 1, 1)) &&
-           say_bias(o);
-}
-
-/* ImageMagick holds twice the difference against its threshold. */
-static gboolean unsharp(const Option *o)
-{
-    return check_defines(o, "convolve:bias") &&
-           say(o, "unsharp amount=# threshold=# plain=true", number(o, 2, 1),
-               MIN(number(o, 3, 0.05) * 255 / 2, 255)) &&
-           say_blur_kernel(o);
-}
-
-static gboolean convolve(const Option *o)
-{
-    return say(o, "convolve alpha=filter correlate=true kernel=$", o->argument) && say_bias(o);
-}
-
 /* What ImageMagick's ! divides a kernel by: its sum's size, or else that of its positive weights.
  */
 static gboolean measure_kernel(const Option *o, double *size)
@@ -271,7 +222,8 @@ static gboolean measure_kernel(const Option *o, double *size)
     return (grids->len == 1 && *size > 0) || check_defines(o, "convolve:scale");
 }
 
-static gboolean say_gain(const Option *o)
+/* The settings that change what a kernel gives. */
+static gboolean say_scaling(const Option *o, gboolean is_normalized)
 {
     const char *text = setting(o, "convolve:scale");
     GpuboxArguments gain = {0};
@@ -279,10 +231,60 @@ static gboolean say_gain(const Option *o)
     if (text && (!gpubox_arguments_parse(text, &gain) || gain.given[1] ||
                  gain.flags[strspn(gain.flags, "%!")]))
         return check_defines(o, "convolve:scale");
-    if (strchr(gain.flags, '!') && !measure_kernel(o, &size))
+    if (strchr(gain.flags, '!') && !is_normalized && !measure_kernel(o, &size))
         return FALSE;
     const double factor = gain.given[0] ? gain.values[0] / (strchr(gain.flags, '%') ? 100 : 1) : 1;
-    return say(o, " gain=#", factor / size);
+    return say(o, " gain=#", factor / size) && say_bias(o);
+}
+
+/* Near enough to a Gaussian that the much quicker passes of one give the same picture. Each weight
+ * of ImageMagick's is the mean at three places a third of a pixel apart, which adds 2/27 to the
+ * variance. */
+static gboolean is_plain_blur(const Option *o)
+{
+    const double radius = number(o, 0, 0), sigma = number(o, 1, 1);
+    return sigma >= 1 && (radius <= 0 ? sigma <= 100 : floor(radius) >= 4 * sigma) &&
+           !setting(o, "convolve:bias") && !setting(o, "convolve:scale");
+}
+
+static gboolean say_blur_kernel(const Option *o)
+{
+    const double radius = number(o, 0, 0), sigma = number(o, 1, 1);
+    return say(o, " kernel=Blur:#x#;Blur:#x#+90", radius, sigma, radius, sigma);
+}
+
+static gboolean blur(const Option *o)
+{
+    if (is_plain_blur(o))
+        return say(o, "gaussian sigma=#", sqrt(pow(number(o, 1, 1), 2) + 2.0 / 27));
+    return say(o, "convolve alpha=filter") && say_blur_kernel(o) && say_scaling(o, TRUE);
+}
+
+static gboolean gaussian_blur(const Option *o)
+{
+    return say(o, "convolve alpha=filter kernel=Gaussian:#x#", number(o, 0, 0), number(o, 1, 1)) &&
+           say_scaling(o, TRUE);
+}
+
+static gboolean sharpen(const Option *o)
+{
+    return say(o, "convolve alpha=filter kernel=Sharpen:#x#", number(o, 0, 0), number(o, 1, 1)) &&
+           say_scaling(o, TRUE);
+}
+
+/* ImageMagick holds twice the difference against its threshold. */
+static gboolean unsharp(const Option *o)
+{
+    return check_defines(o, "convolve:") &&
+           say(o, "unsharp amount=# threshold=# plain=true", number(o, 2, 1),
+               MIN(number(o, 3, 0.05) * 255 / 2, 255)) &&
+           say_blur_kernel(o);
+}
+
+static gboolean convolve(const Option *o)
+{
+    return say(o, "convolve alpha=filter correlate=true kernel=$", o->argument) &&
+           say_scaling(o, TRUE);
 }
 
 static gboolean morphology(const Option *o)
@@ -308,7 +310,7 @@ static gboolean morphology(const Option *o)
             _("gpubox repeats no list of kernels; write each one as often as it applies"));
     for (guint64 i = 0; i < rounds; i++) {
         say(o, " convolve alpha=filter normalize=false correlate=$ kernel=$", ours, o->argument);
-        if (!say_gain(o) || !say_bias(o))
+        if (!say_scaling(o, FALSE))
             return FALSE;
     }
     return TRUE;
@@ -387,10 +389,10 @@ static const struct {
     const char *name;
     gboolean (*translate)(const Option *o);
     const char *example;
+    gboolean has_method;
     int numbers;       /* the most that its argument holds; 0 if that is other text */
     const char *flags; /* those that the numbers may have */
-    gboolean has_method;
-    const char *ours; /* a filter of another name that people try its argument on */
+    const char *ours;  /* a filter of another name that people try its argument on */
 } options[] = {
     {"-resize", resize, .example = "50%", .ours = "shrink"},
     {"-scale", scale, .example = "50%"},
@@ -414,43 +416,29 @@ static const struct {
 };
 
 /* Our filters that come nearest to the options which we lack. */
-static const char *const nearest[] = {"-adaptive-blur",
-                                      "bilateral",
-                                      "-adaptive-resize",
-                                      "-resize",
-                                      "-adaptive-sharpen",
-                                      "unsharp",
-                                      "-bilateral-blur",
-                                      "bilateral",
-                                      "-canny",
-                                      "canny",
-                                      "-deskew",
-                                      "deskew",
-                                      "-despeckle",
-                                      "median",
-                                      "-edge",
-                                      "sobel",
-                                      "-enhance",
-                                      "bilateral",
-                                      "-equalize",
-                                      "clahe",
-                                      "-geometry",
-                                      "-resize",
-                                      "-hough-lines",
-                                      "hough-lines",
-                                      "-local-contrast",
-                                      "clahe",
-                                      "-radial-blur",
-                                      "-rotational-blur",
-                                      "-sample",
-                                      "resize filter=nearest",
-                                      "-selective-blur",
-                                      "bilateral",
-                                      "-thumbnail",
-                                      "-resize",
-                                      "+distort",
-                                      "rotate",
-                                      NULL};
+static const struct {
+    const char *theirs, *ours;
+} nearest[] = {
+    {"-adaptive-blur", "bilateral"},
+    {"-adaptive-resize", "-resize"},
+    {"-adaptive-sharpen", "unsharp"},
+    {"-bilateral-blur", "bilateral"},
+    {"-canny", "canny"},
+    {"-deskew", "deskew"},
+    {"-despeckle", "median"},
+    {"-edge", "sobel"},
+    {"-enhance", "bilateral"},
+    {"-equalize", "clahe"},
+    {"-gaussian", "-gaussian-blur"},
+    {"-geometry", "-resize"},
+    {"-hough-lines", "hough-lines"},
+    {"-local-contrast", "clahe"},
+    {"-radial-blur", "-rotational-blur"},
+    {"-sample", "resize filter=nearest"},
+    {"-selective-blur", "bilateral"},
+    {"-thumbnail", "-resize"},
+    {"+distort", "rotate"},
+};
 
 gboolean gpubox_option_is_named(const char *word)
 {
@@ -469,7 +457,9 @@ static int find_option(const char *name)
 static gboolean refuse_option(const Option *o)
 {
     g_autofree char *typed = gpubox_text_excerpt(o->name);
-    const char *bare = o->name + strspn(o->name, "+-"), *ours = look_up(nearest, o->name);
+    const char *bare = o->name + strspn(o->name, "+-"), *ours = NULL;
+    for (size_t i = 0; !ours && i < G_N_ELEMENTS(nearest); i++)
+        ours = gpubox_name_equal(o->name, nearest[i].theirs) ? nearest[i].ours : NULL;
     const GpuboxFilter *own = gpubox_filter_find(bare, NULL);
     /* ImageMagick's -threshold is not ours. */
     if (!ours && own && !gpubox_name_equal(bare, "threshold"))
@@ -478,9 +468,11 @@ static gboolean refuse_option(const Option *o)
     if (ours)
         return REFUSE(_("gpubox has no %s; its nearest is '%s', or put it outside the quotes"),
                       typed, ours);
-    return REFUSE(
-        _("gpubox has no %s; put it outside the quotes, or see 'gpubox help' for the options"),
-        typed);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+        g_ptr_array_add(names, (void *)options[i].name);
+    g_autofree char *hint = gpubox_text_suggest(o->name, names);
+    return REFUSE(_("gpubox has no %s, which may stand outside the quotes; %s"), typed, hint);
 }
 
 static gboolean read_numbers(Option *o, int index)
@@ -528,13 +520,20 @@ const char *gpubox_option_get_default(GHashTable *settings, const GpuboxFilter *
                                                                                       : NULL;
 }
 
-char *gpubox_option_suggest(const char *name, const char *argument)
+char *gpubox_option_suggest(const char *name, const char *argument, const char *next)
 {
     for (int i = 0; i < (int)G_N_ELEMENTS(options); i++) {
         if (!gpubox_name_equal(name, options[i].name + 1) &&
             !(options[i].ours && gpubox_name_equal(name, options[i].ours)))
             continue;
         Option option = {.argument = argument};
+        if (options[i].has_method && *argument && *next && !gpubox_option_is_named(next)) {
+            g_autofree char *method = gpubox_text_excerpt(argument),
+                            *last = gpubox_text_excerpt(next);
+            g_autofree char *quoted =
+                strchr(last, ' ') ? g_strconcat("\"", last, "\"", NULL) : g_strdup(last);
+            return g_strjoin(" ", options[i].name, method, quoted, NULL);
+        }
         const gboolean fits = *argument && strlen(argument) < 40 && !options[i].has_method &&
                               !g_ascii_isalpha(argument[g_ascii_tolower(*argument) == 'x']) &&
                               read_numbers(&option, i);

@@ -24,7 +24,7 @@ def geometry(r):
 
 
 def bell(r):
-    return f"{r.choice([0, 0, 1, 2.5, 6])}x{r.choice([0.3, 0.75, 1, 2, 4.5])}"
+    return f"{r.choice([0, 0, 0.05, 1, 2.5, 6])}x{r.choice([0.3, 0.75, 1, 2, 4.5])}"
 
 
 def window(r):
@@ -145,6 +145,11 @@ def scene(plain_host):
         ("-bias 50%", "-morphology Convolve Sobel"),
         ("-define convolve:scale=!", "-morphology Convolve Disk:3"),
         ("-define convolve:scale=50%!", "-morphology Convolve Sobel"),
+        ("-define convolve:scale=50%", "-convolve 1,1,1,1,1,1,1,1,1"),
+        ("-define convolve:scale=50%", "-gaussian-blur 0x2"),
+        ("-define convolve:scale=80%!", "-blur 0x2"),
+        ("", "-gaussian-blur 0.05"),
+        ("", "-blur 0.5x1"),
         ("", "-resize 50% -unsharp 0x0.75+0.75+0.008 -rotate 90"),
     ],
 )
@@ -172,6 +177,19 @@ def test_alike(scene, words, mean):
     assert np.abs(ours - theirs)[..., :3].mean() <= mean
 
 
+@pytest.mark.parametrize(
+    "words", ["-rotate 90", "-rotate 180", "-rotate 270", "-scale 200% -rotate 90 -scale 50%"]
+)
+def test_a_quarter_turn_takes_the_canvas_along(host, words):
+    layer, end = ("rose:", "-crop", "20x10+40+30"), ("-format", "%wx%h %g", "info:")
+    assert host.run(*layer, *process(words), *end) == host.run(*layer, *words.split(), *end)
+
+
+def test_another_turn_keeps_the_centre_of_a_layer(host):
+    words = "rose:", "-crop", "20x10+40+30", *process("rotate 30"), "-format", "%wx%h %g", "info:"
+    assert host.text(*words) == "24x20 70x46+38+25"
+
+
 def test_spellings_mix_and_verbose_shows_the_chain(host):
     chain = "-filter Box resize 50% -median 3 gaussian 1"
     done = host.attempt("rose:", "-verbose", *process(chain), "null:")
@@ -185,7 +203,7 @@ def test_spellings_mix_and_verbose_shows_the_chain(host):
     [
         ("", "-negate", "outside the quotes"),
         ("", "-thumbnail 10x10", "'-resize'"),
-        ("", "-gaussian 3", "without the dash"),
+        ("", "-bilateral 3", "without the dash"),
         ("", "-resize", "'-resize 50%'"),
         ("", "-blur -resize 50%", "'-blur 0x3'"),
         ("", "-filter Lanczos", "only settings"),

@@ -62,7 +62,9 @@ def test_a_straightened_fax_stays_a_fax(host):
 def test_a_wide_discrete_kernel_is_whole(host):
     pixels = np.zeros((1, 300, 1), np.uint8)
     pixels[:, 150:] = 255
-    assert_near(host.apply(pixels, "gaussian 30 kernel=discrete"), host.apply(pixels, "gaussian 30"), 2)
+    assert_near(
+        host.apply(pixels, "gaussian 30 kernel=discrete"), host.apply(pixels, "gaussian 30"), 2
+    )
 
 
 def test_a_long_list_is_whole_and_a_cut_one_says_so(host):

@@ -102,7 +102,7 @@ static GpuboxKernelGrid *normalize(GpuboxKernelGrid *grid, gboolean apart)
 
 static double width_for(double radius, double sigma, int axes)
 {
-    return gpubox_arguments_width(radius >= 1 ? floor(radius) : 0, sigma, axes);
+    return gpubox_arguments_width(radius >= 1 ? floor(radius) : radius, sigma, axes);
 }
 
 enum { GAUSSIAN, DIFFERENCE, LAPLACIAN, SHARPEN };
