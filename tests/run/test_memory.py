@@ -15,7 +15,8 @@ def measure_peak(gpubox, *words):
     with gpubox.start(CHAIN, *words, "--results=-", stderr=None) as child:
         lines, peak = 0, 0
         # The count of a child that has ended would include this process, from before its exec.
-        for lines, _ in enumerate(child.stdout, 1):
+        for _ in child.stdout:
+            lines += 1
             status = Path(f"/proc/{child.pid}/status").read_text().split()
             if "VmHWM:" in status:
                 peak = int(status[status.index("VmHWM:") + 1]) * 1024

@@ -97,6 +97,7 @@ def test_missing_files_are_named(gpubox):
         ("pointer -o pointer", "is an input"),
         ("z -o z/2020", "z/2020/a.pgm lies in an input folder"),
         ("x -o out --results x/a.pgm", "is an input"),
+        ("x -o out --results y/a.pgm", "is a picture"),
         ("x -o out --results out/a.pgm", "is also the output"),
         ("x -o x/a.pgm", "needs a folder"),
         ("x -o out --format nef", "cannot write"),
@@ -117,7 +118,9 @@ def test_a_plan_that_would_lose_a_file_is_refused_whole(gpubox, words, message):
 def test_a_page_takes_no_other_files_name(gpubox):
     make("in/a-1.pgm")
     write_pams("in/a.pam", [np.zeros((4, 4), np.uint8)] * 2)
-    assert "also the output of in/a-1.pgm" in gpubox(CHAIN, "in", "-o", "out", "--format=png", status=1)
+    assert "also the output of in/a-1.pgm" in gpubox(
+        CHAIN, "in", "-o", "out", "--format=png", status=1
+    )
     assert list_files("out") == ["a-1.png"]
 
 
@@ -217,7 +220,9 @@ def test_separate_runs_never_share_an_output(gpubox):
     for index in range(20):
         make(f"x/{index}.pgm", level=100)
         make(f"y/{index}.pgm", level=200)
-    children = [gpubox.start(CHAIN, name, "-o", "out", "--results", f"{name}.jsonl") for name in "xy"]
+    children = [
+        gpubox.start(CHAIN, name, "-o", "out", "--results", f"{name}.jsonl") for name in "xy"
+    ]
     assert sum(child.communicate()[1].count("already the result of") for child in children) == 20
     written = [line for name in "xy" for line in read_results(f"{name}.jsonl") if "output" in line]
     assert len(written) == len(list_files("out")) == 20

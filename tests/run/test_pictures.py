@@ -32,7 +32,9 @@ def add_exif(path):
     entries = struct.pack("<HHI4s", 0x10F, 2, 4, b"Cam\0") + struct.pack("<HHII", 0x112, 3, 1, 6)
     exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + entries + bytes(4)
     data = Path(path).read_bytes()
-    Path(path).write_bytes(data[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + data[2:])
+    Path(path).write_bytes(
+        data[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + data[2:]
+    )
 
 
 @pytest.fixture
@@ -87,7 +89,10 @@ def test_an_escape_has_each_pictures_value(gpubox):
 
 def test_public_files(gpubox, public_files):
     Path("in").mkdir()
-    for path in [*sorted(public_files.glob("pngsuite/[bt]*"))[::4], *public_files.glob("tiff/*-16*")]:
+    for path in [
+        *sorted(public_files.glob("pngsuite/[bt]*"))[::4],
+        *public_files.glob("tiff/*-16*"),
+    ]:
         shutil.copy(path, "in")
     assert_as_magick(gpubox, "gaussian 1")
 

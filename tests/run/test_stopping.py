@@ -121,7 +121,9 @@ def test_a_full_disk(gpubox, destination):
 def test_a_limit_on_file_size_cuts_no_file(gpubox, kind):
     write_pams("a.pam", [gpubox.host.noise(200, 200, 3)])
     through = shutil.which("prlimit"), "--fsize=4096"
-    assert "a.pam: " in gpubox(CHAIN, "a.pam", "-o", "out", "--format", kind, through=through, status=1)
+    assert "a.pam: " in gpubox(
+        CHAIN, "a.pam", "-o", "out", "--format", kind, through=through, status=1
+    )
     assert list_files("out") == []
 
 

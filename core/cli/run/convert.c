@@ -84,7 +84,7 @@ static size_t count_peers(const Work *work)
     size_t fitting = MAX(batch->budget.size / work->bytes, 1);
     if (fitting < wanted && (int)fitting < batch->fewest_fitting)
         batch->fewest_fitting = (int)fitting;
-    return MIN(wanted, fitting);
+    return CLAMP(wanted, 1, fitting);
 }
 
 /* Sets what `magick` would for -define and -quality. */

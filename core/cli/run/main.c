@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -212,6 +213,10 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 {
     /* Only the language: numbers keep the decimal point that a chain needs. */
     (void)setlocale(LC_MESSAGES, "");
+#ifdef M_MMAP_THRESHOLD
+    /* Otherwise each thread keeps the memory of its largest picture, beyond any budget. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
 
     g_autoptr(GError) error = NULL;
     g_autoptr(GpuboxOptions) options = gpubox_options_parse(argv + 1, &error);
