@@ -362,3 +362,15 @@ GpuboxPosition gpubox_pipeline_find_origin(const GpuboxPipeline *pipeline, size_
         at = step_back(&pipeline->stages[s], index, at);
     return at;
 }
+
+gboolean gpubox_pipeline_set_mask(GpuboxPipeline *pipeline, size_t index, const GpuboxImage *mask,
+                                  GError **error)
+{
+    for (const Stage *stage = pipeline->stages; stage <= get_last(pipeline); stage++) {
+        if (!gpubox_job_set_mask(stage->job, index - stage->first, mask, error))
+            return FALSE;
+        if (resizes(stage, index))
+            break;
+    }
+    return TRUE;
+}

@@ -26,6 +26,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxPipeline, gpubox_pipeline_free)
 /* A view that suits output `index`, at the origin and without a buffer. NULL for a reference. */
 const GpuboxBufferView *gpubox_pipeline_get_output(const GpuboxPipeline *pipeline, size_t index);
 
+/* Has finders look only within `mask`, until a filter has resized the picture. */
+gboolean gpubox_pipeline_set_mask(GpuboxPipeline *pipeline, size_t index, const GpuboxImage *mask,
+                                  GError **error);
+
 gboolean gpubox_pipeline_set_region(GpuboxPipeline *pipeline, size_t index,
                                     const GpuboxRect *region, GError **error);
 GpuboxRect gpubox_pipeline_get_input_region(const GpuboxPipeline *pipeline, size_t index);

@@ -14,6 +14,7 @@ typedef struct {
     gboolean moved;         /* the chain may have turned or warped it */
     gboolean reframed;      /* so a new size is a new frame, and no scaling */
     gboolean gains_alpha;   /* which the layer lacks */
+    guint8 *selected;       /* owned: the selection over it, for finders; or NULL */
     GeglBuffer *moved_mask; /* owned: what the layer's mask then becomes, or NULL */
 } GpuboxPicture;
 

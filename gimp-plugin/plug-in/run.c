@@ -33,6 +33,7 @@ static void free_run(Run *run)
         g_clear_object(&run->pictures[i].input.buffer);
         g_clear_object(&run->pictures[i].output.buffer);
         g_clear_object(&run->pictures[i].moved_mask);
+        g_free(run->pictures[i].selected);
     }
     g_rw_lock_clear(&run->pipe);
     g_free(run->pictures);
@@ -132,13 +133,33 @@ static gboolean plan_outputs(Run *run, GpuboxDocument image, gboolean writes, GE
         gpubox_picture_plan_output(&run->pictures[i], output);
         run->pictures[i].moved = run->moves;
         run->pictures[i].reframed = run->reframes;
-        run->pictures[i].gains_alpha = run->reframes && output->format.alpha &&
+        run->pictures[i].gains_alpha = run->moves && !run->aligns && output->format.alpha &&
                                        !babl_format_has_alpha(run->pictures[i].input.format);
         if (writes && !gpubox_picture_check_output(&run->pictures[i], image, error))
             return FALSE;
     }
     return count_changes(run) > 0 ||
            refuse(error, _("The selection lies outside what is to be filtered"));
+}
+
+static gboolean keep_to_selection(Run *run, size_t index, GpuboxDocument image, GError **error)
+{
+    GpuboxPicture *picture = &run->pictures[index];
+    GeglRectangle area = picture->input.extent;
+    g_autoptr(GeglBuffer) selection =
+        gimp_drawable_get_buffer(GPUBOX_AS_DRAWABLE(gimp_image_get_selection(image)));
+    GpuboxImage mask = {
+        .format = {area.width, area.height, GPUBOX_SAMPLE_U8, GPUBOX_MODEL_GRAY, 1}};
+
+    mask.pixels = picture->selected = g_try_malloc_n(area.width, area.height);
+    if (!mask.pixels) {
+        g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY, _("Out of memory"));
+        return FALSE;
+    }
+    gimp_drawable_get_offsets(picture->drawable, &area.x, &area.y);
+    gegl_buffer_get(selection, &area, 1, babl_format("Y u8"), mask.pixels, GEGL_AUTO_ROWSTRIDE,
+                    GEGL_ABYSS_NONE);
+    return gpubox_pipeline_set_mask(run->pipeline, index, &mask, error);
 }
 
 /* Removes every drawable but `wanted` and, for an alignment, the reference. */
@@ -195,6 +216,13 @@ static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GpuboxD
     if (!make_pipeline(run, chain, error) ||
         !plan_outputs(run, target->image, !previews && !run->keeps_pixels, error))
         return NULL;
+    if (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_TRACES &&
+        !gimp_selection_is_empty(target->image)) {
+        for (size_t i = 0; i < run->count; i++) {
+            if (run->pictures[i].output.buffer && !keep_to_selection(run, i, target->image, error))
+                return NULL;
+        }
+    }
     return g_steal_pointer(&run);
 }
 

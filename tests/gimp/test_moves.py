@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from host import MAJOR, ScriptError
 from numpy.testing import assert_array_equal
 from pictures import waves
 from xcf import Image, Layer
@@ -102,3 +103,17 @@ def test_the_corners_that_straightening_uncovers(gimp, way, pixels, corner):
         assert (last[INSIDE] == 255).all()
     else:
         assert (corners >= corner).all()
+
+
+def test_a_quarter_turn_takes_the_canvas_and_the_mask_along(gimp):
+    image = gimp.open(Image([masked(page())]))
+    gimp.procedure("rotate", image, angle=90)
+    (layer,) = gimp.save(image).layers
+    assert_array_equal(layer.pixels, np.rot90(page(), -1))
+    assert_array_equal(layer.mask, layer.pixels[..., :1])
+    assert gimp.number(f"(gimp-image-{'get-' * (MAJOR > 2)}width {image})") == SIZE[1]
+
+
+def test_transparent_corners_need_alpha(gimp):
+    with pytest.raises(ScriptError, match="add an alpha channel"):
+        gimp.procedure("rotate", gimp.open(Image([Layer(page())])), angle=9, background="none")

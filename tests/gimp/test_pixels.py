@@ -15,7 +15,7 @@ import core
 gimp3_only = pytest.mark.skipif(MAJOR < 3, reason="GIMP 2.10 has no such thing")
 BLUR = "box 3 light=encoded"
 # These default to encoded values.
-KEEP_EDGES = ["bilateral"]
+KEEP_EDGES = ["bilateral", "guided"]
 FILTERS = [n for n, flags in core.filters().items() if not flags & core.NO_OPERATION]
 
 

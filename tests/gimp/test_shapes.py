@@ -109,3 +109,11 @@ def test_no_path_when_none_is_wanted_or_nothing_is_found(gimp):
     assert parse(gimp.procedure("hough-circles", image)) == {"circles": []}
     gimp.procedure("hough-lines", image, shapes="none")
     assert paths(gimp, image) == []
+
+
+def test_only_what_is_selected_is_found(gimp):
+    image = gimp.open(Image([Layer(cross())]))
+    gimp.eval(f"(gimp-image-select-rectangle {image} CHANNEL-OP-REPLACE 0 40 200 60)")
+    gimp.procedure("hough-lines", image)
+    ((start, end),) = anchors(gimp, *paths(gimp, image))
+    assert start[0] == end[0] == 70.5
