@@ -235,6 +235,40 @@ void row_finish(float *row, int32_t count, int channels, GpuboxFinish finish)
         floats_store(row + i, floats_saturate(floats_load(row + i), finish.limit));
 }
 
+GPUBOX_INLINE void regroup(float *restrict to, const float *restrict from, int32_t count,
+                           int channels, size_t pitch, gboolean joins)
+{
+    for (size_t x = 0; x < (size_t)count; x++) {
+        for (int c = 0; c < channels; c++)
+            to[joins ? x * channels + c : c * pitch + x] =
+                from[joins ? c * pitch + x : x * channels + c];
+    }
+}
+
+/* Compilers use vectors where they know the channels. */
+GPUBOX_INLINE void regroup_any(float *to, const float *from, int32_t count, int channels,
+                               size_t pitch, gboolean joins)
+{
+    if (channels == 1)
+        memcpy(to, from, count * sizeof *to);
+    else if (channels == 3)
+        regroup(to, from, count, 3, pitch, joins);
+    else if (channels == 4)
+        regroup(to, from, count, 4, pitch, joins);
+    else
+        regroup(to, from, count, channels, pitch, joins);
+}
+
+void row_split(const float *pixels, int32_t count, int channels, float *planes, size_t pitch)
+{
+    regroup_any(planes, pixels, count, channels, pitch, FALSE);
+}
+
+void row_join(const float *planes, size_t pitch, int32_t count, int channels, float *pixels)
+{
+    regroup_any(pixels, planes, count, channels, pitch, TRUE);
+}
+
 GPUBOX_INLINE void narrow(uint8_t *to, int type, const float *from, int64_t samples)
 {
     int64_t i = 0;

@@ -51,6 +51,8 @@ GPUBOX_INLINE Floats factors_of(Floats alphas, GpuboxWeighting weighting, gboole
 #define row_weigh GPUBOX_PER_ISA(row_weigh)
 #define row_unweigh GPUBOX_PER_ISA(row_unweigh)
 #define row_finish GPUBOX_PER_ISA(row_finish)
+#define row_split GPUBOX_PER_ISA(row_split)
+#define row_join GPUBOX_PER_ISA(row_join)
 #define row_store GPUBOX_PER_ISA(row_store)
 
 /* `count` pixels from (x, y) on, through the edges and in the source's type. They are in the plane
@@ -67,6 +69,10 @@ void row_load(const GpuboxSource *source, int32_t x, int32_t y, int32_t count, f
 void row_weigh(float *row, int32_t count, int channels, GpuboxWeighting weighting);
 void row_unweigh(float *row, int32_t count, int channels, GpuboxWeighting weighting);
 void row_finish(float *row, int32_t count, int channels, GpuboxFinish finish);
+
+/* From whole pixels to a row for each channel, `pitch` floats apart; and back. */
+void row_split(const float *pixels, int32_t count, int channels, float *planes, size_t pitch);
+void row_join(const float *planes, size_t pitch, int32_t count, int channels, float *pixels);
 
 /* Stores row `y` of the target, counted from its corner, with its weighting. Spoils `row`. */
 void row_store(const GpuboxTarget *target, int32_t y, float *row);

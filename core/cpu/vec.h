@@ -226,6 +226,17 @@ GPUBOX_INLINE Shorts shorts_multiply_high(Shorts v, uint16_t factor)
 #endif
 }
 
+/* The sum of the squares of each word's halves, which lie between -255 and 255. */
+GPUBOX_INLINE Words shorts_sum_squares(Shorts v)
+{
+#ifdef X86
+    return (Words)X86(madd_epi16)((X86Int)v, (X86Int)v);
+#else
+    const Shorts squares = v * v;
+    return ((Words)squares & 0xffff) + ((Words)squares >> 16);
+#endif
+}
+
 /* For vectors of whole pixels of 2 or 4 channels: each lane gets its pixel's last sample. */
 GPUBOX_INLINE Floats floats_alphas(Floats v, int channels)
 {

@@ -1,5 +1,5 @@
 # A family may include only those before it; scripts/check_includes.py reads this list.
-families = ['common', 'point', 'blur', 'rank', 'denoise', 'resample', 'edges', 'hough', 'page', 'register']
+families = ['common', 'point', 'blur', 'lens', 'rank', 'denoise', 'resample', 'edges', 'hough', 'page', 'register']
 
 filter_sources = files('options.c', 'planner.c', 'registry.c')
 cpu_pass_sources = files('../cpu/rows.c')

@@ -6,6 +6,7 @@
 #define FILTERS(X) \
     X(box) \
     X(gaussian) \
+    X(lens_blur) \
     X(motion_blur) \
     X(zoom_blur) \
     X(spin_blur) \
@@ -15,9 +16,12 @@
     X(rotate) \
     X(perspective) \
     X(pixelate) \
+    X(denoise) \
     X(median) \
     X(bilateral) \
+    X(guided) \
     X(unsharp) \
+    X(deconvolve) \
     X(clahe) \
     X(convolve) \
     X(erode) \

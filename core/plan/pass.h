@@ -79,6 +79,9 @@ typedef struct {
     GpuboxWeighting weigh, unweigh;   /* on loading the source, and on storing the target */
     gboolean cannot_convert;          /* it stores no other type than the one that it was given */
     gboolean cannot_unweigh;
+    /* It makes a small whole plane, for which the planes before it are read or made again, tile by
+     * tile, instead of being kept whole for the passes that follow. */
+    gboolean rereads;
     /* Nanoseconds for each sample of the larger plane, on one core and on a GPU. Rough figures
      * do: they choose the back end and the tile size, and cannot change the result. */
     double cpu_cost, gpu_cost;

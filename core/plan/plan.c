@@ -26,6 +26,8 @@ void gpubox_plan_finish(GpuboxPlan *plan)
     g_autofree int *reader = g_new0(int, length + 1); /* the plane that ends its segment */
     for (int i = length; i > 0; i--) {
         const GpuboxPass *pass = gpubox_plan_pass(plan, i - 1);
+        if (pass->rereads)
+            continue;
         const int segment = i == length || gpubox_plan_plane(plan, i)->whole ? i : reader[i];
         for (int k = 0; pass->type && segment != 0 && k <= pass->side_count; k++) {
             const int read = pass->inputs[k].plane;

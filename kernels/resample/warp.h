@@ -59,8 +59,8 @@ GPUBOX_INLINE GpuboxWarpPlace gpubox_warp_place(const GpuboxMap *map, int32_t ki
     } else {
         place.x = (int32_t)(u >> GPUBOX_PLACE_BITS);
         place.y = (int32_t)(v >> GPUBOX_PLACE_BITS);
-        place.across = (float)(int32_t)((uint32_t)u >> 8) * 0x1p-24f;
-        place.down = (float)(int32_t)((uint32_t)v >> 8) * 0x1p-24f;
+        place.across = (float)(int32_t)((uint32_t)u >> 16) * 0x1p-16f;
+        place.down = (float)(int32_t)((uint32_t)v >> 16) * 0x1p-16f;
     }
     return place;
 }

@@ -216,8 +216,8 @@ static void assert_alike(const GpuboxFilter *filter, const Outcome *actual, cons
 static double paint_cut_out(const GpuboxFormat *format, int64_t x, int64_t y, int channel,
                             int picture, double hidden)
 {
-    const double rim = 0.45 * (double)format->width -
-                       hypot((double)(x - format->width / 2), (double)(y - format->height / 2));
+    const int64_t across = x - format->width / 2, down = y - format->height / 2;
+    const double rim = 0.45 * (double)format->width - hypot((double)across, (double)down);
     const double alpha = (7 * x + 13 * y) % 41 == 0 ? rim < 0 : CLAMP(round(rim) / 2, 0, 1);
     if (format_is_alpha(format, channel))
         return alpha;

@@ -88,6 +88,28 @@ GpuboxFir gpubox_fir_symmetric(const double *half, int32_t radius)
     return fir;
 }
 
+/* Coarse pixel j is centred just before fine pixel (j - margin) * step. An even margin keeps the
+ * kernels' loads aligned. */
+void gpubox_level_design(int32_t step, const double *weights, double beyond, int32_t *size,
+                         GpuboxFir *down, GpuboxUpsample *up)
+{
+    enum { LOBES = GPUBOX_FIR_LOBES };
+    const int32_t margin = LOBES / 2 + 2 * (int32_t)ceil(beyond / 2);
+    *size = (int32_t)gpubox_ceil_div(*size, step) + 1 + 2 * margin;
+
+    *down =
+        (GpuboxFir){.step = step, .first = -step * (margin + LOBES / 2), .taps = LOBES * step - 1};
+    gpubox_weights_by_parts(weights, LOBES * step, down->taps / 2, down->weights);
+
+    *up = (GpuboxUpsample){.step = step, .first = margin - (LOBES / 2 - 1)};
+    for (int phase = 0; phase < step; phase++) {
+        double lobes[LOBES];
+        for (int t = 0; t < LOBES; t++)
+            lobes[t] = weights[(LOBES - 1 - t) * step + phase];
+        gpubox_weights_by_parts(lobes, LOBES, LOBES / 2 - 1, up->weights[phase]);
+    }
+}
+
 static gboolean launch_upsample(GpuboxStream *stream, const GpuboxWork *work, GError **error)
 {
     enum { MIN_ROWS = 16, MAX_ROWS = 256 };

@@ -86,11 +86,7 @@ static double narrow_weights(int32_t step, double *weights)
     return variance;
 }
 
-/* Designs one axis of a level. Updates its sigma, edge and size to those of the coarse plane.
- *
- * Coarse pixel j is centred just before fine pixel (j - margin) * step. The margin reaches out to
- * where a clamped or filled picture no longer changes, or a repeating one no longer matters, so
- * the coarse plane can always be clamped. An even margin keeps the kernels' loads aligned. */
+/* Designs one axis of a level. Updates its sigma, edge and size to those of the coarse plane. */
 static void design_level(double *sigma, int32_t *edge, int32_t *size, GpuboxFir *down,
                          GpuboxUpsample *up)
 {
@@ -102,21 +98,8 @@ static void design_level(double *sigma, int32_t *edge, int32_t *size, GpuboxFir 
 
     double weights[MAX_WEIGHTS] = {0};
     *sigma = sqrt(*sigma * *sigma - 2 * narrow_weights(step, weights)) / step;
-    const int32_t margin = LOBES / 2 + (repeats(*edge) ? 2 * (int32_t)ceil(FAR * *sigma / 2) : 0);
+    gpubox_level_design(step, weights, repeats(*edge) ? FAR * *sigma : 0, size, down, up);
     *edge = GPUBOX_EDGE_CLAMP;
-    *size = (int32_t)gpubox_ceil_div(*size, step) + 1 + 2 * margin;
-
-    down->first = -step * (margin + LOBES / 2);
-    down->taps = LOBES * step - 1;
-    gpubox_weights_by_parts(weights, LOBES * step, down->taps / 2, down->weights);
-
-    up->first = margin - (LOBES / 2 - 1);
-    for (int phase = 0; phase < step; phase++) {
-        double lobes[LOBES];
-        for (int t = 0; t < LOBES; t++)
-            lobes[t] = weights[(LOBES - 1 - t) * step + phase];
-        gpubox_weights_by_parts(lobes, LOBES, LOBES / 2 - 1, up->weights[phase]);
-    }
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): five levels deep at the largest sigma */

@@ -23,9 +23,14 @@ const GpuboxParam gpubox_param_edge = {
     .tier = GPUBOX_TIER_ADVANCED,
 };
 
+static int choice_of(const GpuboxStep *step)
+{
+    return step ? (int)gpubox_step_get(step, &gpubox_param_edge) : EDGE_MIRROR;
+}
+
 int32_t gpubox_window_edge(const GpuboxStep *step)
 {
-    const int edge = (int)gpubox_step_get(step, &gpubox_param_edge);
+    const int edge = choice_of(step);
     return edge >= EDGE_BLACK ? GPUBOX_EDGE_FILL : edge;
 }
 
@@ -34,7 +39,7 @@ GpuboxPass gpubox_window_pass(const GpuboxPlan *plan, const GpuboxStep *step,
                               const GpuboxPassClass *type)
 {
     GpuboxPass pass = {.type = type};
-    const int edge = (int)gpubox_step_get(step, &gpubox_param_edge);
+    const int edge = choice_of(step);
     if (edge == EDGE_BLACK || edge == EDGE_WHITE)
         gpubox_plan_colour(plan, edge == EDGE_WHITE, pass.fill);
     return pass;

@@ -6,7 +6,8 @@
 
 extern const GpuboxParam gpubox_param_edge;
 
-/* The step's `edge`, as a GPUBOX_EDGE_ value. */
+/* The step's `edge`, as a GPUBOX_EDGE_ value. A filter that has no such parameter passes NULL for
+ * the step, here and to all that add passes, and gets mirrors. */
 int32_t gpubox_window_edge(const GpuboxStep *step);
 
 /* A pass with the step's fill pixel. */

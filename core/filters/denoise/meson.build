@@ -1,1 +1,6 @@
 family += ['bilateral.c', 'bilateral_cpu.c', 'bilateral.cu']
+family += ['bm3d.c', 'bm3d_cpu.c', 'match_cpu.c', 'bm3d.cu']
+family += ['deconvolve.c', 'softness.c', 'lucy_cpu.c', 'lucy.cu']
+family += ['denoise.c', 'flats.c', 'noise.c', 'survey.c', 'survey.cu']
+family += ['guided.c', 'guided_cpu.c', 'moments_cpu.c', 'guided.cu']
+family += ['pyramid.c', 'pyramid_cpu.c', 'pyramid.cu']

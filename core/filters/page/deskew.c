@@ -70,6 +70,7 @@ static void add_rotation(GpuboxPlan *plan, const GpuboxStep *step, int turn)
     int fill = (int)gpubox_step_get(step, &background);
     if (fill == BACKGROUND_AUTO)
         fill = plan->format.alpha ? BACKGROUND_TRANSPARENT : BACKGROUND_WHITE;
+    gpubox_widen_add(plan, FALSE, fill == BACKGROUND_TRANSPARENT);
     float pixel[GPUBOX_PASS_CHANNELS] = {0};
     if (fill == BACKGROUND_WHITE || fill == BACKGROUND_BLACK)
         gpubox_plan_colour(plan, fill == BACKGROUND_WHITE, pixel);

@@ -25,7 +25,7 @@ static const GpuboxParam offset = {
     .name = "offset",
     .label = N_("Offset"),
     .help = N_("How much darker than its surroundings a pixel must be to turn black. When it is "
-               "left out, it is 5% of the range that the data fills."),
+               "left out, it is a 20th of the range that the data fills."),
     .type = GPUBOX_PARAM_REAL,
     .unit = GPUBOX_UNIT_LEVELS,
     .min = -255,

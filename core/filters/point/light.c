@@ -2,17 +2,21 @@
 
 #include "filters/point/point.h"
 
-const GpuboxParam gpubox_param_light = {
-    .name = "light",
-    .label = N_("Light"),
-    .help = N_("Whether to average the values as they are encoded, or in linear light, where "
-               "bright detail keeps its glow."),
-    .type = GPUBOX_PARAM_CHOICE,
-    .choices = (const GpuboxChoice[]){[GPUBOX_LIGHT_ENCODED] = {"encoded", N_("Encoded")},
+static const GpuboxChoice lights[] = {[GPUBOX_LIGHT_ENCODED] = {"encoded", N_("Encoded")},
                                       [GPUBOX_LIGHT_LINEAR] = {"linear", N_("Linear")},
-                                      {NULL, NULL}},
-    .tier = GPUBOX_TIER_ADVANCED,
-};
+                                      {NULL, NULL}};
+
+#define LIGHT_PARAM(initial_)                                                                      \
+    {                                                                                              \
+        .name = "light", .label = N_("Light"),                                                     \
+        .help = N_("Whether to average the values as they are encoded, or in linear light, where " \
+                   "bright detail keeps its glow."),                                               \
+        .type = GPUBOX_PARAM_CHOICE, .initial = (initial_), .choices = lights,                     \
+        .tier = GPUBOX_TIER_ADVANCED                                                               \
+    }
+
+const GpuboxParam gpubox_param_light = LIGHT_PARAM(GPUBOX_LIGHT_ENCODED);
+const GpuboxParam gpubox_param_light_linear = LIGHT_PARAM(GPUBOX_LIGHT_LINEAR);
 
 gboolean gpubox_light_decodes(const GpuboxPlan *plan, const GpuboxStep *step)
 {
@@ -20,8 +24,10 @@ gboolean gpubox_light_decodes(const GpuboxPlan *plan, const GpuboxStep *step)
            !plan->format.linear;
 }
 
-static void add_point(GpuboxPlan *plan, gboolean linear, int32_t curve, GpuboxPoint point)
+GpuboxPoint gpubox_light_point(const GpuboxPlan *plan, gboolean linear, int32_t curve,
+                               GpuboxPoint point)
 {
+    point.colours = gpubox_plan_colours(plan);
     if (linear) {
         const float range = gpubox_plan_range(plan);
         const gboolean ink = plan->format.model == GPUBOX_MODEL_CMYK;
@@ -29,7 +35,12 @@ static void add_point(GpuboxPlan *plan, gboolean linear, int32_t curve, GpuboxPo
         point.black = ink ? range : 0.0f;
         point.span = ink ? -range : range;
     }
-    gpubox_point_add(plan, point);
+    return point;
+}
+
+static void add_point(GpuboxPlan *plan, gboolean linear, int32_t curve, GpuboxPoint point)
+{
+    gpubox_point_add(plan, gpubox_light_point(plan, linear, curve, point));
 }
 
 void gpubox_light_add(GpuboxPlan *plan, const GpuboxStep *step, int32_t curve)

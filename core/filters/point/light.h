@@ -5,9 +5,14 @@
 #include "kernels/point/point.h"
 
 extern const GpuboxParam gpubox_param_light;
+extern const GpuboxParam gpubox_param_light_linear; /* the same, with the other default */
 
 /* Whether the step's `light` differs from what the samples hold. */
 gboolean gpubox_light_decodes(const GpuboxPlan *plan, const GpuboxStep *step);
+
+/* `point` for this picture's colours, and with the curve if `linear`. */
+GpuboxPoint gpubox_light_point(const GpuboxPlan *plan, gboolean linear, int32_t curve,
+                               GpuboxPoint point);
 
 /* Adds a pass into or out of linear light, if the step needs one. */
 void gpubox_light_add(GpuboxPlan *plan, const GpuboxStep *step, int32_t curve);

@@ -1,6 +1,6 @@
 /* The point pass, one step at a time along a run of pixels that stays in the L1 cache. */
+#include "filters/point/point_cpu.h"
 #include "cpu/prefetch.h"
-#include "kernels/point/point.h"
 
 /* The pixels between two requests for the next row: whole vectors, and about 512 samples. */
 static int32_t run_for(const GpuboxWork *work)
@@ -13,25 +13,6 @@ static GpuboxBlockShape shape(const GpuboxWork *work)
     return (GpuboxBlockShape){BLOCK_SAMPLES / work->target.channels, 1,
                               2 * row_pitch((int64_t)run_for(work) * work->target.channels) *
                                   sizeof(float)};
-}
-
-GPUBOX_INLINE void apply_curve(GpuboxPoint point, int32_t curve, float *restrict row, int samples)
-{
-    for (int i = 0; i < samples; i++)
-        row[i] = gpubox_point_curve(&point, curve, row[i]);
-}
-
-/* Treats every sample as a colour. */
-static void apply(const GpuboxPoint *point, float *row, int samples)
-{
-    if (point->curve == GPUBOX_CURVE_DECODE)
-        apply_curve(*point, GPUBOX_CURVE_DECODE, row, samples);
-    else if (point->curve == GPUBOX_CURVE_ENCODE)
-        apply_curve(*point, GPUBOX_CURVE_ENCODE, row, samples);
-    for (int i = 0; point->offset != 0.0f && i < samples; i += LANES)
-        floats_store(row + i, floats_load(row + i) + point->offset);
-    for (int i = 0; point->limit != 0.0f && i < samples; i += LANES)
-        floats_store(row + i, floats_saturate(floats_load(row + i), point->limit));
 }
 
 /* On a target of one run. */
@@ -48,7 +29,7 @@ static void convert(const GpuboxWork *work, void *scratch)
     row_unweigh(row, target->width, channels, point->unweigh);
     if (saves_alpha)
         memcpy(before, row, samples * sizeof *row);
-    apply(point, row, samples);
+    point_apply(point, row, samples);
     for (int i = point->colours; saves_alpha && i < samples; i += channels)
         row[i] = before[i];
     row_weigh(row, target->width, channels, point->weigh);

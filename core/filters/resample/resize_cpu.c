@@ -60,7 +60,7 @@ static GpuboxBlockShape shape(const GpuboxWork *work)
     const int channels = work->source.channels;
     const double reduction = gpubox_reach_reduction(&work->pass->source.reach[GPUBOX_X]);
     const int32_t width =
-        MIN((int32_t)MAX(BLOCK_SAMPLES / channels / reduction, LEAST_WIDTH), work->target.width);
+        MIN((int32_t)MAX(BLOCK_SAMPLES / (channels * reduction), LEAST_WIDTH), work->target.width);
     return (GpuboxBlockShape){width, 4 * LANES, lay_out(resize, channels, width, NULL).bytes};
 }
 
@@ -312,6 +312,7 @@ static void run(const GpuboxWork *work, void *memory)
 {
     const GpuboxResize *resize = work->settings;
     const GpuboxTarget *target = &work->target;
+    g_assert(memory);
     const Scratch s = lay_out(resize, target->channels, target->width, memory);
     const int32_t columns = (int32_t)gpubox_round_up(target->width, PIXELS);
     const size_t most_taps = resize->x.most_taps;

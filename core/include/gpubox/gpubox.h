@@ -285,8 +285,9 @@ GPUBOX_API GpuboxJob *gpubox_job_new(const GpuboxChain *chain, const GpuboxSetti
 GPUBOX_API void gpubox_job_free(GpuboxJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxJob, gpubox_job_free)
 
-/* The format that output `index` must have: its input's, but for the size; and RGB without alpha
- * where it shows a field. NULL for a reference. */
+/* The format that output `index` must have: its input's, but for the size; with the alpha or
+ * colour that a background needs; and RGB without alpha where it shows a field. NULL for a
+ * reference. */
 GPUBOX_API const GpuboxFormat *gpubox_job_get_output_format(const GpuboxJob *job, size_t index);
 
 /* Computes only `region` of output `index`, and leaves the rest of it alone. The bytes are those

@@ -7,7 +7,7 @@
 static double measure_excess(const Picture *input, const Reference *means, int64_t x, int64_t y,
                              int channel, gboolean apart)
 {
-    static const double luma[] = {0.2126, 0.7152, 0.0722};
+    static const double luma[GPUBOX_MAX_CHANNELS] = {0.2126, 0.7152, 0.0722};
     const GpuboxFormat *format = &input->format;
     double pixel[GPUBOX_MAX_CHANNELS] = {0};
     for (int c = 0; c < format->channels; c++)

@@ -1,0 +1,89 @@
+#include "filters/denoise/flats.h"
+
+/* Ranking by a histogram of the floats' bits needs no sort for each cell. */
+enum {
+    MANTISSA_BITS = 23,
+    SCORE_STEP_BITS = 4, /* for each octave */
+    SCORE_BINS = 16 << SCORE_STEP_BITS,
+    LOWEST_SCORE = (127 - 3) << SCORE_STEP_BITS, /* an eighth */
+    HALF_OCTAVES = 512,
+};
+
+#define MAX_SCORE 1e5f
+
+void gpubox_cells_floor(GpuboxCells *cells, int count)
+{
+    double most = 0;
+    for (int j = 0; j < count; j++)
+        most = MAX(most, cells->at[j]);
+    for (int j = 0; j < count; j++)
+        cells->at[j] = MAX(cells->at[j], MAX(1e-4 * most, 1e-20));
+}
+
+GpuboxCells gpubox_flats_guess(const GpuboxPatches *s)
+{
+    const int shift = MANTISSA_BITS - 1;
+    GpuboxCells guess = {0};
+    for (int j = 0; j < gpubox_patches_count_cells(s); j++) {
+        int counts[HALF_OCTAVES] = {0}, bin = 0;
+        for (int i = 0; i < s->count; i++)
+            counts[(gpubox_to_bits(gpubox_patch_energy(s, i, j)) >> shift) % HALF_OCTAVES]++;
+        for (int seen = counts[0]; seen < s->count / 4; seen += counts[bin])
+            bin++;
+        guess.at[j] = gpubox_from_bits((uint32_t)(bin + 1) << shift);
+    }
+    gpubox_cells_floor(&guess, gpubox_patches_count_cells(s));
+    return guess;
+}
+
+static int score_bin(float score)
+{
+    const int bin =
+        (int)(gpubox_to_bits(score) >> (MANTISSA_BITS - SCORE_STEP_BITS)) - LOWEST_SCORE;
+    return score > 0 ? CLAMP(bin, 0, SCORE_BINS - 1) : 0;
+}
+
+typedef struct {
+    float count, sum;
+} Bin;
+
+/* The sum of the `count` energies with the lowest scores. */
+static double sum_first(const Bin *bins, double count)
+{
+    double sum = 0;
+    for (int i = 0; i < SCORE_BINS && count > 0; count -= bins[i++].count)
+        sum += bins[i].count > count ? bins[i].sum * count / bins[i].count : bins[i].sum;
+    return sum;
+}
+
+GpuboxFlats gpubox_flats_measure(const GpuboxPatches *s, const GpuboxCells *guess,
+                                 GpuboxFlatness flatness)
+{
+    const int cells = gpubox_patches_count_cells(s);
+    Bin bins[GPUBOX_MAX_CELLS][SCORE_BINS] = {0};
+    float inverse[GPUBOX_MAX_CELLS];
+    for (int j = 0; j < cells; j++)
+        inverse[j] = (float)(1 / guess->at[j]);
+    for (int i = 0; i < s->count; i++) {
+        float energies[GPUBOX_MAX_CELLS], score = 0;
+        for (int j = 0; j < cells; j++) {
+            energies[j] = MIN(gpubox_patch_energy(s, i, j) * inverse[j], MAX_SCORE);
+            score += energies[j];
+        }
+        for (int j = 0; j < cells; j++) {
+            Bin *bin = &bins[j][score_bin(score - energies[j])];
+            bin->count++;
+            bin->sum += MIN(energies[j], flatness.cap);
+        }
+    }
+    const double n = MIN(MAX(flatness.share * s->count, flatness.least), s->count / 3.0);
+    GpuboxFlats flats = {0};
+    for (int j = 0; j < cells; j++) {
+        const double first = sum_first(bins[j], n);
+        flats.flat.at[j] = guess->at[j] * first / n;
+        flats.next.at[j] = guess->at[j] * (sum_first(bins[j], 3 * n) - first) / (2 * n);
+    }
+    gpubox_cells_floor(&flats.flat, cells);
+    gpubox_cells_floor(&flats.next, cells);
+    return flats;
+}
