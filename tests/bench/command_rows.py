@@ -3,12 +3,13 @@
 from alignment import DemonsDefaults
 from detectors import BlurredCanny, Canny, Deskew, HoughCircles, HoughLines
 from geometry import Resize, Rotate
+from lenses import Denoise
 from motion import MOTIONS, Trail
 from pictures import Scene
 from row import Row
 from rows import BILATERAL, GRAY8, RGB8, SEARCHES, THRESHOLD, scaled
 from shapes import Clahe, Convolve, Dilate
-from targets import Compact, Faster, NearBestBackend, NearFloor, OverFloor
+from targets import Compact, Faster, NearBestBackend, NearFloor, OverFloor, Under
 from work import Add, Box, Gaussian, Median, Shrink, Sobel, Step, Unsharp
 
 AUTO = NearBestBackend(1.15)
@@ -46,6 +47,7 @@ def commands(scale: float) -> list[Row]:
         command(Median(7), "-statistic median 15x15", 2.2),
         command(BlurredCanny(1), "-canny 0x1+10%+30%", 2),
         command(HoughLines(), "-canny 0x1+10%+30% -hough-lines 9x9+700", 2),
+        Row((Denoise("best"),), Scene(RGB8), (Under(ms=1300), AUTO)),
         *(small(step, Scene(RGB8, THUMBNAIL)) for step in FILTERS),
         small(DemonsDefaults(), Scene(GRAY8, THUMBNAIL, pair=True)),
     ]

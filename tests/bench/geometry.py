@@ -58,7 +58,7 @@ class Resize(WholeStep):
     def unfiltered(self, source: Pixels) -> Pixels:
         def nearest(rows: Pixels, columns: Pixels) -> Pixels:
             y, x = ((each * 100 / self.percent).astype(int) for each in (rows, columns))
-            return source[y[:, None], x]
+            return np.asarray(source[y[:, None], x])
 
         return cast(Pixels, _Lazy(self.size(source), nearest))
 

@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 import cupy
-from cupyx.scipy import ndimage
+from cupyx.scipy import ndimage, signal
 
 from gpu import COSTLY_SECONDS, download, event_clock, upload
+from lenses import LensBlur
 from peer import Peer, Variant
 from pictures import DTYPES, Format, Pixels
 from timing import Run
@@ -34,6 +35,18 @@ def _by_axis(taps: Pixels, form: Format) -> dict[str, Variant]:
     }
 
 
+def _by_fft(step: LensBlur, source: Any) -> tuple[Run, Any]:
+    halo = (step.halo, step.halo)
+    padded = cupy.pad(source.transpose(2, 0, 1), ((0, 0), halo, halo), "edge").astype("float32")
+    weights = cupy.asarray(step.weights[None].astype("float32"))
+    results: list[Any] = [None]
+
+    def run() -> None:
+        results[0] = signal.fftconvolve(padded, weights, "valid", (1, 2))
+
+    return run, lambda: results[0].transpose(1, 2, 0)
+
+
 def _variants(step: Step, form: Format) -> dict[str, Variant]:
     def calling(function: Callable[..., object], **keywords: object) -> Variant:
         def prepare(source: Any) -> tuple[Run, Any]:
@@ -52,6 +65,8 @@ def _variants(step: Step, form: Format) -> dict[str, Variant]:
             return {"gaussian_filter": blur}
         case Median():
             return {"median_filter": calling(ndimage.median_filter, size=window)}
+        case LensBlur():
+            return {"fftconvolve": partial(_by_fft, step)}
         case VolumeBox():
             mean = calling(ndimage.uniform_filter, size=len(step.taps))
             return {"uniform_filter": mean, **_by_axis(step.taps, form)}

@@ -16,6 +16,7 @@ import libnpp
 from detectors import Canny, HoughPeaks
 from geometry import Resize, Rotate
 from gpu import COSTLY_SECONDS, download, event_clock, upload
+from lenses import LensBlur
 from libnpp import BORDER_REPLICATE, Pair, Pointer
 from peer import Peer, Variant
 from pictures import CANNY_THRESHOLDS, Format, Pixels
@@ -284,11 +285,13 @@ def _builders(step: Step, form: Format) -> Builders:
             return {"Resize": partial(_resize, step=step)}
         case Rotate():
             return {"WarpAffineBack": partial(_rotate, step=step)}
-        case Convolve():
+        case Convolve() | LensBlur():
             grid = _float_taps(step.weights), *window
             return {
                 "Filter32f": lambda plan: plan.add_padded("32f", *grid),
-                "FilterBorder32f": lambda plan: plan.add_bordered("Border32f", *grid, BORDER_REPLICATE),
+                "FilterBorder32f": lambda plan: plan.add_bordered(
+                    "Border32f", *grid, BORDER_REPLICATE
+                ),
             }
         case Dilate():
             return {

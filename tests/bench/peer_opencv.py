@@ -10,6 +10,7 @@ import numpy as np
 from alignment import DemonsDefaults
 from detectors import Canny, HoughCircles, HoughPeaks
 from geometry import Rotate
+from lenses import Denoise, LensBlur
 from mosaic import warp
 from peer import Peer, Variant
 from pictures import CANNY_THRESHOLDS, Format, Pixels
@@ -105,10 +106,12 @@ def _variants(step: Step, form: Format) -> dict[str, Variant]:
             return {"resize INTER_AREA": partial(_shrink, step, form)}
         case Rotate():
             return {"warpAffine": calling(_rotate, step)}
-        case Convolve():
+        case Convolve() | LensBlur():
             return {"filter2D": calling(cv2.filter2D, -1, step.weights, borderType=CLAMP)}
         case Dilate(radius):
             return {"dilate": calling(cv2.dilate, disc(radius).astype(np.uint8), borderType=CLAMP)}
+        case Denoise():
+            return {"non-local means": calling(cv2.fastNlMeansDenoisingColored, h=3, hColor=3)}
         case Clahe():
             return {"CLAHE": calling(cv2.createCLAHE(2, (8, 8)).apply)}
         case DemonsDefaults():

@@ -5,6 +5,7 @@ import math
 from alignment import DemonsClassic, DemonsDefaults
 from detectors import Canny, HoughCircles, HoughLines, HoughPeaks
 from geometry import Resize, Rotate
+from lenses import Deconvolve, Denoise, Guided, LensBlur
 from motion import MOTIONS, SpinBlur
 from pictures import Format, Scene, Size
 from row import Row
@@ -137,6 +138,12 @@ def kernels(scale: float) -> list[Row]:
         row(Dilate(50), RGBA8, Faster(60), peers=("NPP",)),
         row(Clahe(), RGBA8, Under(ms=1)),
         *(per_byte(step, form) for step in SHAPERS for form in (RGB16, RGBA32)),
+        row(LensBlur(10), RGBA8, Faster(3), peers=("NPP",)),
+        row(LensBlur(50), RGBA8, Faster(1.5), peers=("CuPy",)),
+        *(row(Guided(radius), RGBA8, Under(ms=3)) for radius in (2, 8, 60)),
+        row(Deconvolve(), RGBA8, Under(ms=15)),
+        row(Denoise("best"), RGB8, Faster(6), peers=("Triton",)),
+        row(Denoise("fast"), RGB8, Faster(30), peers=("Triton",)),
         row(Median(10), RGBA8),
         row(DiscMedian(10), RGBA8, within(3, Median(10))),
         row(VolumeGaussian(2), volume, Faster(4), peers=("CuPy",)),
@@ -185,6 +192,8 @@ def on_the_cpu(scale: float) -> list[Row]:
         row(Dilate(10), RGBA8, Faster(1.5), peers=CPU),
         row(Dilate(50), RGBA8, Faster(5), peers=CPU),
         row(Clahe(), GRAY8, Faster(1), peers=CPU),
+        row(LensBlur(50), RGBA8, Faster(15), peers=CPU),
+        row(Denoise("fast"), RGB8, Faster(3), peers=CPU),
         row(ITERATION, pair(scale), Faster(10), peers=("SimpleITK",)),
         row(DemonsDefaults(), pair(scale), peers=CPU),
     ]
