@@ -17,6 +17,8 @@ PARSING_FLAG = re.compile(r"-(I|D|U|isystem|std=|m|pthread|fopenmp)")
 # A third of the paths that the analyzer would follow in each function.
 ANALYZER_FLAGS = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000"]
 SYSTEM_FOLDER = re.compile(r"^-(I|isystem)/usr/")
+# This holds half of the C library's headers, which must not come before those of this system.
+ARCHITECTURE_FOLDER = re.compile(r"^-I(?=/usr/include/[^/]+-linux-gnu$)")
 
 
 def read_build(build: Path, root: Path) -> Iterator[tuple[Path, Path, list[str]]]:
@@ -25,7 +27,8 @@ def read_build(build: Path, root: Path) -> Iterator[tuple[Path, Path, list[str]]
         file = (build / entry["file"]).resolve()
         if file.is_relative_to(SOURCE_DIR) and not file.is_relative_to(build):
             flags = filter(PARSING_FLAG.match, shlex.split(entry["command"]))
-            moved = [SYSTEM_FOLDER.sub(f"-isystem{root}/usr/", flag) for flag in flags]
+            late = (ARCHITECTURE_FOLDER.sub(f"-idirafter{root}", flag) for flag in flags)
+            moved = [SYSTEM_FOLDER.sub(f"-isystem{root}/usr/", flag) for flag in late]
             yield file, build, [*moved, f"-idirafter{root}/usr/include"]
 
 
