@@ -58,7 +58,8 @@ static gboolean convert_to_srgb(Image *image, G_GNUC_UNUSED ExceptionInfo *excep
     return TransformImageColorspace(image, sRGBColorspace, exception) != MagickFalse;
 #else
     gboolean converted = TransformImageColorspace(image, sRGBColorspace) != MagickFalse;
-    InheritException(exception, &image->exception);
+    if (exception != &image->exception)
+        InheritException(exception, &image->exception);
     return converted;
 #endif
 }

@@ -5,6 +5,7 @@ They have version 7's meaning. Version 6 treats alpha otherwise, so it gets opaq
 
 import os
 import random
+import re
 import shlex
 
 import numpy as np
@@ -80,6 +81,8 @@ OPTIONS = {
 }
 # Version 6 has other rules for these.
 ONLY_IN_7 = {"convolve", "filter", "morphology", "resize", "unsharp", "weights"}
+# It also gives a radius of 2.5 an even width, and reads a median's lone size otherwise.
+ODD_IN_6 = re.compile(r"-(gaussian-)?blur 2\.5|Median 3$")
 
 
 def make_picture(host, r):
@@ -122,6 +125,8 @@ def test_within_a_level(plain_host, name):
     for case in range(CASES):
         r = random.Random(f"{name} {case}")
         pixels, words = make_picture(plain_host, r), OPTIONS[name](r)
+        if plain_host.version == 6 and ODD_IN_6.search(" ".join(words)):
+            continue
         write_pam("in.pam", pixels)
         ours, theirs = run_both(plain_host, words)
         what = f"case {case}: {shlex.join(words)} on {pixels.shape} of {pixels.dtype}"
