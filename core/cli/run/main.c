@@ -1,6 +1,7 @@
 /* The program behind `gpubox run`. Each worker takes one file after another, all the way from
  * decoding to its new name, and they share one GPU. */
 #include "files.h"
+#include "formats.h"
 #include "magick-module/host.h"
 #include "magick-module/png/writer.h"
 #include "progress.h"
@@ -156,6 +157,10 @@ static gboolean open_destination(const GpuboxWorklist *worklist, int *results, G
     gboolean has_file = options->results && !g_str_equal(options->results, "-");
     if (has_file && !gpubox_worklist_check_extra(worklist, options->results, error))
         return FALSE;
+    if (has_file && g_file_test(options->results, G_FILE_TEST_IS_REGULAR) &&
+        gpubox_format_is_picture(options->results))
+        return gpubox_options_refuse(error, _("%s is a picture, and would be replaced"),
+                                     options->results);
     if (options->output && g_mkdir_with_parents(options->output, ACCESSPERMS) != 0)
         return gpubox_files_fail_to_write(error, options->output);
     if (!has_file) {

@@ -62,8 +62,7 @@ gboolean gpubox_worklist_check_extra(const GpuboxWorklist *worklist, const char 
         return gpubox_options_refuse(error, _("%s is also the output of %s"), path, owner);
     if (stat(path, &file) == 0 && is_original(worklist, &file))
         return gpubox_options_refuse(error, _("%s is an input, and would be replaced"), path);
-    return !g_file_test(path, G_FILE_TEST_IS_REGULAR) || !gpubox_format_is_picture(path) ||
-           gpubox_options_refuse(error, _("%s is a picture, and would be replaced"), path);
+    return !gpubox_format_is_picture(path) || check_output(worklist, path, error);
 }
 
 /* ---- Items ---- */
