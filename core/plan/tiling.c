@@ -171,10 +171,12 @@ static gboolean crowds_device(const GpuboxTilingRequest *request, const GpuboxTi
                               double picture)
 {
     const gboolean ample = tiling->scratch_offset > AMPLE_BYTES;
-    const double padding = ample ? 1 : 1.05; /* of rows, which is no reason to split lesser tiles */
     const double whole = (double)request->whole_bytes;
+    /* The padding of rows is no reason to split a lesser picture that is one tile. */
+    const double padding = ample || whole > 0 ? 1 : 1.05;
     const double left = fmax(padding * (2 * picture - whole), DEVICE_BYTES - whole);
-    const size_t bytes = ample ? tiling->bytes : tiling->scratch_offset;
+    const gboolean is_large = ample || (double)tiling->scratch_offset > 2 * padding * picture;
+    const size_t bytes = is_large ? tiling->bytes : tiling->scratch_offset;
     return (double)bytes > left && bytes > MAX(request->free_bytes, LEAST_DEVICE_BYTES);
 }
 

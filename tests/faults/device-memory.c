@@ -84,10 +84,12 @@ int main(int argc, char **argv)
         /* One tile, which is quickest, and its scratch. */
         {"box 32", "rgb-u16", 6000, 4000, 1.99, 2.2},
         {"box 128", "rgba-u8", 6000, 4000, 1.99, 2.3},
-        {"median 50", "rgba-u8", 6000, 4000, 1.99, 2.6},
+        {"median 50 plain=true", "rgba-u8", 6000, 4000, 1.99, 2.6},
         {"box 512", "rgb-u16", 6000, 4000, 1.99, 3.6},
         {"gaussian 50", "rgba-f32", 6000, 4000, 1.99, 2.1},
-        /* Tiles so large that scratch counts. */
+        /* Tiles so large that scratch counts. The first has planes for the colour of hidden pixels.
+         */
+        {"median 50", "rgba-u8", 6000, 4000, 0, 2},
         {"box 32", "rgb-u16", 12000, 8000, 0, 2},
         {"box 512", "rgb-u16", 19000, 12600, 0, 2},
         {"median 50", "rgb-u16", 19000, 12600, 0, 2},
