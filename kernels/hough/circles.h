@@ -5,7 +5,7 @@
 #include "kernels/hough/vote.h"
 
 enum {
-    GPUBOX_CIRCLE_REACH = 24,   /* above any radius that is searched for in one level */
+    GPUBOX_CIRCLE_REACH = 52,   /* above any radius that is searched for in one level */
     GPUBOX_CIRCLE_SECTORS = 64, /* the score is the share of them that have an edge */
     GPUBOX_CIRCLE_ARC = 7,      /* in a run of this many */
     GPUBOX_CIRCLES_PER_CENTRE = 2,
@@ -20,6 +20,9 @@ enum {
 
 typedef struct {
     float x, y, radius, score;
+    uint64_t sectors[2]; /* those that have an edge which is darker outside; and brighter */
+    float strength;      /* the mean of those edges' ridges */
+    float seen;          /* the share of its sectors that have an edge, in arcs or not */
 } GpuboxCircle;
 
 typedef struct {
@@ -36,6 +39,8 @@ typedef struct {
     const GpuboxPeak *peaks;
     GpuboxCircle *circles;
     float min_score;
+    float min_part; /* the share that a circle must show if others or the frame may hide the rest */
+    int32_t in_heap; /* it must then be exactly round and of one contrast, which no texture is */
 } GpuboxCirclesArgs;
 
 /* On x86, fmaxf() and fminf() are calls into the maths library. */
@@ -90,12 +95,14 @@ typedef struct {
     /* The pixel that was found, as seen from the centre: */
     float distance, unit_x, unit_y;
     int32_t is_outward; /* it is brighter outside */
+    int32_t strength;
 } GpuboxRing;
 
 GPUBOX_OP GpuboxRing gpubox_ring(const GpuboxMask *edges, float x, float y, float inner,
                                  float outer)
 {
-    GpuboxRing ring = {x, y, gpubox_larger(inner, 1.0f), outer, 0, 0, 1, 0, -1, 0, 0, 0, 0, 0, 0};
+    GpuboxRing ring = {x, y, gpubox_larger(inner, 1.0f), outer, 0, 0, 1, 0, -1, 0, 0, 0, 0, 0,
+                       0, 0};
     ring.row = (int32_t)gpubox_larger(ceilf(y - outer), 0.0f) - 1;
     ring.last_row = (int32_t)gpubox_smaller(floorf(y + outer), (float)(edges->height - 1));
     return ring;
@@ -138,6 +145,7 @@ GPUBOX_OP int gpubox_ring_next(GpuboxRing *ring, const GpuboxCirclesArgs *a)
             ring->unit_x = dx * inverse;
             ring->unit_y = dy * inverse;
             ring->is_outward = along > 0.0f;
+            ring->strength = a->ridges.pixels[ring->row * a->ridges.stride + 2 * x];
             return 1;
         }
     }
@@ -153,6 +161,13 @@ GPUBOX_OP uint64_t gpubox_arcs(uint64_t sectors)
     return sectors;
 }
 
+GPUBOX_OP float gpubox_sector_share(uint64_t sectors)
+{
+    return (float)(gpubox_count_bits((uint32_t)sectors) +
+                   gpubox_count_bits((uint32_t)(sectors >> 32))) /
+           GPUBOX_CIRCLE_SECTORS;
+}
+
 /* Scores the circle by the edges within `slack` of it, and moves it one step of least squares
  * towards them. Returns the share of its sectors that held any. */
 GPUBOX_OP float gpubox_circle_fit(const GpuboxCirclesArgs *a, GpuboxCircle *circle, float slack)
@@ -163,7 +178,7 @@ GPUBOX_OP float gpubox_circle_fit(const GpuboxCirclesArgs *a, GpuboxCircle *circ
     const float reach = 0.6f * GPUBOX_CIRCLE_SECTORS / (6.2831853f * circle->radius);
     uint64_t outward = 0, inward = 0;
     float out_n = 0, out_x = 0, out_y = 0, out_e = 0;
-    float n = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0, e = 0, ex = 0, ey = 0;
+    float n = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0, e = 0, ex = 0, ey = 0, strength = 0;
     while (gpubox_ring_next(&ring, a)) {
         const float sector =
             (gpubox_turns(ring.unit_x, ring.unit_y) + 1.0f) * GPUBOX_CIRCLE_SECTORS;
@@ -173,6 +188,7 @@ GPUBOX_OP float gpubox_circle_fit(const GpuboxCirclesArgs *a, GpuboxCircle *circ
         outward |= ring.is_outward ? covered : 0;
         inward |= ring.is_outward ? 0 : covered;
         const float miss = ring.distance - circle->radius;
+        strength += (float)ring.strength;
         n += 1.0f, x += ring.unit_x, y += ring.unit_y;
         xx += ring.unit_x * ring.unit_x, xy += ring.unit_x * ring.unit_y;
         yy += ring.unit_y * ring.unit_y;
@@ -180,8 +196,11 @@ GPUBOX_OP float gpubox_circle_fit(const GpuboxCirclesArgs *a, GpuboxCircle *circ
         if (ring.is_outward)
             out_n += 1.0f, out_x += ring.unit_x, out_y += ring.unit_y, out_e += miss;
     }
+    circle->sectors[0] = inward, circle->sectors[1] = outward;
+    circle->seen = gpubox_sector_share(inward | outward);
     if (n == 0.0f)
         return 0.0f;
+    circle->strength = strength / n;
 
     /* miss = dx * unit_x + dy * unit_y + dr. Taking out the means takes out dr. The two edges of a
      * ring each have their own, or the circle would take the inner on one side and the outer on
@@ -202,9 +221,7 @@ GPUBOX_OP float gpubox_circle_fit(const GpuboxCirclesArgs *a, GpuboxCircle *circ
         circle->radius = gpubox_larger(circle->radius + (e - dx * x - dy * y) / n, 1.0f);
     }
     /* The background may change along a circle, but not within an arc. */
-    const uint64_t arcs = gpubox_arcs(outward) | gpubox_arcs(inward);
-    return (float)(gpubox_count_bits((uint32_t)arcs) + gpubox_count_bits((uint32_t)(arcs >> 32))) /
-           GPUBOX_CIRCLE_SECTORS;
+    return gpubox_sector_share(gpubox_arcs(outward) | gpubox_arcs(inward));
 }
 
 /* ---- Search: the circles about a peak of the votes; an item is a peak ---- */
@@ -222,8 +239,8 @@ GPUBOX_OP_ITEM(search, GpuboxCirclesArgs)
 
     for (int found = 0; found < GPUBOX_CIRCLES_PER_CENTRE; found++) {
         /* A whole circle has about 5.7 pixels for each of its radius. The centre is still rough,
-         * so a little over half of those that the score needs will do. */
-        float most = 3.2f * a->min_score;
+         * so fewer than a part of one needs will do. */
+        float most = 4.0f * a->min_part;
         int32_t best = 0;
         for (int32_t r = a->min_radius; r <= a->max_radius; r++) {
             const float density = (float)(counts[r - 1] + counts[r] + counts[r + 1]) / (float)r;
@@ -235,12 +252,19 @@ GPUBOX_OP_ITEM(search, GpuboxCirclesArgs)
         counts[best - 1] = counts[best] = counts[best + 1] = 0;
 
         /* The ring closes in on the edge, and the last and narrowest gives the score. */
-        GpuboxCircle circle = {x, y, (float)best, 1.0f};
+        GpuboxCircle circle = {x, y, (float)best, 1.0f, {0, 0}, 0.0f, 1.0f};
+        const float part = a->min_part;
         const float slack =
-            gpubox_larger(GPUBOX_CIRCLE_SLACK, GPUBOX_CIRCLE_SLACK_SHARE * circle.radius);
-        for (int step = 2; step >= 0 && circle.score >= 0.6f * a->min_score; step--)
+            gpubox_larger(GPUBOX_CIRCLE_SLACK,
+                          (a->in_heap ? 0.5f : 1.0f) * GPUBOX_CIRCLE_SLACK_SHARE * circle.radius);
+        for (int step = 2; step >= 0 && circle.seen >= part; step--)
             circle.score = gpubox_circle_fit(a, &circle, slack + 0.6f * (float)step);
-        if (circle.score >= a->min_score)
+        circle.score = gpubox_larger(circle.score, 0.01f * circle.seen);
+        const float inward = gpubox_sector_share(circle.sectors[0]),
+                    outward = gpubox_sector_share(circle.sectors[1]);
+        if ((circle.score >= a->min_score || gpubox_larger(inward, outward) >= part) &&
+            !(a->in_heap &&
+              gpubox_smaller(inward, outward) > 0.4f * gpubox_larger(inward, outward)))
             a->circles[gpubox_shared_add(a->head.counters, 1u)] = circle;
     }
 }
@@ -258,8 +282,11 @@ GPUBOX_OP_ITEM(refit, GpuboxCirclesArgs)
     const float slack = gpubox_refit_slack(circle.radius);
     /* A soft or faint edge may not show at this level, and noise must not take its place. */
     for (int step = 0; step < 2; step++) {
-        if (gpubox_circle_fit(a, &circle, slack) < 0.75f * circle.score)
+        gpubox_circle_fit(a, &circle, slack);
+        if (circle.seen < 0.85f * a->circles[item].seen)
             return;
     }
-    a->circles[item] = circle;
+    a->circles[item].x = circle.x;
+    a->circles[item].y = circle.y;
+    a->circles[item].radius = circle.radius;
 }

@@ -16,8 +16,9 @@ GPUBOX_DEFINE_OP(resolve, "edges/hysteresis", 8192, 0.5);
 static const double NOISE_SHARE = 1.0 / 7;
 /* Noise all but never reaches this multiple of its median. */
 static const double NOISE_MARGIN = 3.0;
-/* A picture that is all edges, such as a chessboard, must not pass for noise. */
-static const double MOST_SHARE = 0.7;
+/* A picture that is all edges, such as a chessboard, must not pass for noise. Its strongest edge is
+ * less than the second times the median, and noise's is more. */
+static const double MOST_SHARE = 0.7, EVEN_EDGES = 1.7;
 /* The "strongest" edge has to be this long, as a share of the picture's side: a speck is not it. */
 static const double STRONGEST_LENGTH = 0.25;
 /* Canny recommends a high threshold of two to three times the low one. */
@@ -64,7 +65,7 @@ static gboolean choose_thresholds(GpuboxAnalysis *analysis, const GpuboxEdgeSear
         fmax((1 - search->erased_share) * args->edges.width * args->edges.height, 1);
     const double strongest = magnitude_at_rank(histogram, STRONGEST_LENGTH * sqrt(pixels));
     const double noise = magnitude_at_rank(histogram, NOISE_SHARE * pixels);
-    double high = MIN(NOISE_MARGIN * noise, MOST_SHARE * strongest);
+    double high = strongest < EVEN_EDGES * noise ? MOST_SHARE * strongest : NOISE_MARGIN * noise;
     high = fmax(high, fmax(search->share * strongest, search->least));
     args->low = strength_of(LOW_SHARE * high);
     args->high = strength_of(high);

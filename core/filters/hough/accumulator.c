@@ -88,7 +88,7 @@ static gboolean store_angles(GpuboxAnalysis *analysis, const GpuboxSweep *sweep,
     if (!angles)
         return FALSE;
     for (int32_t i = 0; i < sweep->angles; i++) {
-        const double theta = (sweep->first + i * sweep->step) * (G_PI / 180);
+        const double theta = gpubox_sweep_angle(sweep, i) * (G_PI / 180);
         const double cosine = cos(theta) / sweep->rho_step, sine = sin(theta) / sweep->rho_step;
         const int32_t first = (int32_t)floor(MIN(edges.width * cosine, 0)) - SPARE_CELLS;
         const int32_t last =

@@ -4,7 +4,7 @@
 #include "kernels/hough/vote.h"
 #include "plan/analysis.h"
 
-/* Row i of the accumulator is the angle first + i * step, in degrees from 0 up to 180, and cell j
+/* Row i of the accumulator is the angle first + i * step, in degrees and modulo 180, and cell j
  * is rho = (j - origin) * rho_step. */
 typedef struct {
     double first, step;
@@ -13,6 +13,12 @@ typedef struct {
     gboolean jitter;
     int32_t sides, top, bottom; /* margins, whose pixels do not vote */
 } GpuboxSweep;
+
+static inline double gpubox_sweep_angle(const GpuboxSweep *sweep, int32_t row)
+{
+    const double angle = fmod(sweep->first + row * sweep->step, 180);
+    return angle < 0 ? angle + 180 : angle;
+}
 
 int64_t gpubox_sweep_origin(const GpuboxSweep *sweep, int32_t width);
 int64_t gpubox_sweep_cells(const GpuboxSweep *sweep, int32_t width, int32_t height);

@@ -8,6 +8,7 @@
 #include "base/pool.h"
 #include "filters/common/classes.h"
 #include "filters/hough/interest.h"
+#include "filters/hough/rings.h"
 
 GPUBOX_DEFINE_OP(centres, "hough/circles", 4096, 4);
 GPUBOX_DEFINE_OP(search, "hough/circles", 64, 25);
@@ -20,6 +21,7 @@ enum {
     /* A texture has a peak in about one cell of ten, of which only the strongest can be circles. */
     CELLS_PER_PEAK = 16,
     MIN_PEAKS = 4096,
+    BATCHES = 4, /* in which the peaks are searched, since a circle takes more room */
     /* Accepted circles are filed by bands of this many rows. */
     BAND_ROWS = 64,
 };
@@ -29,10 +31,18 @@ G_STATIC_ASSERT((int)LEVEL_MAX_RADIUS < GPUBOX_CIRCLE_REACH);
 /* A whole circle casts 5.7 votes for each pixel of its radius, and at worst four cells share them.
  */
 static const double VOTES_PER_RADIUS = 1.4;
-/* Two circles are one when their centres and radii differ by less than this share of the radius. */
-static const double SAME_SHARE = 0.25;
+/* Two circles are one when their centres and radii differ by less than this share of the radius; or
+ * by the second, where rings about one centre are wanted. */
+static const double SAME_SHARE = 0.25, SAME_RING_SHARE = 0.03;
 /* By default, a circle may hold another's centre only if their radii differ by this factor. */
 static const double UNLIKE_SIZE = 2.5;
+/* A ridge's strength rises by 8 as its contrast doubles. */
+static const float MERIT_PER_STRENGTH = 0.02f;
+/* The shares of the least score that a partly hidden circle must show, and one in a heap. */
+static const float PART_SHARE = 0.55f, HEAPED_SHARE = 0.35f;
+/* The score that circles need which are smaller than the picture leads one to expect, and their
+ * least share of all edges. */
+static const double SMALL_SCORE = 0.95, SMALL_SHARE = 0.15;
 /* What a GPU's thread may take for each pixel of a ring in noise, and for a circle. That leaves it
  * radii up to about 1,600 pixels. */
 static const double RING_PIXEL_SECONDS = 80e-9, LONGEST_FIT_SECONDS = 0.1;
@@ -61,21 +71,25 @@ void gpubox_circles_claim(GpuboxCircleAnalysis *s, GpuboxAnalysisPass *pass,
     s->directions = gpubox_analysis_claim(pass, sizeof s->vectors);
     s->votes = gpubox_analysis_claim(pass, cells * sizeof(uint32_t));
     s->peaks = gpubox_analysis_claim(pass, s->capacity * sizeof(GpuboxPeak));
-    s->circles =
-        gpubox_analysis_claim(pass, sizeof(GpuboxCircle) * s->capacity * GPUBOX_CIRCLES_PER_CENTRE);
+    s->circles = gpubox_analysis_claim(pass, sizeof(GpuboxCircle) * (s->capacity / BATCHES) *
+                                                 GPUBOX_CIRCLES_PER_CENTRE);
 }
 
-/* Circles in host memory, in the pixels of the level in hand. */
-typedef struct {
-    GpuboxCircle *circles;
-    size_t count;
-} List;
+/* In the pixels of the level in hand. */
+typedef GpuboxCircleList List;
+
+/* Of two whole circles about one centre, the fainter is the other's halo. If they are alike, the
+ * larger is the thing's outline. */
+static float merit_of(const GpuboxCircle *circle)
+{
+    return circle->score + MERIT_PER_STRENGTH * (circle->strength + 2 * log2f(circle->radius));
+}
 
 static int best_first(const void *first, const void *second)
 {
     const GpuboxCircle *a = first, *b = second;
     const float keys[][2] = {
-        {b->score, a->score}, {b->radius, a->radius}, {a->y, b->y}, {a->x, b->x}};
+        {merit_of(b), merit_of(a)}, {b->radius, a->radius}, {a->y, b->y}, {a->x, b->x}};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         if (keys[i][0] != keys[i][1])
             return keys[i][0] < keys[i][1] ? -1 : 1;
@@ -83,11 +97,18 @@ static int best_first(const void *first, const void *second)
     return 0;
 }
 
-static gboolean clash(const GpuboxCircle *a, const GpuboxCircle *b, double min_distance)
+static int highest_score_first(const void *first, const void *second)
+{
+    const GpuboxCircle *a = first, *b = second;
+    return a->score != b->score ? (a->score < b->score) - (a->score > b->score) : best_first(a, b);
+}
+
+static gboolean clash(const GpuboxCircle *a, const GpuboxCircle *b, double min_distance,
+                      double same)
 {
     const double dx = a->x - b->x, dy = a->y - b->y, distance = sqrt(dx * dx + dy * dy);
     const double smaller = MIN(a->radius, b->radius), larger = MAX(a->radius, b->radius);
-    if (distance + (larger - smaller) < SAME_SHARE * larger)
+    if (distance + (larger - smaller) < same * larger)
         return TRUE;
     if (min_distance >= 0)
         return distance < min_distance;
@@ -95,7 +116,8 @@ static gboolean clash(const GpuboxCircle *a, const GpuboxCircle *b, double min_d
 }
 
 /* Sorts the list, and drops each circle that clashes with a better one. */
-static gboolean thin_out(List *list, double min_distance, int32_t height, GError **error)
+static gboolean thin_out(List *list, double min_distance, double same, int32_t height,
+                         GError **error)
 {
     const int32_t last_band = height / BAND_ROWS;
     /* Chains of the kept circles, each counted from 1: a head for each band, then the links. */
@@ -115,7 +137,7 @@ static gboolean thin_out(List *list, double min_distance, int32_t height, GError
         gboolean clashes = FALSE;
         for (int32_t band = top; band <= bottom && !clashes; band++) {
             for (size_t at = heads[band]; at && !clashes; at = links[at - 1])
-                clashes = clash(&circle, &list->circles[at - 1], min_distance);
+                clashes = clash(&circle, &list->circles[at - 1], min_distance, same);
         }
         if (clashes)
             continue;
@@ -142,30 +164,47 @@ static gboolean refit_one(void *args, int64_t index, int worker G_GNUC_UNUSED,
     return TRUE;
 }
 
+/* Returns the memory that `args` then points into. */
+static void *bring_to_host(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
+                           GpuboxCirclesArgs *args, GError **error)
+{
+    const size_t mask_bytes = gpubox_mask_words(&args->edges) * sizeof *args->edges.words;
+    const size_t ridge_bytes = args->ridges.stride * args->edges.height;
+    g_autofree uint32_t *words = gpubox_allocate_zeros(mask_bytes + ridge_bytes, 1, error);
+    if (!words)
+        return NULL;
+    uint8_t *ridges = (uint8_t *)words + mask_bytes;
+    if (!gpubox_analysis_fetch(analysis, words, args->edges.words, mask_bytes, error) ||
+        !gpubox_analysis_fetch(analysis, ridges, args->ridges.pixels, ridge_bytes, error))
+        return NULL;
+    args->edges.words = words;
+    args->ridges.pixels = ridges;
+    args->directions = s->vectors;
+    return g_steal_pointer(&words);
+}
+
 static gboolean refit_on_host(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
                               GpuboxCirclesArgs args, List list, GError **error)
 {
-    const size_t mask_bytes = gpubox_mask_words(&args.edges) * sizeof *args.edges.words;
-    const size_t ridge_bytes = args.ridges.stride * args.edges.height;
-    g_autofree uint32_t *words = gpubox_allocate_zeros(mask_bytes + ridge_bytes, 1, error);
-    if (!words)
-        return FALSE;
-    uint8_t *ridges = (uint8_t *)words + mask_bytes;
-    if (!gpubox_analysis_fetch(analysis, words, args.edges.words, mask_bytes, error) ||
-        !gpubox_analysis_fetch(analysis, ridges, args.ridges.pixels, ridge_bytes, error))
-        return FALSE;
-    args.edges.words = words;
-    args.ridges.pixels = ridges;
-    args.directions = s->vectors;
+    g_autofree void *memory = bring_to_host(analysis, s, &args, error);
     args.circles = list.circles;
-    return gpubox_pool_run((int)MIN(list.count, (size_t)analysis->backend->threads),
-                           (int64_t)list.count, 0, refit_one, &args, error);
+    return memory && gpubox_pool_run((int)MIN(list.count, (size_t)analysis->backend->threads),
+                                     (int64_t)list.count, 0, refit_one, &args, error);
+}
+
+static gboolean add_rings(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
+                          GpuboxCirclesArgs args, List *list, GError **error)
+{
+    args.min_score = (float)s->min_score;
+    g_autofree void *memory = bring_to_host(analysis, s, &args, error);
+    return memory && thin_out(list, 0, SAME_SHARE, args.edges.height, error) &&
+           gpubox_rings_add(list, &args, s->usual_radius, s->max_radius, error);
 }
 
 static gboolean refit(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
                       GpuboxCirclesArgs args, List *list, GError **error)
 {
-    List large = {list->circles, 0};
+    List large = {.circles = list->circles};
     for (size_t i = 0; i < list->count; i++) {
         const GpuboxCircle circle = list->circles[i];
         if (is_too_long(analysis, &circle)) {
@@ -173,8 +212,8 @@ static gboolean refit(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
             list->circles[large.count++] = circle;
         }
     }
-    for (size_t done = large.count; done < list->count; done += s->capacity) {
-        args.head.items = (int64_t)MIN(s->capacity, list->count - done);
+    for (size_t done = large.count; done < list->count; done += s->capacity / BATCHES) {
+        args.head.items = (int64_t)MIN(s->capacity / BATCHES, list->count - done);
         const size_t bytes = args.head.items * sizeof(GpuboxCircle);
         if (!gpubox_analysis_store(analysis, args.circles, list->circles + done, bytes, error) ||
             !gpubox_analysis_operate(analysis, &gpubox_refit_op, &args.head, error) ||
@@ -184,11 +223,27 @@ static gboolean refit(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
     return large.count == 0 || refit_on_host(analysis, s, args, large, error);
 }
 
+static gboolean search_peaks(GpuboxAnalysis *analysis, GpuboxCirclesArgs args, List *list,
+                             GError **error)
+{
+    uint32_t count = 0;
+    if (!gpubox_analysis_count(analysis, &gpubox_search_op, &args.head, &count, 1, error))
+        return FALSE;
+    GpuboxCircle *all = gpubox_allocate_zeros(list->count + count, sizeof *all, error);
+    if (!all)
+        return FALSE;
+    for (size_t i = 0; i < list->count; i++)
+        all[count + i] = list->circles[i];
+    g_free(list->circles);
+    *list = (List){.circles = all, .count = list->count + count};
+    return gpubox_analysis_fetch(analysis, all, args.circles, count * sizeof *all, error);
+}
+
 /* Adds the level's own circles to the list. */
 static gboolean search(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
                        GpuboxCirclesArgs args, List *list, GError **error)
 {
-    const double least = ceil(VOTES_PER_RADIUS * args.min_radius * s->min_score);
+    const double least = ceil(VOTES_PER_RADIUS * args.min_radius * args.min_part / PART_SHARE);
     const GpuboxPeaksArgs peaks = {.votes = args.votes,
                                    .least = gpubox_peak((uint32_t)least, G_MAXUINT32),
                                    .peaks = gpubox_analysis_at(analysis, s->peaks),
@@ -200,41 +255,67 @@ static gboolean search(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
         !gpubox_analysis_operate(analysis, &gpubox_centres_op, &args.head, error) ||
         !gpubox_peaks_find(analysis, peaks, s->capacity / 2, &count, error))
         return FALSE;
-    args.head.items = count;
-    args.peaks = peaks.peaks;
-    if (!gpubox_analysis_count(analysis, &gpubox_search_op, &args.head, &count, 1, error))
-        return FALSE;
+    for (uint32_t done = 0; done < count; done += s->capacity / BATCHES) {
+        args.head.items = MIN(s->capacity / BATCHES, count - done);
+        args.peaks = peaks.peaks + done;
+        if (!search_peaks(analysis, args, list, error))
+            return FALSE;
+    }
+    return thin_out(list, 0, SAME_SHARE, args.edges.height, error) &&
+           gpubox_rings_excuse(list, &args.edges, args.min_score, error);
+}
 
-    GpuboxCircle *all = gpubox_allocate_zeros(list->count + count, sizeof *all, error);
-    if (!all)
+static gboolean search_heap(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
+                            GpuboxCirclesArgs args, const double *radii, List *list, GError **error)
+{
+    args.min_radius = (int32_t)MAX(radii[0], LEVEL_MAX_RADIUS - 2);
+    args.max_radius = (int32_t)MIN(ceil(radii[1]), GPUBOX_CIRCLE_REACH - 2);
+    args.in_heap = TRUE;
+    args.min_part = HEAPED_SHARE * args.min_score;
+    return args.min_radius > args.max_radius || search(analysis, s, args, list, error);
+}
+
+/* Among other things, small circles are only letters and dots. */
+static gboolean drop_unless_dominant(GpuboxAnalysis *analysis, const GpuboxMask *edges, List *list,
+                                     GError **error)
+{
+    const size_t count = gpubox_mask_words(edges);
+    g_autofree uint32_t *words = gpubox_allocate_zeros(count, sizeof *words, error);
+    if (!words ||
+        !gpubox_analysis_fetch(analysis, words, edges->words, count * sizeof *words, error))
         return FALSE;
+    double all = 0, own = 0;
+    for (size_t i = 0; i < count; i++)
+        all += gpubox_count_bits(words[i]);
     for (size_t i = 0; i < list->count; i++)
-        all[count + i] = list->circles[i];
-    g_free(list->circles);
-    *list = (List){all, list->count + count};
-    return gpubox_analysis_fetch(analysis, all, args.circles, count * sizeof *all, error) &&
-           thin_out(list, 0, args.edges.height, error);
+        own += 2 * G_PI * list->circles[i].radius;
+    list->count = own < SMALL_SHARE * all ? 0 : list->count;
+    return TRUE;
 }
 
 /* The list comes from the level above, and leaves in this level's pixels. */
 static gboolean analysis_level(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
                                const GpuboxInterest *interest, int level, List *list,
-                               GError **error)
+                               gboolean is_small, GError **error)
 {
     for (size_t i = 0; i < list->count; i++) {
         GpuboxCircle *circle = &list->circles[i];
-        *circle = (GpuboxCircle){2 * circle->x + 0.5f, 2 * circle->y + 0.5f, 2 * circle->radius,
-                                 circle->score};
+        circle->x = 2 * circle->x + 0.5f, circle->y = 2 * circle->y + 0.5f, circle->radius *= 2;
     }
+    const double least = is_small ? s->min_radius : s->usual_radius;
     GpuboxCirclesArgs args = {
         .directions = gpubox_analysis_at(analysis, s->directions),
-        .min_radius =
-            (int32_t)MAX(floor(ldexp(s->min_radius, -level)), level ? LEVEL_MIN_RADIUS : 0),
-        .max_radius = (int32_t)MIN(ceil(ldexp(s->max_radius, -level)), LEVEL_MAX_RADIUS),
+        .min_radius = (int32_t)MAX(floor(ldexp(least, -level)), level ? LEVEL_MIN_RADIUS : 0),
+        .max_radius = (int32_t)MIN(ceil(ldexp(is_small ? s->usual_radius : s->max_radius, -level)),
+                                   LEVEL_MAX_RADIUS),
         .circles = gpubox_analysis_at(analysis, s->circles),
-        .min_score = (float)s->min_score,
+        .min_score = (float)(is_small ? MAX(s->min_score, SMALL_SCORE) : s->min_score),
     };
+    args.min_part = PART_SHARE * args.min_score;
     const gboolean is_searched = args.min_radius <= args.max_radius;
+    /* The gaps in a heap of discs close up in the level that finds its outer ones. */
+    const double heaped[] = {2 * list->touching[0] - 2, 2 * list->touching[1] + 2};
+    list->touching[0] = list->touching[1] = 0;
     if (!is_searched && list->count == 0)
         return TRUE;
     if (!analysis->read(analysis, level, &args.ridges, error))
@@ -247,7 +328,11 @@ static gboolean analysis_level(GpuboxAnalysis *analysis, const GpuboxCircleAnaly
         !gpubox_analysis_store(analysis, (void *)args.directions, s->vectors, sizeof s->vectors,
                                error) ||
         !refit(analysis, s, args, list, error) ||
-        (is_searched && !search(analysis, s, args, list, error)))
+        !search_heap(analysis, s, args, heaped, list, error) ||
+        (is_searched && !search(analysis, s, args, list, error)) ||
+        (level == 0 && is_small && !drop_unless_dominant(analysis, &args.edges, list, error)) ||
+        (level == 0 && s->min_distance == 0 && list->count > 0 &&
+         !add_rings(analysis, s, args, list, error)))
         return FALSE;
     const GpuboxCounts picture =
         gpubox_circles_votes(analysis->target, s->listing.width, s->listing.height);
@@ -255,20 +340,28 @@ static gboolean analysis_level(GpuboxAnalysis *analysis, const GpuboxCircleAnaly
            gpubox_counts_show(analysis, picture, args.votes, level, error);
 }
 
+/* A radius is good to half a pixel, so one that misses the range by less may well be in it. */
+static void keep_radii(List *list, double least, double most)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const GpuboxCircle *circle = &list->circles[i];
+        if (circle->radius >= least - 0.5 && circle->radius <= most + 0.5)
+            list->circles[kept++] = *circle;
+    }
+    list->count = kept;
+}
+
 static gboolean report(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s, List *list,
                        GError **error)
 {
     static const char *const fields[] = {"x", "y", "radius", "score", NULL};
-    /* A radius is good to half a pixel, so one that misses the range by less may well be in it. */
-    size_t kept = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        const GpuboxCircle *circle = &list->circles[i];
-        if (circle->radius >= s->min_radius - 0.5 && circle->radius <= s->max_radius + 0.5)
-            list->circles[kept++] = *circle;
-    }
-    list->count = kept;
-    if (!thin_out(list, s->min_distance, s->listing.height, error))
+    keep_radii(list, s->min_radius, s->max_radius);
+    if (!thin_out(list, s->min_distance, s->min_distance == 0 ? SAME_RING_SHARE : SAME_SHARE,
+                  s->listing.height, error))
         return FALSE;
+    if (list->count > 1)
+        qsort(list->circles, list->count, sizeof *list->circles, highest_score_first);
 
     g_autofree GpuboxRecord *records = gpubox_allocate_zeros(list->count, sizeof *records, error);
     if (!records)
@@ -293,9 +386,16 @@ gboolean gpubox_circles_analysis(GpuboxAnalysis *analysis, const void *settings,
                   (s->listing.output != GPUBOX_OUTPUT_ACCUMULATOR ||
                    gpubox_counts_clear(analysis, picture, error));
     List list = {0};
-    for (int level = s->levels - 1; ok && level >= 0; level--) {
-        ok = analysis_level(analysis, s, &interest, level, &list, error) &&
-             analysis->advance(analysis, 0.95 * ldexp(1, -2 * level), error);
+    /* Small circles are looked for only where there are no others, so that letters and dots stay
+     * out. */
+    for (int is_small = 0; is_small < 1 + (s->min_radius < s->usual_radius) && list.count == 0;
+         is_small++) {
+        for (int level = s->levels - 1; ok && level >= 0; level--) {
+            ok = analysis_level(analysis, s, &interest, level, &list, is_small, error) &&
+                 analysis->advance(analysis, 0.95 * ldexp(1, -2 * level), error);
+            if (!is_small && level == 0)
+                keep_radii(&list, s->usual_radius, s->max_radius);
+        }
     }
     ok = ok && report(analysis, s, &list, error);
     g_free(list.circles);

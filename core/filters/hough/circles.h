@@ -10,6 +10,7 @@
 typedef struct {
     GpuboxListing listing;
     double min_radius, max_radius, min_score;
+    double usual_radius; /* smaller circles count only where there are no others */
     double min_distance; /* negative: circles of like size must not hold each other's centres */
     GpuboxEdgeSearch search;
     /* Set by gpubox_circles_claim(): */

@@ -10,7 +10,7 @@ static const GpuboxParam min_radius = {
     .name = "min-radius",
     .label = N_("Least radius"),
     .help = N_("The smallest circle to look for. When it is left out, it is a fiftieth of the "
-               "picture's shorter side, and at least 7 pixels."),
+               "picture's shorter side, or 4 pixels if there are only smaller ones."),
     .type = GPUBOX_PARAM_REAL,
     .unit = GPUBOX_UNIT_PIXELS,
     .min = MIN_RADIUS,
@@ -73,7 +73,7 @@ static const GpuboxParam count = {
     .max = GPUBOX_MAX_RECORDS,
     .slider_min = 1,
     .slider_max = 500,
-    .initial = GPUBOX_MAX_RECORDS,
+    .initial = 50000,
     .tier = GPUBOX_TIER_ADVANCED,
 };
 
@@ -82,7 +82,7 @@ static const GpuboxParam output = GPUBOX_PARAM_OUTPUT("circles", N_("Circles alo
 /* Each level is smoothed by this many of its own pixels. */
 static const double SIGMA = 1.0;
 static const double STRONG_SHARE = 0.12;
-static const double SIDE_PER_MIN_RADIUS = 50;
+static const double SIDE_PER_MIN_RADIUS = 50, SMALL_RADIUS = 4;
 
 static gboolean read_radii(const GpuboxStep *step, GpuboxCircleAnalysis *s, GError **error)
 {
@@ -91,9 +91,10 @@ static gboolean read_radii(const GpuboxStep *step, GpuboxCircleAnalysis *s, GErr
     /* A small greatest radius says that the circles are small. */
     const double least =
         MAX(MIN(MAX(side / SIDE_PER_MIN_RADIUS, min_radius.initial), given_max / 2), MIN_RADIUS);
-    s->min_radius = gpubox_step_get_or(step, &min_radius, least);
-    s->max_radius = gpubox_step_get_or(step, &max_radius, MAX(side / 2, s->min_radius));
-    return s->min_radius <= s->max_radius ||
+    s->usual_radius = gpubox_step_get_or(step, &min_radius, least);
+    s->min_radius = gpubox_step_get_or(step, &min_radius, MIN(least, SMALL_RADIUS));
+    s->max_radius = gpubox_step_get_or(step, &max_radius, MAX(side / 2, s->usual_radius));
+    return s->usual_radius <= s->max_radius ||
            gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("%s: %s must not be above %s"),
                        step->filter->about.name, min_radius.name, max_radius.name);
 }
@@ -129,7 +130,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
         return FALSE;
     const GpuboxPlane picture = *gpubox_plan_plane(plan, plan->current);
     /* The finest level that is searched takes most of the time. */
-    const double fineness = MIN(pow(15 / s.min_radius, 2), 1);
+    const double fineness = MIN(pow(15 / s.usual_radius, 2), 1);
     GpuboxAnalysisPass pass = {.cpu_cost = (5 + 85 * fineness) / picture.channels,
                                .gpu_cost = 0.2 / picture.channels,
                                .run = gpubox_circles_analysis};

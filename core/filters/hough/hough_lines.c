@@ -115,7 +115,7 @@ static const GpuboxParam min_distance = {
     .label = N_("Least distance"),
     .help =
         N_("Parallel lines that are closer than this, such as the two edges of a stroke, become "
-           "one line between them."),
+           "one line between them. When it is left out, only the edges of one stroke do."),
     .type = GPUBOX_PARAM_REAL,
     .unit = GPUBOX_UNIT_PIXELS,
     .max = 1e7,
@@ -139,8 +139,36 @@ static const GpuboxParam edges = {
     .tier = GPUBOX_TIER_ADVANCED,
 };
 
+static const GpuboxParam min_theta = {
+    .name = "min-theta",
+    .label = N_("Least angle"),
+    .help = N_("Where the angles that are searched begin. Upright lines have 0 and level ones 90, "
+               "so -5 to 5 finds the nearly upright."),
+    .type = GPUBOX_PARAM_REAL,
+    .unit = GPUBOX_UNIT_DEGREES,
+    .min = -180,
+    .max = 180,
+    .slider_min = -90,
+    .slider_max = 180,
+    .tier = GPUBOX_TIER_ADVANCED,
+};
+
+static const GpuboxParam max_theta = {
+    .name = "max-theta",
+    .label = N_("Greatest angle"),
+    .help = N_("Where the angles that are searched end."),
+    .type = GPUBOX_PARAM_REAL,
+    .unit = GPUBOX_UNIT_DEGREES,
+    .min = -180,
+    .max = 180,
+    .slider_min = -90,
+    .slider_max = 180,
+    .initial = 180,
+    .tier = GPUBOX_TIER_ADVANCED,
+};
+
 /* Thin, faint rules matter here, and clutter is sorted out later, so this is keener than canny. */
-static const double SIGMA = 1.2, STRONG_SHARE = 0.1;
+static const double SIGMA = 1.2, STRONG_SHARE = 0.065;
 
 /* A line between two angles spreads over step * length / 2 cells. Up to a diagonal of this many
  * pixels, whole degrees keep that small; a finer step than the second costs more than it finds. */
@@ -161,7 +189,8 @@ static GpuboxTracing read_tracing(const GpuboxStep *step, const GpuboxSweep *swe
         .turn = sweep->step * (G_PI / 180),
         .slack = sweep->rho_step + 1,
         .threshold = (int32_t)gpubox_step_get_or(step, &threshold, 0),
-        .min_distance = gpubox_step_get_or(step, &min_distance, CLAMP(diagonal / 100, 6, 20)),
+        .widest = gpubox_step_get_or(step, &min_distance, CLAMP(diagonal / 100, 6, 20)),
+        .min_distance = gpubox_step_get_or(step, &min_distance, NAN),
         .segments = gpubox_step_get(step, &segments) != 0,
         .min_length = gpubox_step_get_or(step, &min_length, MAX(diagonal / 25, 20)),
         .max_gap = gpubox_step_get_or(step, &max_gap, CLAMP(diagonal / 100, 6, 20)),
@@ -184,7 +213,12 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
     s.sweep.step = gpubox_step_get_or(
         step, &theta_step, s.refine ? choose_step(hypot(width, height)) : theta_step.initial);
     /* An angle within half a step of 180 degrees would repeat the first. */
-    s.sweep.angles = (int32_t)round(180 / s.sweep.step);
+    s.sweep.first = gpubox_step_get(step, &min_theta);
+    s.span = gpubox_step_get(step, &max_theta) - s.sweep.first;
+    if (s.span < 0)
+        return gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("%s: %s must not be above %s"),
+                           step->filter->about.name, min_theta.name, max_theta.name);
+    s.sweep.angles = (int32_t)MIN(round(s.span / s.sweep.step) + 1, round(180 / s.sweep.step));
     s.tracing = read_tracing(step, &s.sweep, hypot(width, height));
     if (s.tracing.segments && !s.refine)
         return gpubox_fail(error, GPUBOX_ERROR_CHAIN,
@@ -232,9 +266,9 @@ const GpuboxFilterClass gpubox_filter_hough_lines = {
               .flags = GPUBOX_FILTER_GLOBAL | GPUBOX_FILTER_REPORTS | GPUBOX_FILTER_TRACES |
                        GPUBOX_FILTER_RESIZES,
               .params =
-                  (const GpuboxParam *const[]){&threshold, &count, &rho_step, &theta_step, &refine,
-                                               &segments, &output, &gpubox_param_text_format,
-                                               &min_length, &max_gap, &min_distance, &edges,
-                                               &gpubox_param_line_width, NULL}},
+                  (const GpuboxParam *const[]){
+                      &threshold, &count, &rho_step, &theta_step, &refine, &segments, &output,
+                      &gpubox_param_text_format, &min_length, &max_gap, &min_distance, &edges,
+                      &gpubox_param_line_width, &min_theta, &max_theta, NULL}},
     .emit = emit,
 };

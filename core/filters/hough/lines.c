@@ -23,7 +23,7 @@ enum {
 /* A line between two angles spreads its votes, so a peak with this share of a line's may be one. */
 static const double PEAK_SHARE = 0.25;
 /* Without a threshold: the share of the best peak that another needs, to be refined and not. */
-static const double REFINED_SHARE = 0.1, RAW_SHARE = 0.5;
+static const double REFINED_SHARE = 0.03, RAW_SHARE = 0.5;
 
 /* One peak past the count shows that the list is cut. */
 static uint32_t count_most_wanted(const GpuboxLineAnalysis *s)
@@ -53,9 +53,10 @@ gboolean gpubox_lines_claim(GpuboxLineAnalysis *settings, GpuboxAnalysisPass *pa
                                     error);
 }
 
-/* Takes the picture itself for the edges, unless that is left to us and it is not two-level. */
+/* Takes the picture itself for the edges, unless that is left to us and it is not two-level. If it
+ * is, `ink` receives its rarer colour in host memory. */
 static gboolean read_edges(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s, GpuboxMask edges,
-                           gboolean *done, GError **error)
+                           GpuboxMask *ink, gboolean *done, GError **error)
 {
     GpuboxLitArgs lit = {.head.items = gpubox_mask_words(&edges),
                          .mask = edges,
@@ -78,15 +79,24 @@ static gboolean read_edges(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s
     /* The lines are in the rarer colour, and those of a filled shape are its outline. */
     const gboolean on_white = counters[GPUBOX_LIT_COUNT] > (int64_t)edges.width * edges.height / 2;
     GpuboxOutlineArgs outline = {lit.head, lit.mask, edges, on_white ? ~0u : 0};
+    const size_t words = gpubox_mask_words(&edges);
+    *ink = gpubox_mask(gpubox_allocate_zeros(words, sizeof *ink->words, error), edges.width,
+                       edges.height);
+    if (!ink->words || !gpubox_analysis_fetch(analysis, ink->words, lit.mask.words,
+                                              words * sizeof *ink->words, error))
+        return FALSE;
+    for (size_t i = 0; i < words && on_white; i++)
+        ink->words[i] = ~ink->words[i];
     return gpubox_analysis_operate(analysis, &gpubox_outline_op, &outline.head, error);
 }
 
 static gboolean get_edges(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s,
-                          const GpuboxInterest *interest, GpuboxMask edges, GError **error)
+                          const GpuboxInterest *interest, GpuboxMask edges, GpuboxMask *ink,
+                          GError **error)
 {
     const gboolean has_picture = s->origin != GPUBOX_EDGES_FIND;
     gboolean done = FALSE;
-    if (has_picture && !read_edges(analysis, s, edges, &done, error))
+    if (has_picture && !read_edges(analysis, s, edges, ink, &done, error))
         return FALSE;
     if (done)
         return gpubox_interest_confine(analysis, interest, edges, error);
@@ -187,10 +197,15 @@ static gboolean report(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s,
     g_autofree GpuboxRecord *records = gpubox_allocate_zeros(count, sizeof *records, error);
     if (!records)
         return FALSE;
-    for (size_t i = 0; i < count; i++)
-        records[i] =
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        records[kept] =
             record_of(&g_array_index(traces, GpuboxTrace, i), edges, interest, s->tracing.segments);
-    return gpubox_records_report(analysis, &s->listing, "lines", fields, records, count, error);
+        /* A fit may have turned the line out of the range. */
+        const double off = remainder(records[kept].fields[1] - s->sweep.first - s->span / 2, 180);
+        kept += fabs(off) <= (s->span + s->sweep.step) / 2;
+    }
+    return gpubox_records_report(analysis, &s->listing, "lines", fields, records, kept, error);
 }
 
 /* The lines of the `wanted` strongest peaks, or of `*count` if there are fewer. To be refined,
@@ -209,7 +224,7 @@ static GArray *get_lines(GpuboxAnalysis *analysis, const GpuboxLineAnalysis *s,
         const int64_t cell = gpubox_peak_cell(peaks[i]), row = cell / votes.width;
         traces[i].line =
             gpubox_line_from_polar(edges, (double)(cell % votes.width - origin) * s->sweep.rho_step,
-                                   (double)row * s->sweep.step * (G_PI / 180));
+                                   gpubox_sweep_angle(&s->sweep, (int32_t)row) * (G_PI / 180));
         traces[i].support.votes = s->refine ? 0 : (int32_t)gpubox_peak_score(peaks[i]);
         traces[i].rank = i;
     }
@@ -246,8 +261,12 @@ gboolean gpubox_lines_analysis(GpuboxAnalysis *analysis, const void *settings, G
         gpubox_mask(gpubox_analysis_at(analysis, s.edges), s.listing.width, s.listing.height);
     g_auto(GpuboxInterest) interest = {0};
     GpuboxCounts votes;
-    if (!gpubox_interest_read(analysis, &interest, error) ||
-        !get_edges(analysis, &s, &interest, edges, error) ||
+    GpuboxMask ink = {0};
+    const gboolean has_edges = gpubox_interest_read(analysis, &interest, error) &&
+                               get_edges(analysis, &s, &interest, edges, &ink, error);
+    g_autofree uint32_t *ink_words = ink.words;
+    s.tracing.ink = ink_words ? &ink : NULL;
+    if (!has_edges ||
         !gpubox_accumulator_fill(analysis, &s.accumulator, &s.sweep, edges, &votes, error))
         return FALSE;
     const GpuboxCounts picture = {analysis->target, votes.width, votes.height};

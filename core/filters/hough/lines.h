@@ -18,6 +18,7 @@ typedef struct {
     float range;
     GpuboxEdgeSearch search;
     GpuboxSweep sweep;
+    double span; /* of the angles that are wanted, from the sweep's first */
     gboolean refine;
     GpuboxTracing tracing;
     /* Set by gpubox_lines_claim(): */

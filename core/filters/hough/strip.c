@@ -9,13 +9,15 @@ static const double ON_LINE = 1.25;
 /* Clutter is measured between these distances, on both sides. */
 static const double FLANK_FROM = 2.0, FLANK_TO = 8.0;
 /* An edge that merely crosses the line, or a letter's serif, gives a shorter run than this. */
-enum { SOLID_STEPS = 20 };
+enum { SOLID_STEPS = 24, SIDES_PER_SOLID_STEP = 100 };
 /* In clutter as dense as this, solid runs come about by chance too. */
 static const double DENSE = 0.6;
 /* In a fit, a scattered pixel counts for this much of one in a solid run. */
 static const double SCATTERED_WEIGHT = 0.05;
 /* The other edge of a stroke follows at least this share of the line. */
 static const double PARTNER_SHARE = 0.7;
+/* And a neighbour this share of its solid runs, which no clutter does. */
+static const double NEIGHBOUR_SHARE = 0.85;
 /* Both edges of a stroke that a fit can cross lie this near the line. */
 enum { STROKE_REACH = 6 };
 /* Another direction must line the pixels up this much better to be taken. */
@@ -174,6 +176,8 @@ static void mark_steps(GpuboxStrip *strip, const GpuboxLine *line, double band)
     uint8_t *steps = strip->steps;
     if (line->last < line->first)
         return;
+    const int32_t solid =
+        MAX(SOLID_STEPS, MAX(strip->mask->width, strip->mask->height) / SIDES_PER_SOLID_STEP);
     /* At first a step has a bit for each of its pixels, by the other coordinate modulo 8. */
     memset(steps + line->first, 0, line->last - line->first + 1);
     for (size_t i = 0; i < strip->count; i++) {
@@ -189,7 +193,7 @@ static void mark_steps(GpuboxStrip *strip, const GpuboxLine *line, double band)
         while (end <= line->last && (reached = steps[end] & (reached | reached << 1 | reached >> 1 |
                                                              reached << 7 | reached >> 7)))
             end++;
-        memset(steps + start, end - start >= SOLID_STEPS ? GPUBOX_STEP_SOLID : GPUBOX_STEP_HIT,
+        memset(steps + start, end - start >= solid ? GPUBOX_STEP_SOLID : GPUBOX_STEP_HIT,
                end - start);
     }
 }
@@ -264,56 +268,119 @@ void gpubox_strip_align(GpuboxStrip *strip, GpuboxLine *line)
     }
 }
 
-void gpubox_strip_centre(GpuboxStrip *strip, GpuboxLine *line, double width)
-{
-    enum { CENTRE = GPUBOX_STRIP_REACH + 1, CELLS = 2 * CENTRE + 2 };
-    const double secant = secant_of(line);
-    gather(strip, line, MAX(width, ON_LINE) * secant);
-    mark_steps(strip, line, ON_LINE * secant);
-    const int32_t votes = gpubox_strip_support(strip, line->first, line->last).votes;
+/* The gathered pixels at the line's hits, by their miss. */
+enum { MISS_CENTRE = GPUBOX_STRIP_REACH + 1, MISS_CELLS = 2 * MISS_CENTRE + 2 };
 
-    double counts[CELLS] = {0}, sums[CELLS] = {0};
-    for (size_t i = 0; i < strip->count; i++) {
-        const double miss = miss_of(line, strip->points[i]);
-        const int cell = (int)(miss + CENTRE + 0.5);
-        if (strip->steps[strip->points[i].step])
-            counts[cell]++, sums[cell] += miss;
-    }
-    /* The outermost bands, two pixels wide, that follow the line. */
-    double low = 0, high = 0;
-    for (int cell = 0; cell + 1 < CELLS; cell++) {
-        const double count = counts[cell] + counts[cell + 1];
-        if (count > PARTNER_SHARE * votes) {
-            low = MIN(low, (sums[cell] + sums[cell + 1]) / count);
-            high = MAX(high, (sums[cell] + sums[cell + 1]) / count);
-        }
-    }
-    if (high - low > ON_LINE * secant)
-        line->offset += (low + high) / 2;
+typedef struct {
+    double counts[MISS_CELLS], sums[MISS_CELLS];
+} Misses;
+
+static int cell_of(double miss)
+{
+    return (int)(miss + MISS_CENTRE + 0.5);
 }
 
+static void count_misses(const GpuboxStrip *strip, const GpuboxLine *line, uint8_t kinds,
+                         Misses *misses)
+{
+    *misses = (Misses){0};
+    for (size_t i = 0; i < strip->count; i++) {
+        const double miss = miss_of(line, strip->points[i]);
+        if (strip->steps[strip->points[i].step] & kinds)
+            misses->counts[cell_of(miss)]++, misses->sums[cell_of(miss)] += miss;
+    }
+}
+
+/* Lists the misses of the edges that follow the line, the line itself among them, in order. */
+static int list_partners(Misses *m, double least, double *partners)
+{
+    int count = 0;
+    for (int cell = 1; cell + 2 < MISS_CELLS; cell++) {
+        const double here = m->counts[cell] + m->counts[cell + 1];
+        if (here > least && here >= m->counts[cell + 1] + m->counts[cell + 2]) {
+            partners[count++] = (m->sums[cell] + m->sums[cell + 1]) / here;
+            m->counts[cell] = m->counts[cell + 1] = m->sums[cell + 1] = 0;
+        }
+    }
+    return count;
+}
+
+static gboolean is_inked(const GpuboxStrip *strip, const GpuboxLine *line, double miss)
+{
+    int32_t balance = 0;
+    for (int32_t step = line->first; step <= line->last; step++) {
+        const int32_t across = (int32_t)floor(line->offset + line->slope * step + miss + 0.5);
+        const int32_t x = line->steep ? across : step, y = line->steep ? step : across;
+        if (strip->steps[step])
+            balance += gpubox_mask_word(strip->ink, x >> 5, y) >> (x & 31) & 1 ? 1 : -1;
+    }
+    return balance > 0;
+}
+
+/* Two edges are those of one stroke if there is ink between them. Where that is not known, each
+ * must be clearly the other's nearest. */
+double gpubox_strip_centre(GpuboxStrip *strip, GpuboxLine *line, double width)
+{
+    static const double NEARER = 1.2;
+    const double secant = secant_of(line);
+    gather(strip, line, MAX((1 + NEARER) * width, ON_LINE) * secant);
+    mark_steps(strip, line, ON_LINE * secant);
+    Misses misses;
+    count_misses(strip, line, GPUBOX_STEP_HIT | GPUBOX_STEP_SOLID, &misses);
+    double at[MISS_CELLS];
+    const int count = list_partners(
+        &misses, PARTNER_SHARE * gpubox_strip_support(strip, line->first, line->last).votes, at);
+    int own = 0;
+    for (int i = 0; i < count; i++)
+        own = fabs(at[i]) < fabs(at[own]) ? i : own;
+    for (int i = MAX(own - 1, 0); i <= own && i + 1 < count; i++) {
+        const double gap = at[i + 1] - at[i], middle = at[i] + gap / 2;
+        const gboolean is_nearest = (i == 0 || at[i] - at[i - 1] > NEARER * gap) &&
+                                    (i + 2 == count || at[i + 2] - at[i + 1] > NEARER * gap);
+        if (gap <= width * secant && (strip->ink ? is_inked(strip, line, middle) : is_nearest)) {
+            line->offset += middle;
+            return gap / secant;
+        }
+    }
+    return 0;
+}
+
+/* Edges that follow the line's solid runs are its neighbours, and no clutter. */
 void gpubox_strip_measure(GpuboxStrip *strip, const GpuboxLine *line)
 {
     const double secant = secant_of(line);
     gather(strip, line, FLANK_TO * secant);
     mark_steps(strip, line, ON_LINE * secant);
-    int32_t beside = 0;
-    for (size_t i = 0; i < strip->count; i++)
-        beside += fabs(miss_of(line, strip->points[i])) > FLANK_FROM * secant;
-    strip->clutter =
-        beside * (ON_LINE / (FLANK_TO - FLANK_FROM)) / MAX(line->last - line->first + 1, 1);
+    int32_t solid = 0;
+    for (int32_t i = line->first; i <= line->last; i++)
+        solid += strip->steps[i] == GPUBOX_STEP_SOLID;
+    Misses misses;
+    count_misses(strip, line, GPUBOX_STEP_SOLID, &misses);
+    int32_t beside[2] = {0};
+    for (size_t i = 0; i < strip->count; i++) {
+        const double miss = miss_of(line, strip->points[i]), *near = &misses.counts[cell_of(miss)];
+        const gboolean follows = strip->steps[strip->points[i].step] == GPUBOX_STEP_SOLID &&
+                                 near[0] + MAX(near[-1], near[1]) > NEIGHBOUR_SHARE * solid;
+        beside[miss > 0] += fabs(miss) > FLANK_FROM * secant && !follows;
+    }
+    const double unit = ON_LINE / (FLANK_TO - FLANK_FROM) / MAX(line->last - line->first + 1, 1);
+    strip->clutter = (beside[0] + beside[1]) * unit;
+    strip->worse_clutter = 2 * MAX(beside[0], beside[1]) * unit;
 }
 
 GpuboxSupport gpubox_strip_support(const GpuboxStrip *strip, int32_t first, int32_t last)
 {
-    int32_t solid = 0, scattered = 0;
+    int32_t solid = 0, scattered = 0, run = 0, longest = 0;
     for (int32_t i = first; i <= last; i++) {
+        run = strip->steps[i] == GPUBOX_STEP_SOLID ? run + 1 : 0;
+        longest = MAX(longest, run);
         solid += strip->steps[i] == GPUBOX_STEP_SOLID;
         scattered += strip->steps[i] == GPUBOX_STEP_HIT;
     }
     if (strip->clutter > DENSE)
-        scattered += solid, solid = 0;
-    /* The line is the best of many, and clutter comes in clumps, so it takes twice the expected. */
-    const double chance = 2 * strip->clutter * (last - first + 1 - solid);
-    return (GpuboxSupport){solid + scattered, solid + (int32_t)MAX(scattered - chance, 0)};
+        scattered += solid, solid = longest = 0;
+    /* The line is the best of many, and clutter comes in clumps, so it takes twice the expected.
+     * The foot of a line of text has all its clutter on one side. */
+    const double chance = 2 * strip->worse_clutter * (last - first + 1 - solid);
+    return (GpuboxSupport){solid + scattered, solid + (int32_t)MAX(scattered - chance, 0), longest};
 }

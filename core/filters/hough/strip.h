@@ -38,7 +38,8 @@ typedef struct {
     size_t count;
     uint8_t *steps; /* as gpubox_strip_measure() leaves them */
     /* The share of steps that clutter like that beside the line would hit. */
-    double clutter;
+    double clutter, worse_clutter; /* on both sides, and on the busier */
+    const GpuboxMask *ink; /* the picture, if it has two levels: its rarer colour; or NULL */
 } GpuboxStrip;
 
 size_t gpubox_strip_bytes(const GpuboxMask *mask);
@@ -51,8 +52,9 @@ void gpubox_strip_search(GpuboxStrip *strip, GpuboxLine *line, double turn, doub
 void gpubox_strip_fit(GpuboxStrip *strip, GpuboxLine *line);
 /* A fit may cross from one edge of a stroke to the other. This turns it along the stroke. */
 void gpubox_strip_align(GpuboxStrip *strip, GpuboxLine *line);
-/* If the line is one edge of a stroke up to `width` wide, moves it to the middle. */
-void gpubox_strip_centre(GpuboxStrip *strip, GpuboxLine *line, double width);
+/* If the line is one edge of a stroke up to `width` wide, moves it to the middle. Returns the
+ * stroke's width, or 0. */
+double gpubox_strip_centre(GpuboxStrip *strip, GpuboxLine *line, double width);
 /* Finds the steps that have a pixel on the line, and the clutter. */
 void gpubox_strip_measure(GpuboxStrip *strip, const GpuboxLine *line);
 
@@ -60,6 +62,7 @@ void gpubox_strip_measure(GpuboxStrip *strip, const GpuboxLine *line);
 typedef struct {
     int32_t votes;    /* the hits */
     int32_t evidence; /* those that clutter does not explain */
+    int32_t run;      /* the longest solid one */
 } GpuboxSupport;
 
 GpuboxSupport gpubox_strip_support(const GpuboxStrip *strip, int32_t first, int32_t last);

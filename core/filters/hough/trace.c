@@ -7,6 +7,11 @@
 /* Without a threshold, a line needs this share of the best line's evidence, this share of the
  * picture's mean side, and this many pixels. */
 static const double BEST_SHARE = 0.25, SIDE_SHARE = 0.15, FEWEST = 12;
+/* A step of its longest solid run counts for this many, if that run is longer than a curve could
+ * give. */
+static const double RUN_WORTH = 2, SHORTEST_RUN = 64;
+/* A stroke's edges wander by this many pixels. */
+static const double WANDER = 2;
 /* And a segment needs this share of the least length. A diagonal has 0.7 steps to a pixel. */
 static const double LENGTH_SHARE = 0.6;
 /* A line is a duplicate unless this much of it is apart from those that were taken before it. */
@@ -52,9 +57,9 @@ static int by_evidence(const void *first, const void *second)
 }
 
 /* Empties the measured steps of `line` that `other` accounts for. */
-static void discount(GpuboxStrip *strip, const GpuboxLine *line, const GpuboxLine *other,
-                     double min_distance)
+static void discount(GpuboxStrip *strip, const GpuboxLine *line, const GpuboxTrace *taken)
 {
+    const GpuboxLine *other = &taken->line;
     /* The line's step u is at (step + u * step_rate, across + u * across_rate) for the other. */
     const gboolean alike = line->steep == other->steep;
     const double step = alike ? 0 : line->offset, step_rate = alike ? 1 : line->slope;
@@ -65,37 +70,46 @@ static void discount(GpuboxStrip *strip, const GpuboxLine *line, const GpuboxLin
         return;
 
     const double sine = fabs(rate) / sqrt(squares), secant = sqrt(1 + other->slope * other->slope);
-    const double reach = sine < PARALLEL ? MAX(min_distance, CROSSING / 2) : CROSSING;
+    /* Two chords of one bent line meet, and two rules side by side never do. */
+    const double start = across - other->offset - other->slope * step;
+    const double gaps[] = {start + rate * line->first, start + rate * line->last};
+    const gboolean meets =
+        gaps[0] * gaps[1] <= 0 || MIN(fabs(gaps[0]), fabs(gaps[1])) < taken->reach * secant;
+    const double apart = meets ? MAX(taken->reach, taken->bend) : taken->reach;
+    const double reach =
+        sine < PARALLEL ? MAX(apart, CROSSING / 2) : CLAMP(taken->reach, CROSSING, 2 * CROSSING);
     double from = line->first, to = line->last;
-    gpubox_range_narrow(&from, &to, across - other->offset - other->slope * step, rate,
-                        -reach * secant, reach * secant);
+    gpubox_range_narrow(&from, &to, start, rate, -reach * secant, reach * secant);
     gpubox_range_narrow(&from, &to, step, step_rate, other->first - 1, other->last + 1);
     for (int32_t i = (int32_t)ceil(from); i <= to; i++)
         strip->steps[i] = GPUBOX_STEP_EMPTY;
 }
 
-static void discount_taken(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxLine *line,
-                           const GArray *taken, guint first)
+static void discount_taken(GpuboxStrip *strip, const GpuboxLine *line, const GArray *taken,
+                           guint first)
 {
     for (guint i = first; i < taken->len; i++)
-        discount(strip, line, &g_array_index(taken, GpuboxTrace, i).line, tracing->min_distance);
+        discount(strip, line, &g_array_index(taken, GpuboxTrace, i));
 }
 
 static void measure_fresh(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxLine *line,
                           const GArray *taken)
 {
     gpubox_strip_measure(strip, line);
-    if (tracing->segments && !tracing->threshold && strip->clutter > BUSY) {
+    if (tracing->segments && !tracing->threshold && strip->worse_clutter > BUSY) {
         for (int32_t i = line->first; i <= line->last; i++)
             strip->steps[i] &= GPUBOX_STEP_SOLID;
     }
-    discount_taken(strip, tracing, line, taken, 0);
+    discount_taken(strip, line, taken, 0);
 }
 
 static void take(GpuboxStrip *strip, const GpuboxTracing *tracing, GpuboxTrace trace, GArray *taken)
 {
     gpubox_strip_align(strip, &trace.line);
-    gpubox_strip_centre(strip, &trace.line, tracing->min_distance);
+    strip->ink = tracing->ink;
+    const double width = gpubox_strip_centre(strip, &trace.line, tracing->widest);
+    trace.reach = isnan(tracing->min_distance) ? width / 2 + WANDER : tracing->min_distance;
+    trace.bend = tracing->widest;
     trace.rank = taken->len;
     g_array_append_val(taken, trace);
 }
@@ -178,7 +192,8 @@ static void take_segments(GpuboxStrip *strip, const GpuboxTracing *tracing, cons
         }
         if (piece.first <= piece.last && is_segment(strip, tracing, &piece, 1))
             take(strip, tracing,
-                 (GpuboxTrace){piece, gpubox_strip_support(strip, piece.first, piece.last), 0},
+                 (GpuboxTrace){piece,
+                               .support = gpubox_strip_support(strip, piece.first, piece.last)},
                  taken);
     }
 }
@@ -223,7 +238,7 @@ typedef struct {
     size_t strip_bytes;
     size_t side; /* the most steps that a line has */
     uint8_t *steps;
-    double *clutters;
+    double (*clutters)[2];
 } Turns;
 
 static gboolean measure_ahead(void *data, int64_t task, int worker, void *scratch G_GNUC_UNUSED,
@@ -234,7 +249,8 @@ static gboolean measure_ahead(void *data, int64_t task, int worker, void *scratc
         gpubox_strip_new(turns->batch.edges, turns->strips + worker * turns->strip_bytes);
     strip.steps = turns->steps + task * turns->side;
     measure_fresh(&strip, turns->batch.tracing, &turns->batch.candidates[task].line, turns->taken);
-    turns->clutters[task] = strip.clutter;
+    turns->clutters[task][0] = strip.clutter;
+    turns->clutters[task][1] = strip.worse_clutter;
     return TRUE;
 }
 
@@ -246,8 +262,9 @@ static void take_turns(const Turns *turns)
     for (size_t i = 0; i < turns->batch.count; i++) {
         const GpuboxTrace *trace = &turns->batch.candidates[i];
         strip.steps = turns->steps + i * turns->side;
-        strip.clutter = turns->clutters[i];
-        discount_taken(&strip, tracing, &trace->line, turns->taken, known);
+        strip.clutter = turns->clutters[i][0];
+        strip.worse_clutter = turns->clutters[i][1];
+        discount_taken(&strip, &trace->line, turns->taken, known);
         if (tracing->segments)
             take_segments(&strip, tracing, &trace->line, turns->taken);
         else
@@ -266,7 +283,7 @@ static GArray *take_all(GpuboxAnalysis *analysis, Batch all, GError **error)
     g_autofree uint8_t *steps = strips ? gpubox_allocate_zeros(most, side, error) : NULL;
     if (!steps)
         return NULL;
-    g_autofree double *clutters = g_new(double, most);
+    g_autofree void *clutters = g_new(double, 2 * most);
     g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(GpuboxTrace));
     Turns turns = {all, taken, strips, bytes, side, steps, clutters};
     for (size_t done = 0; done < all.count; done += most) {
@@ -299,10 +316,17 @@ GArray *gpubox_trace_lines(GpuboxAnalysis *analysis, const GpuboxTracing *tracin
     qsort(candidates, count, sizeof *candidates, tracing->threshold ? by_votes : by_evidence);
 
     double least = gpubox_tracing_least(tracing, edges->width, edges->height);
-    if (count > 0 && !tracing->threshold && !tracing->segments)
-        least = MAX(least, BEST_SHARE * candidates[0].support.evidence);
+    /* A line that is broken or short must also bear comparison with the best. */
+    const double broken = count > 0 && !tracing->threshold && !tracing->segments
+                              ? MAX(least, BEST_SHARE * candidates[0].support.evidence)
+                              : least;
     size_t worthy = 0;
-    while (worthy < count && merit_of(tracing, candidates[worthy].support) >= least)
-        worthy++;
+    for (size_t i = 0; i < count; i++) {
+        const GpuboxSupport support = candidates[i].support;
+        if (merit_of(tracing, support) >= broken ||
+            (!tracing->threshold &&
+             RUN_WORTH * support.run >= MAX(least, RUN_WORTH * SHORTEST_RUN)))
+            candidates[worthy++] = candidates[i];
+    }
     return take_all(analysis, (Batch){tracing, edges, candidates, worthy}, error);
 }

@@ -7,13 +7,17 @@
 typedef struct {
     GpuboxLine line;
     GpuboxSupport support;
+    double reach,
+        bend;      /* lines that run nearer are the same; the second is for those that meet it */
     uint32_t rank; /* breaks ties */
 } GpuboxTrace;
 
 typedef struct {
     double turn, slack; /* how far a peak may be from its line, in radians and in pixels */
     int32_t threshold;  /* the fewest votes; with 0, lines must stand out from their surroundings */
-    double min_distance;
+    double widest;      /* stroke */
+    double min_distance;   /* or NaN to tell lines apart by their strokes */
+    const GpuboxMask *ink; /* as a strip's */
     gboolean segments;
     double min_length, max_gap;
     double erased_share; /* of the picture, in which no line is looked for */
