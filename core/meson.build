@@ -37,7 +37,8 @@ foreach folder, names : {
   'plan': ['analysis', 'content', 'image', 'plan', 'span', 'tiling'],
   'cpu': ['backend', 'isa'],
   'cuda': ['backend', 'device', 'devices', 'driver', 'launch', 'pieces', 'stream', 'transfer'],
-  'run': ['auto', 'data_range', 'executor', 'groups', 'inspect', 'job', 'layout', 'run', 'settings',
+  'run': ['auto', 'data_range', 'executor', 'fit', 'groups', 'inspect', 'job', 'job_regions',
+          'layout', 'run', 'settings',
           'stack', 'workload'],
 }
   foreach name : names

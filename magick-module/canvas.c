@@ -69,7 +69,8 @@ gboolean gpubox_canvas_follow(const Image *image, const GpuboxChain *chain,
 {
     Span spans[] = {{(double)image->columns, (double)image->page.width, (double)image->page.x},
                     {(double)image->rows, (double)image->page.height, (double)image->page.y}};
-    if (!(gpubox_chain_get_flags(chain) & GPUBOX_FILTER_MOVES) ||
+    const GpuboxFilterFlags flags = gpubox_chain_get_flags(chain);
+    if (!(flags & GPUBOX_FILTER_MOVES) || (flags & GPUBOX_FILTER_FITS) ||
         !(has_room(spans[0]) || has_room(spans[1])))
         return FALSE;
     for (size_t i = 0; i < gpubox_chain_get_length(chain); i++) {

@@ -5,7 +5,7 @@
 #include "host.h"
 
 /* Gives the result's page. Returns FALSE where ImageMagick's own scaling of it is right: if the
- * image fills its canvas, or if the chain turns nothing. */
+ * image fills its canvas, or if the chain turns nothing or chooses the size by the pixels. */
 gboolean gpubox_canvas_follow(const Image *image, const GpuboxChain *chain,
                               const GpuboxSettings *settings, RectangleInfo *page);
 

@@ -154,10 +154,13 @@ static gboolean check_file(File *file, GError **error)
 }
 
 /* Why `path` does not suit the list, or NULL. */
-static const char *find_objection(const char *path, const GpuboxList *list, gboolean volume)
+static const char *find_objection(const char *path, const GpuboxList *list,
+                                  const GpuboxChain *chain)
 {
     const GpuboxFieldFormat *format = gpubox_fieldfile_find(path);
-    if (list->references == 0)
+    const gboolean volume = gpubox_chain_is_volume(chain);
+    const GpuboxFilterFlags flags = gpubox_chain_get_flags(chain);
+    if (list->references == 0 || (flags & GPUBOX_FILTER_MERGES))
         return _("this chain aligns nothing; put the -define just before the -process with demons");
     if (gpubox_host_get_tool() == GPUBOX_TOOL_MOGRIFY)
         return _("in mogrify, each file's field would replace the last");
@@ -174,7 +177,7 @@ GpuboxFields *gpubox_fields_plan(const char *path, const GpuboxList *list, const
                                  GpuboxJob *job, GError **error)
 {
     gboolean volume = gpubox_chain_is_volume(chain);
-    const char *objection = find_objection(path, list, volume);
+    const char *objection = find_objection(path, list, chain);
     if (objection) {
         refuse(path, objection, error);
         return NULL;

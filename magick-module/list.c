@@ -94,7 +94,7 @@ static gboolean convert_sources(GpuboxList *list, const GpuboxScope *scope, GErr
 
 gboolean gpubox_list_is_joined(const GpuboxChain *chain)
 {
-    return (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) ||
+    return (gpubox_chain_get_flags(chain) & (GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_MERGES)) ||
            gpubox_chain_is_volume(chain);
 }
 
@@ -106,7 +106,8 @@ GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const Gpubo
         return NULL;
 
     GpuboxFilterFlags flags = gpubox_chain_get_flags(chain);
-    if ((flags & GPUBOX_FILTER_COMBINES) && !find_roles(list, chain, settings, error))
+    if ((flags & (GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_MERGES)) &&
+        !find_roles(list, chain, settings, error))
         return NULL;
     gboolean joined = gpubox_list_is_joined(chain);
     GpuboxFormat common;
@@ -117,8 +118,9 @@ GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const Gpubo
     GpuboxOpening opening = {
         .scope = scope,
         .common = joined ? &common : NULL,
-        .lends_alpha = (flags & GPUBOX_FILTER_COMBINES) && !gpubox_chain_is_volume(chain),
-        .may_resize = (flags & GPUBOX_FILTER_RESIZES) != 0,
+        .lends_alpha = list->references > 0 && !(flags & GPUBOX_FILTER_MERGES) &&
+                       !gpubox_chain_is_volume(chain),
+        .may_resize = (flags & (GPUBOX_FILTER_RESIZES | GPUBOX_FILTER_FITS)) != 0,
         .spare = get_spare_memory(),
         .exception = list->exception,
     };
@@ -131,6 +133,17 @@ GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const Gpubo
             return NULL;
     }
     return g_steal_pointer(&list);
+}
+
+gboolean gpubox_list_may_fit(const GpuboxList *list, const GpuboxChain *chain)
+{
+    /* Under -channel, -region or a mask, a filter keeps the size if it can do without. */
+    const GpuboxFilterFlags flags = gpubox_chain_get_flags(chain);
+    for (size_t i = 0; i < list->count && !(flags & GPUBOX_FILTER_RESIZES); i++) {
+        if (gpubox_picture_is_protected(list->pictures[i]))
+            return FALSE;
+    }
+    return (flags & GPUBOX_FILTER_FITS) != 0;
 }
 
 gboolean gpubox_list_prepare(GpuboxList *list, GpuboxJob *job, GError **error)

@@ -25,6 +25,9 @@ gboolean gpubox_list_is_joined(const GpuboxChain *chain);
 GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const GpuboxSettings *settings,
                              const GpuboxScope *scope, GError **error);
 
+/* Whether the chain has filters that choose a size, and may. */
+gboolean gpubox_list_may_fit(const GpuboxList *list, const GpuboxChain *chain);
+
 /* Makes room for the job's results, fills in its outputs, and gives it the masks. */
 gboolean gpubox_list_prepare(GpuboxList *list, GpuboxJob *job, GError **error);
 

@@ -40,8 +40,9 @@ static gboolean report_progress(void *data, double fraction)
     return read_clock() < monitor->deadline;
 }
 
-gboolean gpubox_monitor_run(GpuboxJob *job, const Image *first, const GpuboxImage *outputs,
-                            size_t count, GError **error)
+/* Without outputs, this only fits the job. */
+static gboolean watch(GpuboxJob *job, const Image *first, const GpuboxImage *outputs, size_t count,
+                      GError **error)
 {
     g_autofree char *label = g_strconcat("gpubox/", first->filename, NULL);
     Monitor monitor = {
@@ -52,7 +53,10 @@ gboolean gpubox_monitor_run(GpuboxJob *job, const Image *first, const GpuboxImag
         gpubox_job_set_progress(job, report_progress, &monitor);
 
     g_autoptr(GError) failure = NULL;
-    if (gpubox_job_run(job, outputs, count, &failure))
+    const gboolean done =
+        outputs ? gpubox_job_run(job, outputs, count, &failure) : gpubox_job_fit(job, &failure);
+    gpubox_job_set_progress(job, NULL, NULL);
+    if (done)
         return TRUE;
     if (g_error_matches(failure, GPUBOX_ERROR, GPUBOX_ERROR_CANCELLED) &&
         read_clock() >= monitor.deadline)
@@ -62,4 +66,15 @@ gboolean gpubox_monitor_run(GpuboxJob *job, const Image *first, const GpuboxImag
     else
         g_propagate_error(error, g_steal_pointer(&failure));
     return FALSE;
+}
+
+gboolean gpubox_monitor_fit(GpuboxJob *job, const Image *first, GError **error)
+{
+    return watch(job, first, NULL, 0, error);
+}
+
+gboolean gpubox_monitor_run(GpuboxJob *job, const Image *first, const GpuboxImage *outputs,
+                            size_t count, GError **error)
+{
+    return watch(job, first, outputs, count, error);
 }

@@ -8,4 +8,7 @@
 gboolean gpubox_monitor_run(GpuboxJob *job, const Image *first, const GpuboxImage *outputs,
                             size_t count, GError **error);
 
+/* The same for gpubox_job_fit(). */
+gboolean gpubox_monitor_fit(GpuboxJob *job, const Image *first, GError **error);
+
 #endif

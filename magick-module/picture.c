@@ -306,6 +306,12 @@ GpuboxPicture *gpubox_picture_open(Image *image, gboolean may_overwrite, GpuboxO
 
 /* ---- Preparing ---- */
 
+gboolean gpubox_picture_is_protected(const GpuboxPicture *picture)
+{
+    return protects_places(picture) ||
+           gpubox_pixels_get_kept(picture->source.image, &picture->own, picture->scope->channels);
+}
+
 gboolean gpubox_picture_give_mask(GpuboxPicture *picture, GpuboxJob *job, size_t index,
                                   GError **error)
 {

@@ -22,6 +22,9 @@ typedef struct {
 GpuboxPicture *gpubox_picture_open(Image *image, gboolean may_overwrite, GpuboxOpening *opening,
                                    GpuboxImage *input, GError **error);
 
+/* Whether -channel, -region or a mask keeps some of it as it is. */
+gboolean gpubox_picture_is_protected(const GpuboxPicture *picture);
+
 /* If the user protects some pixels, has the job look for lines and circles among the others only.
  */
 gboolean gpubox_picture_give_mask(GpuboxPicture *picture, GpuboxJob *job, size_t index,

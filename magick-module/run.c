@@ -34,7 +34,9 @@ static gboolean compute(GpuboxList *list, const GpuboxChain *chain, GpuboxJob *j
 {
     g_autoptr(GpuboxFields) fields =
         field ? gpubox_fields_plan(field, list, chain, job, error) : NULL;
-    return (!field || fields) && gpubox_list_prepare(list, job, error) &&
+    return (!field || fields) &&
+           (!gpubox_list_may_fit(list, chain) || gpubox_monitor_fit(job, list->images[0], error)) &&
+           gpubox_list_prepare(list, job, error) &&
            gpubox_monitor_run(job, list->images[0], list->outputs, list->count, error) &&
            gpubox_list_finish(list, error) && (!fields || gpubox_fields_write(fields, job, error));
 }

@@ -9,11 +9,17 @@ enum { GPUBOX_LIGHT_ENCODED, GPUBOX_LIGHT_LINEAR };
 
 typedef struct GpuboxPlan GpuboxPlan;
 typedef struct GpuboxStep GpuboxStep;
+typedef struct GpuboxFit GpuboxFit; /* these two in filters/resample/fit.h */
+typedef struct GpuboxFitting GpuboxFitting;
 
 typedef struct {
     GpuboxFilter about; /* comes first, so that a GpuboxFilter pointer can be cast to its class */
     /* Reads plane plan->current and leaves the result there; adds nothing for an identity. */
     gboolean (*emit)(GpuboxPlan *plan, const GpuboxStep *step, GError **error);
+    /* With GPUBOX_FILTER_FITS: looks at a picture, and leaves its answer for `emit`. The picture is
+     * what `preview` makes in place of `emit`; without one, it is the filter's own input. */
+    gboolean (*fit)(const GpuboxStep *step, const GpuboxFitting *fitting, GpuboxFit *fit);
+    gboolean (*preview)(GpuboxPlan *plan, const GpuboxStep *step, GError **error);
 } GpuboxFilterClass;
 
 /* One filter of a chain, with the values that the text gave it. */
@@ -22,6 +28,9 @@ struct GpuboxStep {
     double values[GPUBOX_MAX_PARAMS];
     char *texts[GPUBOX_MAX_PARAMS]; /* for text parameters, in place of `values` */
     gboolean given[GPUBOX_MAX_PARAMS];
+    /* Only in a job's own copies: */
+    const GpuboxFit *fit; /* NULL until the filter has seen the picture */
+    gboolean previews;
 };
 
 /* The parameter's place in the filter's list, or -1. */

@@ -161,7 +161,8 @@ gboolean gpubox_explain_word(const GpuboxFilter *before, const char *word, Gpubo
         if (gpubox_name_equal(word, param->name))
             return REFUSE(_("%s: write %s=%s"), before->name, param->name,
                           param->type == GPUBOX_PARAM_BOOL ? "true" : _("VALUE"));
-        if (param->check && param->check(word, NULL))
+        if (!could_be_name(word) && !gpubox_option_is_named(word) && param->check &&
+            param->check(word, NULL))
             return REFUSE(_("%s: write %s=%s"), before->name, param->name, typed);
         for (const GpuboxChoice *choice = param->choices; choice && choice->name; choice++) {
             if (gpubox_name_equal(word, choice->name))

@@ -31,6 +31,7 @@ static const struct {
     const char *note;
 } notes[] = {
     {GPUBOX_FILTER_RESIZES, "It may change the picture's size."},
+    {GPUBOX_FILTER_MERGES, "It makes one picture of the list."},
     {GPUBOX_FILTER_COMBINES, "It needs several pictures, of which the first is the reference."},
     {GPUBOX_FILTER_GLOBAL, "Any pixel of its output may depend on any pixel of its input."},
     {GPUBOX_FILTER_REPORTS, "It gives data, which ImageMagick shows as `%[gpubox:result]`."},

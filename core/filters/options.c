@@ -516,6 +516,8 @@ const char *gpubox_option_get_default(GHashTable *settings, const GpuboxFilter *
     const char *value = g_hash_table_lookup(settings, param->name);
     if (value && g_str_equal(param->name, "filter") && g_str_equal(filter->name, "resize"))
         return look_up(resize_filters, value) ? look_up(resize_filters, value) : value;
+    if (g_str_equal(param->name, "aspect"))
+        return value;
     return g_str_equal(param->name, "background") && param->type == GPUBOX_PARAM_TEXT ? value
                                                                                       : NULL;
 }

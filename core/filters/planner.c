@@ -2,6 +2,14 @@
 
 #include "filters/point/point.h"
 
+static gboolean preview(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
+{
+    plan->joins_channels = step->filter->about.name;
+    memcpy(plan->previewed_size, gpubox_plan_plane(plan, plan->current)->size,
+           sizeof plan->previewed_size);
+    return !step->filter->preview || step->filter->preview(plan, step, error);
+}
+
 GpuboxPlan *gpubox_chain_plan(const GpuboxChain *chain, const GpuboxFormat *format, int32_t slices,
                               GpuboxContent content, gboolean fuses_weighting, GError **error)
 {
@@ -11,7 +19,7 @@ GpuboxPlan *gpubox_chain_plan(const GpuboxChain *chain, const GpuboxFormat *form
     for (guint i = 0; i < chain->steps->len; i++) {
         const GpuboxStep *step = &g_array_index(chain->steps, GpuboxStep, i);
         plan->is_last = i + 1 == chain->steps->len;
-        if (!step->filter->emit(plan, step, error))
+        if (!(step->previews ? preview : step->filter->emit)(plan, step, error))
             return NULL;
         plan->alpha_is_colour = FALSE;
     }

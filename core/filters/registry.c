@@ -34,6 +34,9 @@
     X(hough_lines) \
     X(hough_circles) \
     X(deskew) \
+    X(page) \
+    X(align) \
+    X(stack) \
     X(demons)
 /* clang-format on */
 

@@ -55,12 +55,13 @@ struct GpuboxPlan {
     GpuboxChosen chosen;
     GpuboxContent content;
     unsigned questions;
+    int32_t previewed_size[GPUBOX_AXES]; /* of the picture that a step previews */
 
     /* While filters add their passes: */
     int current;           /* the plane that holds the picture so far */
     gboolean is_last;      /* no filter follows, so the result is rounded to the picture's type */
     gboolean is_repainted; /* so the input's share of the range no longer holds */
-    int two_level_plane;
+    int two_level_plane, edge_plane;
     gboolean alpha_is_colour; /* this step treats alpha as a channel like any other */
 };
 

@@ -35,6 +35,7 @@ void gpubox_run_warn(GpuboxRun *run, const char *text)
 static void warn_of_failure(GpuboxRun *run, const char *cause)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
+    run->gpu_has_failed = TRUE;
     if (gpubox_driver_is_absent() || atomic_flag_test_and_set(&warned))
         return;
     g_autofree char *warning = g_strdup_printf(
@@ -81,6 +82,12 @@ static GpuboxBackend *open_gpu(GpuboxRun *run, GError **error)
 gboolean gpubox_run_open(GpuboxRun *run, const GpuboxWorkload *load, GError **error)
 {
     g_autofree char *reason = NULL;
+    if (run->gpu_has_failed) {
+        run->choice = (GpuboxAuto){.config = &run->config};
+        set_reason(run, _("the GPU failed at the first look"));
+        use_backend(run, open_cpu(run));
+        return TRUE;
+    }
     const gboolean use_gpu = gpubox_auto_choose(&run->choice, &run->config, load, TRUE, &reason);
     set_reason(run, reason);
 
@@ -134,6 +141,7 @@ gboolean gpubox_run_change_over(GpuboxRun *run, GError *cause, GError **error)
         /* A GPU needs more memory than the CPU, so a budget that is too low for one may do for the
          * other. */
         use_backend(run, open_cpu(run));
+        run->gpu_has_failed = TRUE;
         if (fault)
             warn_of_failure(run, cause->message);
     } else {

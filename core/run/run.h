@@ -13,6 +13,7 @@ typedef struct {
     GpuboxProgressFunc progress;
     void *progress_data;
     gboolean keep_fields;
+    gboolean gpu_has_failed; /* under `auto`; the job's further looks and its run stay on the CPU */
     size_t picture;  /* the job's first one, from 0, that gets an output from the stack in hand */
     double reported; /* the last fraction given to `progress` */
     GpuboxReport report;

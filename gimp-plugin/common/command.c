@@ -86,8 +86,8 @@ int gpubox_command_find_followed(const GpuboxFilter *command, size_t index)
 
 gboolean gpubox_command_suits_operation(const GpuboxFilter *command)
 {
-    return !(command->flags &
-             (GPUBOX_FILTER_RESIZES | GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_TRACES));
+    return !(command->flags & (GPUBOX_FILTER_RESIZES | GPUBOX_FILTER_COMBINES |
+                               GPUBOX_FILTER_MERGES | GPUBOX_FILTER_TRACES));
 }
 
 gboolean gpubox_command_prefers_operation(const GpuboxFilter *command)

@@ -25,9 +25,6 @@ const char *gpubox_defaults_get_choice(const GpuboxFilter *filter, const GpuboxP
     /* What is found becomes a path, so it need not be painted into the layer. */
     if (strcmp(param->name, GPUBOX_OUTPUT_PARAM) == 0 && filter->flags & GPUBOX_FILTER_TRACES)
         return OUTPUT_NONE;
-    /* As with GIMP's own tools, what a turn uncovers is transparent if the layer has alpha. */
-    if (strcmp(param->name, "background") == 0 && param->type == GPUBOX_PARAM_CHOICE)
-        return "auto";
     return NULL;
 }
 

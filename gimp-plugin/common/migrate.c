@@ -17,7 +17,8 @@ static const struct {
     {"canny", "sigma=1.4 edge=clamp paper=false"},
     {"demons", "sigma=2 update-sigma=0 match=local variant=symmetric output=warped format=json "
                "interpolation=linear spacing-z=1 grid-spacing=16"},
-    {"deskew", "max-angle=45 min-confidence=0.5 format=json min-angle=0.1 background=white"},
+    {"deskew",
+     "max-angle=45 min-confidence=0.5 format=json min-angle=0.1 background=white size=keep"},
     {"gaussian", "sigma=2 kernel=sampled max-error=0.01 max-radius=32 edge=clamp light=linear"},
     {"hough-circles", "min-score=0.7 count=10000 output=overlay format=json"},
     {"hough-lines",
@@ -107,5 +108,6 @@ char *gpubox_migrate_call(const GpuboxCall *call, int version)
     old.values = values =
         g_memdup2(call->values, gpubox_command_count_params(call->command) * sizeof *values);
     values[gained] = call->command->params[gained]->initial == 0;
-    return gpubox_call_to_string(&old);
+    g_autofree char *kept = gpubox_call_to_string(&old);
+    return gpubox_migrate_chain(kept, version);
 }

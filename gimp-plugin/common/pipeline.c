@@ -16,6 +16,7 @@ struct GpuboxPipeline {
     GpuboxProgressFunc progress;
     void *progress_data;
     size_t running; /* the index of a stage */
+    size_t done;    /* the stages that ran while a later one was fitted */
 };
 
 static Stage *get_last(const GpuboxPipeline *pipeline)
@@ -55,7 +56,9 @@ static gboolean begins_stage(const GpuboxChain *chain, size_t index, gboolean ow
         gpubox_chain_get_flags(before) &
             (GPUBOX_FILTER_TRACES | GPUBOX_FILTER_RESIZES | GPUBOX_FILTER_MOVES))
         return TRUE;
+    /* What is merged has no one origin. */
     return flags & GPUBOX_PIPELINE_KEEP_MOVES &&
+           !(gpubox_chain_get_flags(chain) & GPUBOX_FILTER_MERGES) &&
            (gpubox_chain_get_flags(before) | gpubox_chain_get_flags(step)) & GPUBOX_FILTER_MOVES;
 }
 
@@ -80,8 +83,9 @@ static void cut_chain(GpuboxPipeline *pipeline, const GpuboxChain *chain,
 /* A volume or an alignment needs one format, and an image's layers differ only in their alpha. */
 static gboolean needs_alpha(const Stage *stage, const GpuboxSource *sources, size_t count)
 {
-    gboolean together = gpubox_chain_is_volume(stage->chain) ||
-                        gpubox_chain_get_flags(stage->chain) & GPUBOX_FILTER_COMBINES;
+    gboolean together =
+        gpubox_chain_is_volume(stage->chain) ||
+        gpubox_chain_get_flags(stage->chain) & (GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_MERGES);
 
     for (size_t i = stage->first; together && i < count; i++) {
         if (babl_format_has_alpha(sources[i].format))
@@ -90,8 +94,23 @@ static gboolean needs_alpha(const Stage *stage, const GpuboxSource *sources, siz
     return FALSE;
 }
 
+static gboolean run_stages(GpuboxPipeline *pipeline, size_t end, const GpuboxImage *outputs,
+                           GError **error);
+
+static gboolean fit_stage(GpuboxPipeline *pipeline, const Stage *stage, GError **error)
+{
+    const GpuboxFilterFlags both = GPUBOX_FILTER_FITS | GPUBOX_FILTER_RESIZES;
+
+    if ((gpubox_chain_get_flags(stage->chain) & both) != both)
+        return TRUE;
+    if (!run_stages(pipeline, (size_t)(stage - pipeline->stages), NULL, error))
+        return FALSE;
+    pipeline->done = (size_t)(stage - pipeline->stages);
+    return gpubox_job_fit(stage->job, error);
+}
+
 static gboolean plan_stage(GpuboxPipeline *pipeline, Stage *stage, const GpuboxSettings *settings,
-                           const GpuboxSource *sources, GError **error)
+                           const GpuboxSource *sources, gboolean fits, GError **error)
 {
     gboolean alpha = needs_alpha(stage, sources, pipeline->count);
 
@@ -105,13 +124,15 @@ static gboolean plan_stage(GpuboxPipeline *pipeline, Stage *stage, const GpuboxS
     }
     stage->job = gpubox_job_new(stage->chain, settings, pipeline->images + stage->first,
                                 pipeline->count - stage->first, error);
-    for (size_t i = stage->first; stage->job && i < pipeline->count; i++) {
+    if (!stage->job || (fits && !fit_stage(pipeline, stage, error)))
+        return FALSE;
+    for (size_t i = stage->first; i < pipeline->count; i++) {
         const GpuboxFormat *format = gpubox_job_get_output_format(stage->job, i - stage->first);
 
         if (format)
             stage->outputs[i] = gpubox_buffer_view_make_output(&stage->inputs[i], format);
     }
-    return stage->job != NULL;
+    return TRUE;
 }
 
 /* Gives the stage buffers for its outputs, and makes those the sources of the next. A buffer takes
@@ -142,7 +163,8 @@ GpuboxPipeline *gpubox_pipeline_new(const GpuboxChain *chain, const GpuboxSettin
     pipeline->images = g_new0(GpuboxImage, count);
     cut_chain(pipeline, chain, sources, flags);
     for (Stage *stage = pipeline->stages; stage <= get_last(pipeline); stage++) {
-        if (!plan_stage(pipeline, stage, settings, current, error))
+        if (!plan_stage(pipeline, stage, settings, current, (flags & GPUBOX_PIPELINE_FIT) != 0,
+                        error))
             return NULL;
         gpubox_job_keep_fields(stage->job, (flags & GPUBOX_PIPELINE_KEEP_MOVES) != 0);
         if (stage < get_last(pipeline))
@@ -234,13 +256,14 @@ static void log_run(const Stage *stage, const Babl *samples)
           report->reason);
 }
 
-gboolean gpubox_pipeline_run(GpuboxPipeline *pipeline, const GpuboxImage *outputs, GError **error)
+static gboolean run_stages(GpuboxPipeline *pipeline, size_t end, const GpuboxImage *outputs,
+                           GError **error)
 {
-    for (pipeline->running = 0; pipeline->running < pipeline->stage_count; pipeline->running++) {
+    for (pipeline->running = pipeline->done; pipeline->running < end; pipeline->running++) {
         Stage *stage = &pipeline->stages[pipeline->running];
 
         for (size_t i = stage->first; i < pipeline->count; i++)
-            pipeline->images[i] = stage == get_last(pipeline)
+            pipeline->images[i] = outputs && stage == get_last(pipeline)
                                       ? outputs[i]
                                       : gpubox_buffer_view_as_output(&stage->outputs[i]);
         if (!gpubox_job_run(stage->job, pipeline->images + stage->first,
@@ -252,6 +275,11 @@ gboolean gpubox_pipeline_run(GpuboxPipeline *pipeline, const GpuboxImage *output
             gegl_buffer_clear(stage->inputs[i].buffer, NULL);
     }
     return TRUE;
+}
+
+gboolean gpubox_pipeline_run(GpuboxPipeline *pipeline, const GpuboxImage *outputs, GError **error)
+{
+    return run_stages(pipeline, pipeline->stage_count, outputs, error);
 }
 
 /* ---- What a run found ---- */

@@ -12,6 +12,8 @@
 typedef enum {
     GPUBOX_PIPELINE_KEEP_SHAPES = 1 << 0, /* for gpubox_pipeline_list_shapes() */
     GPUBOX_PIPELINE_KEEP_MOVES = 1 << 1,  /* for gpubox_pipeline_find_origin() */
+    /* Lets filters that must change the size choose it, for which planning runs those before. */
+    GPUBOX_PIPELINE_FIT = 1 << 2,
 } GpuboxPipelineFlags;
 
 typedef struct GpuboxPipeline GpuboxPipeline;

@@ -68,7 +68,8 @@ static GpuboxChain *make_chain(GeglOperation *operation, GError **error)
 
     if (!chain)
         return NULL;
-    if (gpubox_chain_is_volume(chain) || gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES)
+    if (gpubox_chain_is_volume(chain) ||
+        gpubox_chain_get_flags(chain) & (GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_MERGES))
         return refuse(error, _("An operation sees only one layer; use the plug-in for this chain"));
     for (size_t i = 0; i < gpubox_chain_get_length(chain); i++) {
         if (gpubox_step_needs_path(chain, i))

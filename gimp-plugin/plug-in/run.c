@@ -91,11 +91,11 @@ static void open_inputs(Run *run, const GArray *drawables)
     }
 }
 
-static gboolean make_pipeline(Run *run, const GpuboxChain *chain, GError **error)
+static gboolean make_pipeline(Run *run, const GpuboxChain *chain, GpuboxPipelineFlags flags,
+                              GError **error)
 {
     g_autoptr(GpuboxSettings) settings = gpubox_settings_new();
     g_autofree GpuboxSource *sources = g_new(GpuboxSource, run->count);
-    GpuboxPipelineFlags flags = 0;
     int threads;
 
     if (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_TRACES)
@@ -133,9 +133,14 @@ static gboolean plan_outputs(Run *run, GpuboxDocument image, gboolean writes, GE
         gpubox_picture_plan_output(&run->pictures[i], output);
         run->pictures[i].moved = run->moves;
         run->pictures[i].reframed = run->reframes;
-        run->pictures[i].gains_alpha = run->moves && !run->aligns && output->format.alpha &&
+        /* A reference that has an output stays as it is, and a merged picture covers it. */
+        if (run->aligns && i == 0)
+            run->pictures[i].region = (GeglRectangle){0};
+        const gboolean keeps_border = run->aligns && !gpubox_pipeline_get_output(run->pipeline, 0);
+        run->pictures[i].gains_alpha = run->moves && !keeps_border && output->format.alpha &&
                                        !babl_format_has_alpha(run->pictures[i].input.format);
-        if (writes && !gpubox_picture_check_output(&run->pictures[i], image, error))
+        if (writes && !(run->aligns && i == 0) &&
+            !gpubox_picture_check_output(&run->pictures[i], image, error))
             return FALSE;
     }
     return count_changes(run) > 0 ||
@@ -187,7 +192,7 @@ static gboolean has_reframing_filter(const GpuboxChain *chain)
 /* `only` is the one drawable that is previewed, or GPUBOX_NO_ITEM. Everything is checked
  * afresh, since the image can be changed or closed while a dialog is open. */
 static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GpuboxDrawable only,
-                     GError **error)
+                     GpuboxPipelineFlags flags, GError **error)
 {
     gboolean previews = only != GPUBOX_NO_ITEM;
     g_autoptr(GpuboxChain) chain = previews ? gpubox_call_make_preview_chain(call, error)
@@ -198,7 +203,8 @@ static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GpuboxD
     g_rw_lock_init(&run->pipe);
     if (!drawables || !check_paths(call, error))
         return NULL;
-    run->volume = gpubox_chain_is_volume(chain);
+    run->volume =
+        gpubox_chain_is_volume(chain) || gpubox_chain_get_flags(chain) & GPUBOX_FILTER_MERGES;
     run->aligns = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) != 0;
     run->moves = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_MOVES) != 0;
     run->reframes = has_reframing_filter(chain);
@@ -213,7 +219,7 @@ static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GpuboxD
     }
     run->count = drawables->len;
     open_inputs(run, drawables);
-    if (!make_pipeline(run, chain, error) ||
+    if (!make_pipeline(run, chain, flags, error) ||
         !plan_outputs(run, target->image, !previews && !run->keeps_pixels, error))
         return NULL;
     if (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_TRACES &&
@@ -248,7 +254,7 @@ char *gpubox_run_describe(const GpuboxTarget *target, const GpuboxCall *call, GE
 
     if (gpubox_call_is_empty(call))
         return g_strdup(_(gpubox_chain_param.help));
-    run = plan_run(target, call, GPUBOX_NO_ITEM, error);
+    run = plan_run(target, call, GPUBOX_NO_ITEM, 0, error);
     if (!run || !set_regions(run, error))
         return NULL;
     device = gpubox_pipeline_describe_device(run->pipeline);
@@ -353,7 +359,7 @@ gboolean gpubox_run_apply(const GpuboxTarget *target, const GpuboxCall *call, ch
         *result = g_strdup("");
         return TRUE;
     }
-    run = plan_run(target, call, GPUBOX_NO_ITEM, error);
+    run = plan_run(target, call, GPUBOX_NO_ITEM, GPUBOX_PIPELINE_FIT, error);
     if (!run)
         return FALSE;
 
@@ -418,7 +424,7 @@ gboolean gpubox_run_preview(const GpuboxTarget *target, const GpuboxCall *call,
 
     if (gpubox_call_is_empty(call))
         return refuse(error, _(gpubox_chain_param.help));
-    run = plan_run(target, call, drawable, error);
+    run = plan_run(target, call, drawable, GPUBOX_PIPELINE_FIT, error);
     if (!run)
         return FALSE;
     shown = run->pictures;

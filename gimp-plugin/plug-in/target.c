@@ -294,11 +294,12 @@ GArray *gpubox_target_list(const GpuboxTarget *target, const GpuboxChain *chain,
 {
     gboolean combines = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) != 0;
     gboolean volume = gpubox_chain_is_volume(chain);
+    gboolean merges = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_MERGES) != 0;
     g_autoptr(GArray) layers = NULL;
 
     if (!gpubox_target_check(target, error))
         return NULL;
-    if (!combines && !volume)
+    if (!combines && !volume && !merges)
         return list_given(target);
 
     for (size_t i = 0; i < target->count; i++) {
@@ -308,6 +309,7 @@ GArray *gpubox_target_list(const GpuboxTarget *target, const GpuboxChain *chain,
             return NULL;
         }
     }
-    layers = combines ? list_alignment(target, volume, error) : list_slices(target);
+    /* What is merged goes into the last layer, which must be the top one to show. */
+    layers = combines && !merges ? list_alignment(target, volume, error) : list_slices(target);
     return layers && check_bounds(layers, error) ? g_steal_pointer(&layers) : NULL;
 }

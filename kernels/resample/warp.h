@@ -27,7 +27,11 @@ typedef struct {
     int64_t u[3], v[3];
     float w[3];
     int32_t kind;
+    uint32_t dropped; /* bits of an affine place's fraction */
 } GpuboxMap;
+
+/* deskew keeps 16 of them, as it did for the filters that people have stored. */
+#define GPUBOX_SKEW_DROPPED 0xffffu
 
 enum { GPUBOX_WARP_CUBIC, GPUBOX_WARP_ROBIDOUX, GPUBOX_WARP_NEAREST };
 
@@ -59,8 +63,8 @@ GPUBOX_INLINE GpuboxWarpPlace gpubox_warp_place(const GpuboxMap *map, int32_t ki
     } else {
         place.x = (int32_t)(u >> GPUBOX_PLACE_BITS);
         place.y = (int32_t)(v >> GPUBOX_PLACE_BITS);
-        place.across = (float)(int32_t)((uint32_t)u >> 16) * 0x1p-16f;
-        place.down = (float)(int32_t)((uint32_t)v >> 16) * 0x1p-16f;
+        place.across = (float)(int32_t)(((uint32_t)u & ~map->dropped) >> 8) * 0x1p-24f;
+        place.down = (float)(int32_t)(((uint32_t)v & ~map->dropped) >> 8) * 0x1p-24f;
     }
     return place;
 }

@@ -87,6 +87,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "gpubox_settings_free": (None, _OBJECT),
     "gpubox_job_new": (_OBJECT, _OBJECT, _OBJECT, _IMAGES, c.c_size_t, _ERROR),
     "gpubox_job_get_output_format": (c.POINTER(_Format), _OBJECT, c.c_size_t),
+    "gpubox_job_fit": (c.c_int, _OBJECT, _ERROR),
     "gpubox_job_run": (c.c_int, _OBJECT, _IMAGES, c.c_size_t, _ERROR),
     "gpubox_job_get_report": (c.POINTER(_Report), _OBJECT),
     "gpubox_job_get_result": (c.c_char_p, _OBJECT, c.c_size_t),
@@ -122,6 +123,7 @@ class Request:
     source: Pixels | Sequence[Pixels]  # a picture, or a list of them, which may be a 4-D array
     form: Format
     keep_fields: bool = False
+    fits: bool = False  # whether filters may choose the size from the pixels
 
 
 def _listed(pictures: Pixels | Sequence[Pixels]) -> list[Any]:
@@ -243,6 +245,8 @@ class Library:
             images = _images(pictures, [_describe(each, request.form) for each in pictures])
             job = self._try(self._c.gpubox_job_new, chain, settings, images, len(images))
             owned.callback(self._c.gpubox_job_free, job)
+            if request.fits:
+                self._try(self._c.gpubox_job_fit, job)
             yield job
 
     def _try(self, function: Any, *arguments: object) -> int:

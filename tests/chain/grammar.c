@@ -173,7 +173,7 @@ static void test_refusals(void)
         {"resize 1,2 3,4", "put a value that has spaces in quotes"},
         {"resize size 50%", "write size=VALUE"},
         {"resize gausian", "unknown filter"},
-        {"resize -blur 0x3", "cannot read '-blur'"},
+        {"resize -negate", "outside the quotes"},
         {"page 3", "page takes no value"},
         {"stack box", "write method=box for its parameter, or 'box angle=0' for the filter"},
         {"stack rotate box 1", "write rotate=true for its parameter"},

@@ -66,7 +66,7 @@ static void test_shares(void)
         g_test_message("%s", cases[i].kind);
         g_autoptr(Picture) input =
             make_scene(cases[i].sample, cases[i].low, cases[i].high, cases[i].noise);
-        g_assert_cmpfloat(find_share("threshold", input), ==, cases[i].share);
+        g_assert_cmpfloat(find_share("threshold 15", input), ==, cases[i].share);
     }
 }
 
@@ -80,14 +80,14 @@ static void test_hot_and_hidden_pixels(void)
         picture_set(input, x, y, 0, hidden || hot ? 65535 : picture_get(plain, x, y, 0));
         picture_set(input, x, y, 1, hidden ? 0 : 65535);
     }
-    g_assert_cmpfloat(find_share("threshold", input), ==, 1.0 / 16);
+    g_assert_cmpfloat(find_share("threshold 15", input), ==, 1.0 / 16);
 }
 
 static void test_in_chains(void)
 {
     g_autoptr(Picture) input = make_scene(GPUBOX_SAMPLE_U16, 500, 4000, 40);
-    g_assert_cmpfloat(find_share("gaussian 1 median 1 threshold", input), ==, 1.0 / 16);
-    g_assert_cmpfloat(find_share("canny box 1 threshold", input), ==, 1);
+    g_assert_cmpfloat(find_share("gaussian 1 median 1 threshold 15", input), ==, 1.0 / 16);
+    g_assert_cmpfloat(find_share("canny box 1 threshold 15", input), ==, 1);
 }
 
 /* A region may hold only the ground, which by itself has another range. */
@@ -110,7 +110,7 @@ static void test_any_tiles_and_regions(void)
 static void test_each_run_looks_again(void)
 {
     g_autoptr(Picture) input = make_scene(GPUBOX_SAMPLE_U16, 500, 4000, 40);
-    g_autoptr(GpuboxJob) job = make_job("threshold", input);
+    g_autoptr(GpuboxJob) job = make_job("threshold 15", input);
     g_assert_cmpfloat(run_for_share(job, input), ==, 1.0 / 16);
     FOR_EACH_SAMPLE (input->format, x, y, c)
         picture_set(input, x, y, c, 16 * picture_get(input, x, y, c));

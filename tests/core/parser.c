@@ -147,7 +147,7 @@ static void test_typed(void)
         {"ｇａｕｓｓｉａｎ　ｓｉｇｍａ＝１．５、ａｄｄ　１", "gaussian 1.5 add 1"},
         {"GAUSSİAN SİGMA=3 medıan", "gaussian 3 median"},
         {"unsharp threshold=1 threshold 15", "unsharp threshold=1 threshold radius=15"},
-        {"unsharp 2 threshold", "unsharp 2 threshold radius=15"},
+        {"unsharp 2 threshold", "unsharp 2 threshold channels=together"},
         {"gaussian 3\"", "gaussian 3"},
         {"hough-lines threshold radius=9", "hough-lines threshold radius=9"},
     };

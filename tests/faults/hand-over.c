@@ -15,11 +15,23 @@
 typedef struct {
     int calls, at;
     gboolean (*act)(void);
+    gboolean after_start; /* calls count only once the GPU is starting, and not while a job looks */
 } Event;
+
+static gboolean is_starting(void)
+{
+    g_autofree char *path = g_build_filename(g_get_user_runtime_dir(), "gpubox-start.lock", NULL);
+    const int lock = open(path, O_RDONLY | O_CREAT, 0600);
+    const gboolean is_held = flock(lock, LOCK_EX | LOCK_NB) != 0;
+    close(lock);
+    return is_held;
+}
 
 static gboolean on_progress(void *data, double fraction G_GNUC_UNUSED)
 {
     Event *event = data;
+    if (event->after_start && event->calls == 0 && !is_starting())
+        return TRUE;
     return ++event->calls != event->at || event->act();
 }
 
@@ -59,8 +71,9 @@ static void test_at_each_point(const void *data)
         if (!case_is_wanted(call))
             continue;
         IN_CHILD ("the GPU is up at progress call %d", call) {
-            g_autoptr(Outcome) outcome = run_with(&trial, "cuDevicePrimaryCtxRetain",
-                                                  (Event){.at = call, .act = finish_start});
+            g_autoptr(Outcome) outcome =
+                run_with(&trial, "cuDevicePrimaryCtxRetain",
+                         (Event){.at = call, .act = finish_start, .after_start = TRUE});
             /* It takes over if there is another pass to do; surely so for these. */
             trial_assert_right(&trial, outcome,
                                call == 1 && (trial.memory || calls > 5) ? "cuda" : NULL);

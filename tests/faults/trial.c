@@ -65,6 +65,7 @@ GPtrArray *trial_get_all(void)
          .channels = 2,
          .sample = GPUBOX_SAMPLE_U16,
          .alpha = TRUE},
+        {.chain = "align stack", .count = 2, .channels = 3},
         {.chain = "demons 1 levels=1 volume=true", .count = 4, .channels = 1},
     };
     static GPtrArray *all;
@@ -73,9 +74,10 @@ GPtrArray *trial_get_all(void)
     all = g_ptr_array_new();
     const GpuboxFilter *filter = NULL;
     for (size_t i = 0; (filter = gpubox_filter_get(i)); i++) {
-        const Trial trial = {.chain = chain_for(filter),
-                             .count = filter->flags & GPUBOX_FILTER_COMBINES ? 2 : 1,
-                             .channels = 3};
+        const Trial trial = {
+            .chain = chain_for(filter),
+            .count = filter->flags & (GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_MERGES) ? 2 : 1,
+            .channels = 3};
         g_ptr_array_add(all, g_memdup2(&trial, sizeof trial));
     }
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
@@ -117,7 +119,10 @@ void trial_prepare(Trial *trial, int width, int height)
                                  .alpha = trial->alpha};
     random_start();
     for (int i = 0; i < trial->count; i++) {
-        trial->inputs[i] = draw(format, i);
+        /* These pictures are too small for `align` to follow, unless they are equal. */
+        trial->inputs[i] = i > 0 && g_str_has_prefix(trial->chain, "align")
+                               ? picture_copy(trial->inputs[0])
+                               : draw(format, i);
         trial->originals[i] = picture_copy(trial->inputs[i]);
     }
     trial->expected = trial_run(trial, (TrialOptions){.backend = "cpu"});

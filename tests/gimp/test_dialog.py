@@ -141,7 +141,7 @@ def test_choosing_and_keeping_a_reference(gimp):
     with shown(gimp, before) as image:
         layers = gimp.layers(image)[:1]
         gimp.send(gimp.call("demons", image, layers, "RUN-INTERACTIVE"))
-        focus(gimp, "^Align Layers$")
+        focus(gimp, "^Warp to Match$")
         # The list of layers has the focus, and starts at the bottom one.
         xdotool(gimp, "key", "Home", "alt+o")
         gimp.receive()

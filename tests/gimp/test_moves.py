@@ -117,3 +117,42 @@ def test_a_quarter_turn_takes_the_canvas_and_the_mask_along(gimp):
 def test_transparent_corners_need_alpha(gimp):
     with pytest.raises(ScriptError, match="add an alpha channel"):
         gimp.procedure("rotate", gimp.open(Image([Layer(page())])), angle=9, background="none")
+
+
+def speckles(shift=0):
+    grain = np.random.default_rng(1).integers(0, 256, (SIZE[1] // 4, SIZE[0] // 4 + 4, 1))
+    return np.repeat(np.kron(grain, np.ones((4, 4, 1), int)), 3, 2)[:, shift:][:, : SIZE[0]].astype(
+        "u1"
+    )
+
+
+def test_align_moves_a_layer_onto_the_reference(gimp):
+    image = gimp.open(Image([Layer(with_alpha(speckles(5))), Layer(speckles())]))
+    gimp.procedure("align", image)
+    top, bottom = gimp.save(image).layers
+    assert_array_equal(bottom.pixels, speckles())
+    assert_array_equal(top.pixels[:, 5:], with_alpha(speckles())[:, 5:])
+    assert (top.pixels[:, :5, 3] == 0).all()
+
+
+def test_align_paints_no_black_border(gimp):
+    image = gimp.open(Image([Layer(speckles(5)), Layer(speckles())]))
+    gimp.assert_refuses("add an alpha channel", "align", image)
+
+
+@pytest.mark.parametrize("chain", ["stack method=median", "align stack method=median"])
+def test_a_stack_ends_in_the_top_layer(gimp, chain):
+    spoilt = speckles()
+    spoilt[40:60, 50:90] = 0
+    image = gimp.open(Image([Layer(spoilt), Layer(speckles()), Layer(speckles())]))
+    gimp.procedure("chain", image, chain=chain)
+    assert_array_equal(gimp.save(image).layers[0].pixels, speckles())
+
+
+def test_page_crops_the_image(gimp):
+    pixels = np.full((*SIZE[::-1], 3), 40, "u1")
+    pixels[20:100, 30:130] = 230
+    image = gimp.open(Image([Layer(pixels)]))
+    gimp.procedure("page", image, trim=2)
+    sheet = gimp.save(image).layers[0].pixels
+    assert sheet.shape[:2] == (77, 96) and (sheet > 220).all()

@@ -74,10 +74,10 @@ def test_a_programs_text_stays_text(host, pictures, text):
 
 
 def test_german_locale_changes_no_number(host, pictures, german):
-    chain = "gaussian 1.5 deskew"
+    chain = "gaussian 1.5 hough-lines 5"
     _, error, result, after = embed(host, chain, **german)
     assert error == ""
-    assert isinstance(json.loads(result)["confidence"], float)
+    assert any(isinstance(line["rho"], float) for line in json.loads(result)["lines"])
     expected = host.pictures("in.pam", *process(chain))
     assert_near(np.stack(after), np.stack(expected))
 

@@ -54,8 +54,9 @@ static void iterate(const GpuboxWork *work, void *scratch)
     const GpuboxLucy *lucy = work->settings;
     const GpuboxLucyTuning *tuning = (const GpuboxLucyTuning *)work->sides[1].pixels;
     const GpuboxTarget *target = &work->target;
-    const int32_t radius = MAX(MIN(tuning->radius, lucy->reach), 0), channels = target->channels;
+    const int32_t radius = MIN(tuning->radius, lucy->reach), channels = target->channels;
     const int32_t period = 2 * radius + 1, wide = target->width + 2 * radius;
+    g_assert(period > 0);
     const size_t pitch = pitch_for(work);
     float *tall = scratch_take(&scratch, pitch), *row = scratch_take(&scratch, pitch);
     float *others = scratch_take(&scratch, pitch), *ring = scratch;

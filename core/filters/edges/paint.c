@@ -65,11 +65,13 @@ GpuboxPlane *gpubox_paint_add(GpuboxPlan *plan, int data, GpuboxPaint paint)
     return added;
 }
 
-void gpubox_paint_add_mask(GpuboxPlan *plan, int data, gboolean keeps_alpha)
+static void add_mask(GpuboxPlan *plan, int data, gboolean keeps_alpha, gboolean is_white)
 {
     const GpuboxPlane picture = *gpubox_plan_plane(plan, plan->current);
     GpuboxPaint paint = gpubox_paint_new(
         plan, GPUBOX_PAINT_MASK, keeps_alpha ? GPUBOX_PAINT_KEEPS_ALPHA : GPUBOX_PAINT_ALONE);
+    gpubox_plan_colour(plan, is_white, paint.ink);
+    gpubox_plan_colour(plan, !is_white, paint.paper);
     paint.pitch = gpubox_mask(NULL, picture.size[GPUBOX_X], picture.size[GPUBOX_Y]).pitch;
     /* Black and white need no more precision than the picture came with, but alpha may. */
     gpubox_paint_add(plan, data, paint)->type =
@@ -77,9 +79,18 @@ void gpubox_paint_add_mask(GpuboxPlan *plan, int data, gboolean keeps_alpha)
     gpubox_plan_mark_two_levels(plan);
 }
 
+void gpubox_paint_add_mask(GpuboxPlan *plan, int data, gboolean keeps_alpha)
+{
+    add_mask(plan, data, keeps_alpha, TRUE);
+    plan->edge_plane = plan->current;
+}
+
 gboolean gpubox_paint_is_mask(const GpuboxPlan *plan)
 {
-    const GpuboxPass *pass = plan->current > 0 ? gpubox_plan_pass(plan, plan->current - 1) : NULL;
-    return pass && pass->type == &paint_pass &&
-           GPUBOX_SETTINGS(GpuboxPaint, pass)->data == GPUBOX_PAINT_MASK;
+    return plan->current > 0 && plan->current == plan->edge_plane;
+}
+
+void gpubox_paint_add_ink(GpuboxPlan *plan, int data)
+{
+    add_mask(plan, data, plan->format.alpha, FALSE);
 }

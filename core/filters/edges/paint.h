@@ -17,3 +17,5 @@ GpuboxPlane *gpubox_paint_add(GpuboxPlan *plan, int data, GpuboxPaint paint);
 void gpubox_paint_add_mask(GpuboxPlan *plan, int data, gboolean keeps_alpha);
 /* Whether the current picture is such a mask. */
 gboolean gpubox_paint_is_mask(const GpuboxPlan *plan);
+/* Paints a mask black on white, with the current picture's alpha. */
+void gpubox_paint_add_ink(GpuboxPlan *plan, int data);

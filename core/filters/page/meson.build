@@ -1,3 +1,3 @@
-family += ['deskew.c']
-family += ['skew.c']
-family += ['threshold.c']
+family += ['deskew.c', 'skew.c']
+family += ['page.c', 'sheet.c', 'sides.c']
+family += ['threshold.c', 'binarize.c', 'blots.c']

@@ -14,25 +14,39 @@ static const double LOBE = 5;
 /* A scanner's black borders are straight whatever the page does. This share of each side is always
  * left out, and up to the second share if an edge runs along most of a row there. */
 static const double MARGIN_SHARE = 1.0 / 16, BORDER_SHARE = 1.0 / 4, BORDER_LENGTH = 0.8;
+/* If that leaves no clear angle, the text may lie in the margins, which then shrink by this factor.
+ */
+enum { NARROWER = 4 };
+/* A peak of the second sweep that is less than this times its ends is blunt. The first sweep then
+ * decides, over so many steps to each side. */
+static const double BLUNT = 1.2;
+enum { BLUNT_REACH = 3 };
 /* Added to every score, so that a few specks which happen to line up inspire no confidence. */
-static const double DOUBT = 30;
+static const double DOUBT = 20;
+/* What every angle scores is taken off, up to this much: it would drown a few words. */
+static const double MOST_FLOOR = 150;
 
-/* Counts the edge pixels in each row. */
-static const GpuboxSweep ROWS = {.first = 90, .angles = 1, .rho_step = 1};
+/* A page lies sideways if that scores this many times as well. */
+static const double SIDEWAYS = 2;
+/* A halftone's screen lies at about 45 degrees, and scores about as well a quarter turn away. */
+static const double SCREEN_SKEW = 30, SCREEN_RATIO = 0.3;
+
+/* These count the edge pixels in each row and in each column. */
+static const GpuboxSweep ROWS = {.first = 90, .angles = 1, .rho_step = 1},
+                         COLUMNS = {.angles = 1, .rho_step = 1};
 
 gboolean gpubox_skew_claim(GpuboxSkewAnalysis *settings, GpuboxAnalysisPass *pass,
                            const GpuboxPlane *plane, GError **error)
 {
     const int32_t width = plane->size[GPUBOX_X], height = plane->size[GPUBOX_Y];
-    settings->coarse =
-        (GpuboxSweep){.first = 90 - GPUBOX_MAX_SKEW,
-                      .step = COARSE_STEP,
-                      .angles = (int32_t)round(2 * GPUBOX_MAX_SKEW / COARSE_STEP) + 1,
-                      .rho_step = MAX(hypot(width, height) / COARSE_CELLS, 1),
-                      .jitter = TRUE,
-                      .sides = (int32_t)(width * MARGIN_SHARE),
-                      .top = (int32_t)(height * MARGIN_SHARE),
-                      .bottom = (int32_t)(height * MARGIN_SHARE)};
+    settings->coarse = (GpuboxSweep){.first = 90 - GPUBOX_MAX_SKEW,
+                                     .step = COARSE_STEP,
+                                     .angles = (int32_t)round(180 / COARSE_STEP),
+                                     .rho_step = MAX(hypot(width, height) / COARSE_CELLS, 1),
+                                     .jitter = TRUE,
+                                     .sides = (int32_t)(width * MARGIN_SHARE),
+                                     .top = (int32_t)(height * MARGIN_SHARE),
+                                     .bottom = (int32_t)(height * MARGIN_SHARE)};
     settings->fine = settings->coarse;
     settings->fine.step = FINE_STEP;
     settings->fine.angles = (int32_t)round(2 * FINE_REACH / FINE_STEP) + 1;
@@ -59,24 +73,32 @@ static uint32_t *fetch_votes(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis 
     return g_steal_pointer(&cells);
 }
 
-/* Widens the top and bottom margins past any border. One at the side is at no angle of the sweep.
- */
+/* Widens the margins at both ends of `length` counts past any border. */
+static void avoid_border(const uint32_t *first, int32_t length, int32_t across, int32_t *start,
+                         int32_t *end)
+{
+    const uint32_t *last = first + length - 1;
+    /* A border's edge wanders over a few rows. */
+    for (int32_t i = 0; i + 3 < BORDER_SHARE * length; i++) {
+        if (first[i] + first[i + 1] + first[i + 2] > BORDER_LENGTH * across)
+            *start = MAX(*start, i + 3);
+        if (last[-i] + last[-i - 1] + last[-i - 2] > BORDER_LENGTH * across)
+            *end = MAX(*end, i + 3);
+    }
+}
+
 static gboolean avoid_borders(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis *s,
                               GpuboxMask edges, GpuboxSweep *sweep, GError **error)
 {
     GpuboxCounts votes;
-    g_autofree uint32_t *cells = fetch_votes(analysis, s, &ROWS, edges, &votes, error);
-    if (!cells)
+    g_autofree uint32_t *rows = fetch_votes(analysis, s, &ROWS, edges, &votes, error);
+    g_autofree uint32_t *columns =
+        rows ? fetch_votes(analysis, s, &COLUMNS, edges, &votes, error) : NULL;
+    if (!columns)
         return FALSE;
-    const uint32_t *first = cells + gpubox_sweep_origin(&ROWS, edges.width),
-                   *last = first + edges.height - 1;
-    /* A border's edge wanders over a few rows. */
-    for (int32_t i = 0; i + 3 < BORDER_SHARE * edges.height; i++) {
-        if (first[i] + first[i + 1] + first[i + 2] > BORDER_LENGTH * edges.width)
-            sweep->top = MAX(sweep->top, i + 3);
-        if (last[-i] + last[-i - 1] + last[-i - 2] > BORDER_LENGTH * edges.width)
-            sweep->bottom = MAX(sweep->bottom, i + 3);
-    }
+    const int64_t origin = gpubox_sweep_origin(&ROWS, edges.width);
+    avoid_border(rows + origin, edges.height, edges.width, &sweep->top, &sweep->bottom);
+    avoid_border(columns + origin, edges.width, edges.height, &sweep->sides, &sweep->sides);
     return TRUE;
 }
 
@@ -126,27 +148,71 @@ static double find_centre(const double *scores, int32_t count)
     return weight > 0 ? moment / weight : best;
 }
 
+/* On paper, from -45 to 45 degrees. Lines are upright at a skew of 0, and sideways at 90. */
+static double true_skew(const GpuboxSkewAnalysis *s, double skew)
+{
+    const double radians = skew * (G_PI / 180);
+    return remainder(
+        s->aspect == 1 ? skew : atan2(s->aspect * sin(radians), cos(radians)) * (180 / G_PI), 90);
+}
+
+static gboolean is_in_lobe(int32_t index, int32_t peak)
+{
+    return fabs(remainder((index - peak) * COARSE_STEP, 90)) <= LOBE;
+}
+
+/* The first half of the sweep is for upright pages, and the second for those that lie sideways. */
+static int32_t find_best(const GpuboxSkewAnalysis *s, const double *scores)
+{
+    const int32_t half = s->coarse.angles / 2;
+    int32_t best[] = {half / 2, half + half / 2};
+    for (int32_t i = 0; i < s->coarse.angles; i++) {
+        if (fabs(true_skew(s, skew_at(&s->coarse, i))) < s->max_angle + COARSE_STEP &&
+            scores[i] > scores[best[i / half]])
+            best[i / half] = i;
+    }
+    return best[scores[best[1]] > SIDEWAYS * scores[best[0]]];
+}
+
+static gboolean is_blunt(const double *scores, int32_t count)
+{
+    double most = 0;
+    for (int32_t i = 0; i < count; i++)
+        most = MAX(most, scores[i]);
+    return most < BLUNT * MAX(scores[0], scores[count - 1]);
+}
+
 static gboolean measure(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis *s, GpuboxMask edges,
-                        double *angle, double *confidence, GError **error)
+                        int narrowing, double *angle, double *confidence, GError **error)
 {
     GpuboxSweep sweep = s->coarse;
+    sweep.sides /= narrowing, sweep.top /= narrowing, sweep.bottom /= narrowing;
     if (!avoid_borders(analysis, s, edges, &sweep, error))
         return FALSE;
     g_autofree double *coarse = score_angles(analysis, s, &sweep, edges, error);
     if (!coarse)
         return FALSE;
-    int32_t best = s->coarse.angles / 2;
-    for (int32_t i = 0; i < s->coarse.angles; i++) {
-        if (fabs(skew_at(&s->coarse, i)) < s->max_angle + COARSE_STEP && coarse[i] > coarse[best])
-            best = i;
+    int32_t best = find_best(s, coarse);
+    if (fabs(true_skew(s, skew_at(&sweep, best))) > SCREEN_SKEW &&
+        coarse[(best + sweep.angles / 2) % sweep.angles] > SCREEN_RATIO * coarse[best]) {
+        for (int32_t i = 0; i < sweep.angles; i++)
+            coarse[i] = is_in_lobe(i, best) ? DOUBT : coarse[i];
+        best = find_best(s, coarse);
     }
     /* A quarter turn away lie the same page's columns. */
+    const double found = true_skew(s, skew_at(&sweep, best));
     double rival = 0;
-    for (int32_t i = 0; i < s->coarse.angles; i++) {
-        if (fabs(remainder((i - best) * COARSE_STEP, 90)) > LOBE)
+    for (int32_t i = 0; i < sweep.angles; i++) {
+        if (fabs(remainder(true_skew(s, skew_at(&sweep, i)) - found, 90)) > LOBE)
             rival = MAX(rival, coarse[i]);
     }
-    *confidence = MAX(1 - rival / coarse[best], 0);
+    double lowest = MOST_FLOOR;
+    for (int32_t i = 0; i < sweep.angles; i++)
+        lowest = MIN(lowest, coarse[i] - DOUBT);
+    *confidence = MAX(1 - (rival - lowest) / (coarse[best] - lowest), 0);
+    /* Walls and trees stand upright in any photograph, so a sideways page must be clearer. */
+    if (best >= sweep.angles / 2)
+        *confidence *= *confidence;
     *angle = 0;
     if (*confidence == 0)
         return TRUE;
@@ -158,7 +224,15 @@ static gboolean measure(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis *s, G
     g_autofree double *fine = score_angles(analysis, s, &sweep, edges, error);
     if (!fine)
         return FALSE;
-    *angle = skew_at(&sweep, find_centre(fine, sweep.angles));
+    double skew = skew_at(&sweep, find_centre(fine, sweep.angles));
+    /* Handwriting has no sharp peak, and the rows of pixels then make one of their own. */
+    if (fabs(remainder(skew, 90)) < FINE_STEP && is_blunt(fine, sweep.angles) &&
+        best >= BLUNT_REACH && best + BLUNT_REACH < s->coarse.angles)
+        skew =
+            skew_at(&s->coarse, best - BLUNT_REACH +
+                                    find_centre(coarse + best - BLUNT_REACH, 2 * BLUNT_REACH + 1));
+    /* At 45 degrees, the lines should end up as they would at a little less. */
+    *angle = found + remainder(true_skew(s, skew) - found, 90);
     return TRUE;
 }
 
@@ -176,12 +250,12 @@ static char *format_result(GpuboxTextFormat format, double angle, double confide
     return g_string_free(text, FALSE);
 }
 
-static GpuboxMatrix turn_about_centre(double degrees, int32_t width, int32_t height)
+static GpuboxMatrix turn_about_centre(double degrees, double aspect, int32_t width, int32_t height)
 {
     const double x = (width - 1) / 2.0, y = (height - 1) / 2.0;
-    return gpubox_matrix_chain(
-        gpubox_matrix_chain(gpubox_matrix_scaling(1, 1, -x, -y), gpubox_matrix_turning(degrees)),
-        gpubox_matrix_scaling(1, 1, x, y));
+    const GpuboxMatrix to_paper = gpubox_matrix_scaling(1, aspect, -x, -y * aspect);
+    return gpubox_matrix_chain(gpubox_matrix_chain(to_paper, gpubox_matrix_turning(degrees)),
+                               gpubox_matrix_scaling(1, 1 / aspect, x, y));
 }
 
 gboolean gpubox_skew_analysis(GpuboxAnalysis *analysis, const void *settings, GError **error)
@@ -194,7 +268,9 @@ gboolean gpubox_skew_analysis(GpuboxAnalysis *analysis, const void *settings, GE
         gpubox_mask(gpubox_analysis_at(analysis, s->edges), ridges.x.size, ridges.y.size);
     double angle = 0, confidence = 0;
     if (!gpubox_edges_find(analysis, &s->search, &ridges, edges, error) ||
-        !measure(analysis, s, edges, &angle, &confidence, error))
+        !measure(analysis, s, edges, 1, &angle, &confidence, error) ||
+        (confidence < s->min_confidence &&
+         !measure(analysis, s, edges, NARROWER, &angle, &confidence, error)))
         return FALSE;
 
     /* What is reported is what decides, and what is applied. */
@@ -206,9 +282,11 @@ gboolean gpubox_skew_analysis(GpuboxAnalysis *analysis, const void *settings, GE
     gpubox_findings_clear(analysis->findings);
     analysis->findings->text = format_result(s->format, angle, confidence, rotated);
 
-    const GpuboxMatrix turn = turn_about_centre(rotated ? angle : 0, ridges.x.size, ridges.y.size);
+    const GpuboxMatrix turn = turn_about_centre(rotated ? angle : 0, rotated ? s->aspect : 1,
+                                                ridges.x.size, ridges.y.size);
     memcpy(analysis->findings->matrix, turn.m, sizeof turn.m);
     analysis->findings->has_matrix = rotated;
-    const GpuboxMap map = gpubox_matrix_to_map(&turn);
+    GpuboxMap map = gpubox_matrix_to_map(&turn);
+    map.dropped = GPUBOX_SKEW_DROPPED;
     return gpubox_analysis_store(analysis, analysis->target, &map, sizeof map, error);
 }

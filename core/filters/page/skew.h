@@ -9,7 +9,7 @@
 enum { GPUBOX_MAX_SKEW = 45 };
 
 typedef struct {
-    double min_angle, max_angle, min_confidence;
+    double min_angle, max_angle, min_confidence, aspect;
     GpuboxTextFormat format;
     GpuboxEdgeSearch search;
     /* Set by gpubox_skew_claim(): */

@@ -2,6 +2,8 @@
 
 #include "filters/blur/box.h"
 #include "filters/blur/convolution.h"
+#include "filters/edges/ridges.h"
+#include "filters/page/binarize.h"
 #include "filters/point/compare.h"
 #include "filters/point/recolour.h"
 #include "plan/content.h"
@@ -11,7 +13,8 @@ enum { CHANNELS_TOGETHER, CHANNELS_APART };
 static const GpuboxParam radius = {
     .name = "radius",
     .label = N_("Radius"),
-    .help = N_("How far the local mean reaches to each side. It should span the widest stroke."),
+    .help = N_("How far the local mean reaches to each side. It should span the widest stroke. "
+               "When it and the offset are left out, the local mean is not used."),
     .type = GPUBOX_PARAM_INT,
     .unit = GPUBOX_UNIT_PIXELS,
     .min = 1,
@@ -19,6 +22,7 @@ static const GpuboxParam radius = {
     .slider_min = 1,
     .slider_max = 100,
     .initial = 15,
+    .automatic = TRUE,
 };
 
 static const GpuboxParam offset = {
@@ -95,10 +99,19 @@ static gboolean add_passes(GpuboxPlan *plan, const GpuboxStep *step, gboolean ap
 
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 {
-    const double margin = gpubox_step_levels(plan, step, &offset);
     const gboolean apart = gpubox_window_read_plain(plan, step) ||
                            plan->format.model == GPUBOX_MODEL_BANDS ||
                            gpubox_step_get(step, &channels) == CHANNELS_APART;
+    if (!apart && isnan(gpubox_step_get_or(step, &radius, NAN)) &&
+        isnan(gpubox_step_get_or(step, &offset, NAN)) && !gpubox_step_get_text(step, &size) &&
+        gpubox_step_get(step, &gpubox_param_paper)) {
+        if (!gpubox_ridges_begin(plan, step, error))
+            return FALSE;
+        if (!gpubox_plan_has_two_levels(plan))
+            gpubox_binarize_add(plan);
+        return TRUE;
+    }
+    const double margin = gpubox_step_levels(plan, step, &offset);
     const GpuboxInk ink = apart ? (GpuboxInk){0} : gpubox_ink_begin(plan);
     if (!add_passes(plan, step, apart, margin, error))
         return FALSE;
@@ -112,10 +125,11 @@ const GpuboxFilterClass gpubox_filter_threshold = {
               .label = N_("Local Threshold"),
               .category = GPUBOX_CATEGORY_SCAN,
               .summary = N_("Make a scan black and white under uneven light"),
-              .help =
-                  N_("Gives white where a pixel is above the mean of the square around it, less "
-                     "the offset, and black elsewhere. It sees the picture over white paper, and "
-                     "leaves alpha alone."),
+              .help = N_(
+                  "Tells ink from paper at any resolution, through stains and shadows. Solids stay "
+                  "solid, and light writing stays light. With a radius or an offset, it instead "
+                  "gives white where a pixel is above the mean of the square around it, less the "
+                  "offset. It sees the picture over white paper, and leaves alpha alone."),
               .params = (const GpuboxParam *const[]){&radius, &offset, &channels,
                                                      &gpubox_param_edge, &gpubox_param_paper, &size,
                                                      &gpubox_param_plain, NULL}},

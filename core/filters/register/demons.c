@@ -301,7 +301,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 
 const GpuboxFilterClass gpubox_filter_demons = {
     .about = {.name = "demons",
-              .label = N_("Align Layers"),
+              .label = N_("Warp to Match"),
               .category = GPUBOX_CATEGORY_ALIGN,
               .summary = N_("Align pictures to a reference, pixel by pixel"),
               .help = N_("Finds the smooth deformation that lays each further picture over the "

@@ -1,5 +1,7 @@
+family += ['align.c', 'corners.c', 'motion.c', 'patches.c']
 family += ['demons.c', 'demons_analysis.c', 'demons_cpu.c', 'demons_ops.c', 'demons.cu']
 family += ['flow.c']
 family += ['multiscale.c']
 family += ['pyramid.c']
 family += ['tones.c']
+family += ['stack.c', 'merge_cpu.c', 'merge.cu']

@@ -1,3 +1,4 @@
+family += ['fit.c']
 family += ['pixelate.c', 'size.c']
 family += ['resize.c', 'resize_pass.c', 'resize_cpu.c', 'resize.cu']
 family += ['matrix.c', 'perspective.c', 'points.c', 'rotate.c']

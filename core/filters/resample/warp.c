@@ -232,7 +232,7 @@ gboolean gpubox_warp_add(GpuboxPlan *plan, const GpuboxStep *step, GpuboxMatrix 
     const GpuboxMatrix whole_way = gpubox_matrix_for_centres(matrix);
     GpuboxWarp warp = {.map = gpubox_matrix_to_map(&whole_way),
                        .filter = (int32_t)gpubox_step_get(step, &gpubox_param_warp_filter)};
-    const GpuboxMap same = {{1L << GPUBOX_PLACE_BITS}, {0, 1L << GPUBOX_PLACE_BITS}, {0}, 0};
+    const GpuboxMap same = {{1L << GPUBOX_PLACE_BITS}, {0, 1L << GPUBOX_PLACE_BITS}, {0}, 0, 0};
     if (warp.map.kind == GPUBOX_MAP_WHOLE &&
         memcmp(&warp.map, &same, offsetof(GpuboxMap, w)) == 0 &&
         memcmp(size, source.size, GPUBOX_AXES * sizeof *size) == 0)

@@ -114,6 +114,8 @@ typedef enum {
     GPUBOX_FILTER_REPORTS = 1 << 3,  /* gives data: see gpubox_job_get_result() */
     GPUBOX_FILTER_TRACES = 1 << 4,   /* finds lines or circles: see gpubox_job_get_shapes() */
     GPUBOX_FILTER_MOVES = 1 << 5,    /* turns or warps, as the job's matrix or field then says */
+    GPUBOX_FILTER_FITS = 1 << 6,     /* the best size depends on the pixels: see gpubox_job_fit() */
+    GPUBOX_FILTER_MERGES = 1 << 7,   /* makes one picture of the list */
 } GpuboxFilterFlags;
 
 /* The task that a filter serves, by which menus group them. */
@@ -156,7 +158,8 @@ typedef struct GpuboxChain GpuboxChain;
 GPUBOX_API GpuboxChain *gpubox_chain_parse(const char *text, GError **error);
 /* The same, with the settings that ImageMagick has outside the chain, as keys and values in turn
  * up to a NULL. The keys are "filter", "background", "file-background" for the picture's own,
- * "palette" if it has one, and those of -define. An option refuses one that it cannot follow. */
+ * "palette" if it has one, "aspect" for its pixels' height over their width, and those of -define.
+ * An option refuses one that it cannot follow. */
 GPUBOX_API GpuboxChain *gpubox_chain_parse_with(const char *text, const char *const *settings,
                                                 GError **error);
 GPUBOX_API void gpubox_chain_free(GpuboxChain *chain);
@@ -271,10 +274,12 @@ GPUBOX_API size_t gpubox_format_get_pixel_size(const GpuboxFormat *format);
  *   - separate pictures, each with an output;
  *   - if gpubox_chain_is_volume(), the slices of one volume, each with an output;
  *   - with GPUBOX_FILTER_COMBINES, a reference, which has no output, and pictures to align to it.
- *     With `volume=true`, the first half of the list is the reference.
+ *     With `volume=true`, the first half of the list is the reference. With GPUBOX_FILTER_FITS too,
+ *     the reference has an output;
+ *   - with GPUBOX_FILTER_MERGES, pictures to merge. Only the last has an output.
  *
- * Only separate pictures may differ in size or format. Making a job only plans it, so it is cheap
- * and never starts the GPU. */
+ * Only separate pictures, and those for `align`, may differ in size or format. Making a job only
+ * plans it, so it is cheap and never starts the GPU. */
 
 typedef struct GpuboxJob GpuboxJob;
 
@@ -289,6 +294,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxJob, gpubox_job_free)
  * colour that a background needs; and RGB without alpha where it shows a field. NULL for a
  * reference. */
 GPUBOX_API const GpuboxFormat *gpubox_job_get_output_format(const GpuboxJob *job, size_t index);
+
+/* Lets filters with GPUBOX_FILTER_FITS look at the pictures now, and choose their results' sizes.
+ * Call it before asking for a format or setting a region; later runs keep what was found. Without
+ * it, each run looks afresh, and those filters keep the size that they are given. It runs the
+ * filters before them, so it reports progress and can fail as a run does. */
+GPUBOX_API gboolean gpubox_job_fit(GpuboxJob *job, GError **error);
 
 /* Computes only `region` of output `index`, and leaves the rest of it alone. The bytes are those
  * of a whole run. The slices of a volume share one region. */

@@ -248,7 +248,10 @@ static void test_filters_take_slices(void)
     random_start();
     const GpuboxFilter *filter = NULL;
     for (size_t i = 0; (filter = gpubox_filter_get(i)); i++) {
-        if (filter->flags & GPUBOX_FILTER_COMBINES)
+        /* Slices must keep one size. */
+        const GpuboxFilterFlags reshapes = GPUBOX_FILTER_FITS | GPUBOX_FILTER_RESIZES;
+        if (filter->flags & (GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_MERGES) ||
+            (filter->flags & reshapes) == reshapes)
             continue;
         g_autoptr(Picture) strip = picture_new_noise(
             format_make(45, 34L * SLICES, GPUBOX_SAMPLE_F32, GPUBOX_MODEL_RGB, i % 2 != 0));

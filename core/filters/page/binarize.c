@@ -1,0 +1,367 @@
+/* The paper is what remains when strokes are closed over, and a pixel's depth is the share of the
+ * paper's light that it lacks. Ink is about half as deep as the deepest ink beside it, and has a
+ * sharp rim, which stains and what shows through from the back have not. A second search, against
+ * the paper of a wide surround, finds solids. All lengths follow the width of the strokes.
+ *
+ * The constants were chosen on the DIBCO sets of 2009, 2010, 2012 and 2013. */
+#include "filters/page/binarize.h"
+
+#include "filters/edges/hysteresis.h"
+#include "filters/edges/paint.h"
+#include "filters/page/blots.h"
+#include "kernels/common/mask.h"
+#include "plan/analysis.h"
+#include "plan/content.h"
+
+/* In stroke widths: the smoothing, and how far the closing and the deepest ink reach. */
+static const double SMOOTHING = 0.11, CLOSING = 1.5, INK_REACH = 0.5;
+/* Shares of the nearby ink's depth, and of the page's, that ink must have. */
+static const double NEAR_SHARE = 0.45, PAGE_SHARE = 0.3;
+/* The share of their surroundings' steepness that a stroke and a solid need, and the least share of
+ * the page's that those surroundings count for. */
+static const double STEEP_SHARE = 0.5, SOLID_STEEP_SHARE = 0.6, SOFTEST = 0.5;
+/* The share of the page's sharpness that pale ink needs, and the least steepness that it may have.
+ */
+static const double SHARP_SHARE = 0.85, PALEST = 0.25;
+/* A blot's least area, in squares of the stroke width. */
+static const double SPECK = 0.3;
+/* Fainter marks than this, or than so many times the paper's grain, are none. */
+static const double FAINTEST = 0.04, GRAINS = 4;
+/* A solid has at most this share of the paper's light. A large one may be a shadow, unless it is
+ * darker still. */
+static const double SOLID_LIGHT = 0.5, SHADOW_LIGHT = 0.3;
+
+typedef struct {
+    GpuboxCrew crew;
+    GpuboxGray *gray; /* with dark ink */
+    double diagonal, stroke;
+    double steepness; /* of the strokes' rims; 0 if there are none */
+} Page;
+
+static size_t count_pixels(const GpuboxGray *gray)
+{
+    return (size_t)gray->width * gray->height;
+}
+
+/* Turns a picture into its depths, and keeps the paper away from 0. */
+static void measure_depths(GpuboxGray *gray, GpuboxGray *paper)
+{
+    const float least = MAX(0.03f * gpubox_gray_quantile(paper, 0.9), 1e-6f);
+    for (size_t i = 0; i < count_pixels(gray); i++) {
+        paper->at[i] = MAX(paper->at[i], least);
+        gray->at[i] = 1 - gray->at[i] / paper->at[i];
+    }
+}
+
+/* Otsu's two classes of depths: where they part, and the mean of the deeper. */
+static void split_depths(const GpuboxGray *depths, double *limit, double *deep)
+{
+    enum { BINS = 256 };
+    double counts[BINS] = {0}, total = 0, sum = 0, below = 0, below_sum = 0, best = 0;
+    for (size_t i = 0; i < count_pixels(depths); i++)
+        counts[(int)CLAMP(depths->at[i] * BINS, 0, BINS - 1)]++;
+    for (int i = 0; i < BINS; i++)
+        total += counts[i], sum += counts[i] * (i + 0.5);
+    *limit = *deep = 1;
+    for (int i = 0; i < BINS; i++) {
+        below += counts[i], below_sum += counts[i] * (i + 0.5);
+        if (below == 0 || below == total)
+            continue;
+        const double mean = (sum - below_sum) / (total - below), gap = mean - below_sum / below;
+        if (below * (total - below) * gap * gap > best)
+            best = below * (total - below) * gap * gap, *limit = (i + 1.0) / BINS,
+            *deep = mean / BINS;
+    }
+}
+
+/* The mean length of the runs across and down, without those that lie along a stroke or a solid. */
+static double measure_runs(const GpuboxGray *depths, double limit)
+{
+    enum { LONGEST = 1024, SPACING = 3 };
+    double counts[LONGEST + 1] = {0}, total = 0, sum = 0;
+    for (int down = 0; down < 2; down++) {
+        const int32_t lines = down ? depths->width : depths->height,
+                      length = down ? depths->height : depths->width;
+        for (int32_t line = 0; line < lines; line += SPACING) {
+            for (int32_t i = 0, run = 0; i <= length; i++) {
+                if (i < length && gpubox_gray_row(depths, down ? i : line)[down ? line : i] > limit)
+                    run++;
+                else if (run > 0)
+                    counts[MIN(run, LONGEST)]++, total++, run = 0;
+            }
+        }
+    }
+    double left = 0.8 * total;
+    for (int run = 1; run <= LONGEST && left > 0; left -= counts[run++])
+        sum += MIN(counts[run], left) * run;
+    return total > 0 ? sum / (0.8 * total) : 0;
+}
+
+/* Whether details are clearly lighter than their ground, which is not white. */
+static gboolean is_negative(const GpuboxGray *small, const GpuboxGray *ground, int32_t factor)
+{
+    double cubes = 0;
+    for (int32_t y = 0; y < small->height; y += 2) {
+        for (int32_t x = 0; x < small->width; x++) {
+            const double step =
+                gpubox_gray_row(small, y)[x] - gpubox_gray_row(ground, y / factor)[x / factor];
+            cubes += step * step * step;
+        }
+    }
+    const float middle = gpubox_gray_quantile(small, 0.5);
+    return middle < 0.65f && cubes > 0 &&
+           gpubox_gray_quantile(small, 0.998) - middle >
+               1.3f * (middle - gpubox_gray_quantile(small, 0.002));
+}
+
+static void invert(GpuboxGray *gray)
+{
+    for (size_t i = 0; i < count_pixels(gray); i++)
+        gray->at[i] = 1 - gray->at[i];
+}
+
+/* Finds the stroke width, and gives the page dark ink. */
+static gboolean survey(Page *page, gboolean *inverted)
+{
+    const GpuboxCrew *crew = &page->crew;
+    const int32_t factor = (int32_t)ceil(sqrt((double)count_pixels(page->gray) / 4e6));
+    const int32_t reach = (int32_t)MAX(page->diagonal / factor / 80, 12);
+    g_autofree GpuboxGray *small = gpubox_gray_shrink(crew, page->gray, factor);
+    g_autofree GpuboxGray *ground = gpubox_gray_shrink(crew, small, 4 * reach);
+    g_autofree GpuboxGray *smooth = ground ? gpubox_gray_blur(crew, small, 0.8) : NULL;
+    if (!smooth)
+        return FALSE;
+    if ((*inverted = is_negative(smooth, ground, 4 * reach))) {
+        invert(page->gray);
+        invert(smooth);
+    }
+    g_autofree GpuboxGray *paper = gpubox_gray_close(crew, smooth, reach);
+    if (!paper)
+        return FALSE;
+    double limit = 0, deep = 0;
+    measure_depths(smooth, paper);
+    split_depths(smooth, &limit, &deep);
+    page->stroke = MAX(measure_runs(smooth, limit) * factor, 2);
+    return TRUE;
+}
+
+/* ---- Strokes ---- */
+
+/* A photograph's focus changes across it, so a blot is held against those nearby too. */
+enum { REGIONS = 16 };
+
+/* Steep blots count for more, so that many faint ones cannot set the standard. */
+typedef struct {
+    double sum, weights;
+} Standard;
+
+static Standard *region_of(const Page *page, Standard (*regions)[REGIONS + 2],
+                           const GpuboxBlot *blot)
+{
+    return &regions[1 + (int)(blot->y / page->diagonal * REGIONS)]
+                   [1 + (int)(blot->x / page->diagonal * REGIONS)];
+}
+
+static void judge_strokes(void *data, GpuboxBlot *blots, size_t count)
+{
+    Page *page = data;
+    Standard regions[REGIONS + 2][REGIONS + 2] = {0}, all = {0};
+    double depth = 1e-30;
+    for (GpuboxBlot *blot = blots; blot < blots + count; blot++) {
+        const double steepness = blot->steepness / MAX(blot->rim, 1),
+                     weight = blot->steepness * steepness;
+        Standard *region = region_of(page, regions, blot);
+        region->sum += weight * steepness, region->weights += weight;
+        all.sum += weight * steepness, all.weights += weight;
+        depth += weight * (1 - blot->light / blot->area);
+    }
+    page->steepness = all.weights > 0 ? all.sum / all.weights : 0;
+    for (GpuboxBlot *blot = blots; blot < blots + count; blot++) {
+        Standard near = {0, 1e-30};
+        for (int i = 0; i < 9; i++) {
+            const Standard *region =
+                region_of(page, regions, blot) + (i / 3 - 1) * (REGIONS + 2) + i % 3 - 1;
+            near.sum += region->sum, near.weights += region->weights;
+        }
+        const double standard =
+            CLAMP(near.sum / near.weights, SOFTEST * page->steepness, page->steepness);
+        const gboolean is_speck = blot->area < CLAMP(SPECK * page->stroke * page->stroke, 3, 40);
+        const double steepness = blot->steepness / MAX(blot->rim, 1);
+        /* Pale ink is less steep, but as sharp for its depth. */
+        const gboolean is_sharp =
+            steepness > SHARP_SHARE * all.sum / depth * (1 - blot->light / blot->area) &&
+            steepness > PALEST * standard;
+        if (is_speck || !(steepness >= STEEP_SHARE * standard || is_sharp))
+            blot->area = 0;
+    }
+}
+
+static gboolean mark_strokes(Page *page, GpuboxBlotSearch search, uint32_t *words)
+{
+    const GpuboxCrew *crew = &page->crew;
+    const int32_t factor = (int32_t)MAX(page->stroke / 2.5, 1);
+    const double stroke = page->stroke / factor, closing = CLOSING * stroke + 2.0 / factor;
+    g_autofree GpuboxGray *depths = gpubox_gray_shrink(crew, search.gray, factor);
+    g_autofree GpuboxGray *closed = gpubox_gray_close(crew, depths, (int32_t)(closing + 0.5));
+    g_autofree GpuboxGray *paper = gpubox_gray_blur(crew, closed, 0.25 * closing);
+    if (!paper)
+        return FALSE;
+    g_clear_pointer(&closed, g_free);
+    measure_depths(depths, paper);
+    g_autofree GpuboxGray *deepest =
+        gpubox_gray_spread(crew, depths, (int32_t)(INK_REACH * stroke + 1));
+    g_autofree GpuboxGray *levels = gpubox_gray_blur(crew, deepest, 0.5 * stroke);
+    if (!levels)
+        return FALSE;
+
+    double limit = 0, deep = 0;
+    split_depths(depths, &limit, &deep);
+    const float base = gpubox_gray_quantile(depths, 0.45);
+    const float grain = base - gpubox_gray_quantile(depths, 0.15);
+    const float least = (float)MAX(PAGE_SHARE * (deep - base), FAINTEST);
+    /* Noise is no fainter in a shadow. */
+    const float noise = (float)GRAINS * grain * gpubox_gray_quantile(paper, 0.5);
+    const float near = (float)NEAR_SHARE;
+    for (size_t i = 0; i < count_pixels(levels); i++)
+        levels->at[i] = paper->at[i] * (1 - base) -
+                        MAX(paper->at[i] * MAX(near * (levels->at[i] - base), least), noise);
+    search.level = (GpuboxCellMap){levels, factor};
+    search.paper = (GpuboxCellMap){paper, factor};
+    search.judge = judge_strokes;
+    return gpubox_blots_mark(crew, &search, words);
+}
+
+/* ---- Solids ---- */
+
+static void judge_solids(void *data, GpuboxBlot *blots, size_t count)
+{
+    const Page *page = data;
+    const double large = page->diagonal * page->diagonal / 200;
+    for (GpuboxBlot *blot = blots; blot < blots + count; blot++) {
+        if (blot->area < 4 * page->stroke * page->stroke ||
+            blot->steepness < SOLID_STEEP_SHARE * page->steepness * blot->rim ||
+            (blot->area > large && blot->light > SHADOW_LIGHT * blot->area))
+            blot->area = 0;
+    }
+}
+
+static gboolean mark_solids(Page *page, GpuboxBlotSearch search, uint32_t *words)
+{
+    enum { CELLS = 200, REACH = 20 }; /* along the diagonal */
+    const GpuboxCrew *crew = &page->crew;
+    const int32_t factor = (int32_t)ceil(page->diagonal / CELLS);
+    g_autofree GpuboxGray *small = gpubox_gray_shrink(crew, search.gray, factor);
+    g_autofree GpuboxGray *paper = gpubox_gray_close(crew, small, REACH);
+    if (!paper)
+        return FALSE;
+    const float least = MAX(0.4f * gpubox_gray_quantile(paper, 0.95), 1e-6f);
+    for (size_t i = 0; i < count_pixels(paper); i++) {
+        paper->at[i] = MAX(paper->at[i], least);
+        small->at[i] = (float)SOLID_LIGHT * paper->at[i];
+    }
+    search.level = (GpuboxCellMap){small, factor};
+    search.paper = (GpuboxCellMap){paper, factor};
+    search.judge = judge_solids;
+    return gpubox_blots_mark(crew, &search, words);
+}
+
+/* ---- The analysis ---- */
+
+typedef struct {
+    GpuboxFormat format;
+    float black, range; /* of the data, as shares of the format's range */
+} Settings;
+
+static gboolean go_on(void *data, GError **error)
+{
+    GpuboxAnalysis *analysis = data;
+    return analysis->advance(analysis, 0, error);
+}
+
+typedef struct {
+    const Settings *settings;
+    GpuboxSource rows; /* in host memory */
+    GpuboxGray *gray;
+    int32_t top;
+} Band;
+
+static void convert_rows(const void *data, int32_t first, int32_t end, float *scratch G_GNUC_UNUSED)
+{
+    const Band *band = data;
+    const Settings *s = band->settings;
+    GpuboxFormat format = s->format;
+    format.range = gpubox_format_range(&format);
+    format.sample = (GpuboxSample)band->rows.type;
+    for (int32_t y = first; y < end; y++) {
+        float *row = gpubox_gray_row(band->gray, band->top + y);
+        gpubox_gray_convert(&format, band->rows.pixels + y * band->rows.stride, band->gray->width,
+                            row);
+        for (int32_t x = 0; x < band->gray->width; x++)
+            row[x] = (row[x] - s->black) / s->range;
+    }
+}
+
+static GpuboxGray *fetch(GpuboxAnalysis *analysis, const GpuboxCrew *crew, const Settings *settings)
+{
+    enum { BAND_BYTES = 16 << 20 };
+    GpuboxSource source;
+    if (!analysis->read(analysis, 0, &source, crew->error))
+        return NULL;
+    const int32_t width = source.x.size, height = source.y.size;
+    const int32_t rows = (int32_t)MIN(gpubox_ceil_div(BAND_BYTES, ABS(source.stride)), height);
+    const gboolean is_near = analysis->backend->host_memory;
+    g_autofree GpuboxGray *gray = gpubox_gray_new(crew, width, height);
+    g_autofree uint8_t *copy =
+        gray ? gpubox_allocate_zeros(is_near ? 0 : rows, ABS(source.stride), crew->error) : NULL;
+    for (Band band = {settings, source, gray, 0}; copy && band.top < height; band.top += rows) {
+        const uint8_t *pixels = source.pixels + band.top * source.stride;
+        const int32_t count = MIN(rows, height - band.top);
+        band.rows.pixels = is_near ? pixels : copy;
+        if ((!is_near &&
+             !gpubox_analysis_fetch(analysis, copy, pixels, count * source.stride, crew->error)) ||
+            !gpubox_crew_run(crew, count, width, 0, convert_rows, &band))
+            return NULL;
+    }
+    return copy ? g_steal_pointer(&gray) : NULL;
+}
+
+static gboolean analyse(GpuboxAnalysis *analysis, const void *settings, GError **error)
+{
+    Page page = {.crew = {analysis->backend->threads, go_on, analysis, error}};
+    g_autofree GpuboxGray *gray = page.gray = fetch(analysis, &page.crew, settings);
+    if (!gray)
+        return FALSE;
+    const GpuboxMask mask = gpubox_mask(NULL, gray->width, gray->height);
+    const size_t count = gpubox_mask_words(&mask);
+    gboolean inverted = FALSE;
+    page.diagonal = hypot(gray->width, gray->height);
+    if (!survey(&page, &inverted))
+        return FALSE;
+    g_autofree GpuboxGray *smooth =
+        gpubox_gray_blur(&page.crew, gray, MIN(SMOOTHING * page.stroke, 2.5));
+    g_autofree uint32_t *words = smooth ? gpubox_allocate_zeros(count, sizeof *words, error) : NULL;
+    g_clear_pointer(&gray, g_free);
+    const GpuboxBlotSearch search = {
+        .gray = smooth, .reach = (int32_t)MAX(page.stroke / 4, 1), .data = &page};
+    if (!words || !mark_strokes(&page, search, words) || !mark_solids(&page, search, words))
+        return FALSE;
+    for (size_t i = 0; i < count && inverted; i++)
+        words[i] ^= gpubox_mask_between((int32_t)(i % mask.pitch), 0, mask.width - 1);
+    return gpubox_analysis_store(analysis, analysis->target, words, count * sizeof *words, error);
+}
+
+void gpubox_binarize_add(GpuboxPlan *plan)
+{
+    const GpuboxPlane picture = *gpubox_plan_plane(plan, plan->current);
+    const float whole = gpubox_plan_range(plan), range = gpubox_plan_data_range(plan);
+    const Settings settings = {plan->format, (gpubox_plan_data_white(plan) - range) / whole,
+                               range / whole};
+    const GpuboxAnalysisPass pass = {.run = analyse,
+                                     .settings = GPUBOX_KEEP(plan, settings),
+                                     .inputs = {plan->current},
+                                     .input_count = 1,
+                                     .cpu_cost = 30.0 / picture.channels,
+                                     .gpu_cost = 8.0 / picture.channels};
+    gpubox_paint_add_ink(plan,
+                         gpubox_plan_add_analysis(plan, &pass, gpubox_edges_mask_bytes(&picture)));
+}

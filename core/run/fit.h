@@ -1,0 +1,9 @@
+/* Shows the pictures to the filters that ask for that: see filters/resample/fit.h. */
+#pragma once
+
+#include "run/stack.h"
+
+/* Plans the stacks again with those filters' answers. `run` gives the settings, and takes progress
+ * and warnings; it is not open. */
+gboolean gpubox_stacks_fit(GpuboxRun *run, GpuboxStack *stacks, size_t count, gboolean may_resize,
+                           GError **error);
