@@ -27,6 +27,14 @@ class Gpubox:
         found = self.library.run(request, output).found
         return output if pixels.ndim == 3 else output[..., 0], found
 
+    def fit(self, chain, *pictures):
+        """The pictures and their parsed results, where filters may choose the size."""
+        sources = [np.ascontiguousarray(np.atleast_3d(each)) for each in pictures]
+        form = Format.parse(f"{MODELS[sources[0].shape[2]]}-{SAMPLES[sources[0].itemsize]}")
+        request = Request(chain, {"backend": self.backend}, sources, form, fits=True)
+        outputs, report = self.library.apply(request)
+        return outputs, [json.loads(text) for text in report.results if text]
+
     def apply(self, chain, pixels):
         return self.run(chain, pixels)[0]
 

@@ -48,3 +48,7 @@ def test_chooses_thresholds(cpu, contrast, noise):
 
 def test_a_flat_picture_has_no_edges(each):
     assert not each.apply("canny", np.full((40, 50), 77, np.uint8)).any()
+
+
+def test_noise_alone_has_almost_no_edges(cpu):
+    assert (cpu.apply("canny", scenes.add_noise(np.full((300, 400), 128), 20)) > 0).mean() < 0.001

@@ -84,7 +84,8 @@ def test_turns_back_with_bicubic_interpolation(each):
 def test_backgrounds_and_alpha(cpu):
     turned = scenes.turn(scenes.page(6), 9)
     pixels = np.dstack([np.full_like(turned, 200), np.maximum(~turned, 40)])
-    assert deskew(cpu, pixels)[0][0, 0].tolist() == [255, 255]
+    assert deskew(cpu, pixels)[0][0, 0].tolist() == [0, 0]
+    assert deskew(cpu, pixels, "background=white")[0][0, 0].tolist() == [255, 255]
     assert deskew(cpu, pixels, "background=black")[0][0, 0].tolist() == [0, 255]
     assert deskew(cpu, pixels, "background=clamp")[0][0, 0].tolist() == [200, 40]
     clear = deskew(cpu, pixels, "background=transparent")[0]

@@ -244,3 +244,36 @@ def test_lines_along_the_frame_are_whole(cpu):
 def test_two_level_noise_has_no_lines(cpu, share):
     pixels = 255 * (np.random.default_rng(1).random((400, 600)) < share).astype(np.uint8)
     assert cpu.find("hough-lines", pixels) == []
+
+
+def test_staves(each):
+    rows = [50 + 90 * staff + 10 * i for staff in range(4) for i in range(5)]
+    pixels = np.full((900, 1240), 255, np.uint8)
+    pixels[rows, 100:1140] = 0
+    assert sorted(round(line["rho"]) for line in each.find("hough-lines", pixels)) == rows
+
+
+def test_pale_rules_beside_black_text(cpu):
+    pixels, rows = scenes.page(1, lines=8), [500, 570, 640]
+    pixels[rows, 60:640] = 217
+    assert sorted(round(line["rho"]) for line in cpu.find("hough-lines", pixels)) == rows
+
+
+def test_short_sides_beside_long_ones(cpu):
+    pixels = np.zeros((1000, 800), np.uint8)
+    pixels[450:550, 200:600] = 255
+    assert len(cpu.find("hough-lines", pixels)) == 4
+
+
+def test_text_has_no_segments(cpu):
+    assert cpu.find("hough-lines segments=true", scenes.page(1)) == []
+
+
+def test_a_range_of_angles(each):
+    strokes = sum(scenes.stroke((200, 300), *line, 2) for line in ((100, 2), (-200, 177), (90, 90)))
+    pixels = (255 - 200 * strokes.clip(0, 1)).astype(np.uint8)
+    upright = each.find("hough-lines min-theta=-5 max-theta=5", pixels)
+    assert sorted(round(line["theta"]) for line in upright) == [2, 177]
+    assert [
+        round(line["theta"]) for line in each.find("hough-lines min-theta=45 max-theta=135", pixels)
+    ] == [90]

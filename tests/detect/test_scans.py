@@ -1,0 +1,121 @@
+"""threshold with no parameters, page, and the pages that deskew must get right."""
+
+import cv2
+import numpy as np
+import pytest
+import scenes
+import scored
+
+
+def f_measure(picture, ink):
+    found = picture < 128
+    return 200 * (found & ink).sum() / (found.sum() + ink.sum())
+
+
+def stained(scale):
+    """Text with a headline and a bar, under a shadow and a stain; and where its ink is."""
+    clean = cv2.resize(
+        scenes.page(1, (450, 350), 9),
+        None,
+        fx=2 * scale,
+        fy=2 * scale,
+        interpolation=cv2.INTER_CUBIC,
+    )
+    cv2.putText(clean, "NEWS", (60 * scale, 780 * scale), 0, 5 * scale, 0, 30 * scale)
+    clean[820 * scale : 880 * scale, 40 * scale : 660 * scale] = 0
+    stain = cv2.GaussianBlur(
+        scenes.disc(clean.shape, 300 * scale, 250 * scale, 90 * scale), (0, 0), 6 * scale
+    )
+    light = np.linspace(1, 0.55, clean.shape[1]) * (1 - 0.3 * stain)
+    return scenes.add_noise((25 + 0.8 * clean) * light, 3), clean < 128
+
+
+@pytest.mark.parametrize("scale", [1, 3])
+def test_ink_at_any_resolution(cpu, scale):
+    picture, ink = stained(scale)
+    result = cpu.apply("threshold", picture)
+    assert f_measure(result, ink) > 95
+    assert (result[830 * scale : 870 * scale, 50 * scale : 650 * scale] == 0).all()
+
+
+def test_light_writing_stays_light(each):
+    picture, ink = stained(1)
+    assert f_measure(~each.apply("threshold", ~picture), ink) > 95
+
+
+def test_blank_paper_stays_white(cpu):
+    paper = scenes.add_noise(np.tile(np.linspace(230, 120, 400), (300, 1)), 4)
+    assert (cpu.apply("threshold", paper) == 255).all()
+
+
+def test_dibco_2009(cpu, public_files):
+    sources = sorted((public_files.parent / "data/dibco2009").glob("*_source.png"))
+    if not sources:
+        pytest.skip("the DIBCO 2009 pages are absent")
+    scores = []
+    for source in sources:
+        truth = cv2.imread(str(source).replace("_source", "_target"), cv2.IMREAD_GRAYSCALE)
+        result = cpu.apply("threshold", cv2.imread(str(source))[..., ::-1])
+        scores.append(f_measure(result[..., 0], truth < 128))
+    assert np.mean(scores) >= 90
+
+
+def test_page_leaves_other_pictures_alone(cpu, read):
+    for picture in (
+        scenes.page(1),
+        read("opencv/building.jpg", True),
+        scenes.texture(1, (300, 400), 9),
+    ):
+        (same,), results = cpu.fit("page", picture)
+        assert results == [{"found": False}] and (same[..., 0] == picture).all()
+
+
+def test_a_photograph_becomes_a_scan(each):
+    picture = cv2.resize(
+        scored.photograph(3)[0], None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA
+    )
+    (scan,), _ = each.fit("page trim=0 deskew threshold", picture)
+    seen = cv2.resize(scan, (630, 891), interpolation=cv2.INTER_AREA)[20:-20, 20:-20]
+    soft = (
+        cv2.GaussianBlur(each, (0, 0), 2).ravel()
+        for each in (seen, scenes.page(3, (891, 630))[20:-20, 20:-20])
+    )
+    assert set(np.unique(scan)) == {0, 255} and np.corrcoef(*soft)[0, 1] > 0.95
+
+
+def test_without_a_fit_the_sheet_lies_in_the_old_canvas(cpu):
+    picture = scored.photograph(3)[0]
+    result = cpu.apply("page", picture)
+    assert result.shape == picture.shape and np.percentile(result[:, 60:-60], 20) > 80
+
+
+def test_a_sideways_page(cpu):
+    (result,) = cpu.fit("deskew", scenes.turn(np.rot90(scenes.page(1)).copy(), 3))[1]
+    assert result["rotated"] and result["angle"] == pytest.approx(3, abs=0.1)
+
+
+def test_a_halftone_is_not_turned(cpu):
+    y, x = np.indices((800, 900))
+    screen = 128 + 64 * (np.cos((x + y) * 0.45) + np.cos((x - y) * 0.45))
+    dots = 255 * (scenes.texture(1, (800, 900), 40) > screen).astype(np.uint8)
+    assert not cpu.fit("deskew", np.pad(dots, 100, constant_values=255))[1][0]["rotated"]
+
+
+def test_a_fax_is_turned_on_paper(cpu):
+    fax = cv2.resize(
+        scenes.turn(scenes.page(1), 3), None, fx=1, fy=0.5, interpolation=cv2.INTER_AREA
+    )
+    (straight,), (result,) = cpu.fit("deskew aspect=2 size=keep", fax)
+    expected = cv2.resize(scenes.page(1), None, fx=1, fy=0.5, interpolation=cv2.INTER_AREA)
+    assert result["angle"] == pytest.approx(3, abs=0.1)
+    assert np.corrcoef(straight.ravel(), expected.ravel())[0, 1] > 0.9
+
+
+def test_turning_loses_no_ink_and_the_corners_are_paper(each):
+    tight = (scenes.turn(scenes.page(1), 5)[160:-200, 130:-130] * 0.7).astype(np.uint8)
+    (grown,), _ = each.fit("deskew", tight)
+    assert grown[0, 0, 0] == grown[-1, -1, 0] == 178
+    assert (178.0 - grown).sum() == pytest.approx((178.0 - tight).sum(), rel=0.02)
+    assert each.fit("deskew size=keep", tight)[0][0].shape[:2] == tight.shape
+    roomy = scenes.turn(scenes.page(1), 5)
+    assert each.fit("deskew", roomy)[0][0].shape[:2] == roomy.shape
