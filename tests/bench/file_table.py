@@ -56,8 +56,9 @@ class FileBench:
 
         ours = self._path("auto.png")
         for name in self.magick.race(row, command, result, {}):
-            same = filecmp.cmp(self._path(f"{name}.png"), ours, shallow=False)
-            result.check(None if same else f"{name} and auto give different files")
+            # The files differ in the time that they were written.
+            same = (read_picture(self._path(f"{name}.png")) == read_picture(ours)).all()
+            result.check(None if same else f"{name} and auto give different pixels")
         result.check(Checker(row.steps, pixels, row.form).ours(excerpt(read_picture(ours))))
         result.sizes["file"] = ours.stat().st_size
         if self.magick.with_peers:
