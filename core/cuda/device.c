@@ -92,19 +92,18 @@ static CuFunction *load_function(GpuboxDevice *device, const char *source, const
         g_hash_table_insert(device->modules, (void *)fatbin, module);
     }
     CuFunction *function = NULL;
-    if (!GPUBOX_CUDA(error, cuModuleGetFunction, &function, module, name))
-        return NULL;
-    g_hash_table_insert(device->functions, g_strdup(name), function);
-    return function;
+    return GPUBOX_CUDA(error, cuModuleGetFunction, &function, module, name) ? function : NULL;
 }
 
 CuFunction *gpubox_device_function(GpuboxDevice *device, const char *module, const char *name,
                                    GError **error)
 {
+    /* Two modules may have kernels of one name. */
+    g_autofree char *key = g_strconcat(module, "/", name, NULL);
     pthread_mutex_lock(&device->lock);
-    CuFunction *function = g_hash_table_lookup(device->functions, name);
-    if (!function)
-        function = load_function(device, module, name, error);
+    CuFunction *function = g_hash_table_lookup(device->functions, key);
+    if (!function && (function = load_function(device, module, name, error)))
+        g_hash_table_insert(device->functions, g_steal_pointer(&key), function);
     pthread_mutex_unlock(&device->lock);
     return function;
 }
