@@ -21,6 +21,8 @@ enum {
     /* A texture has a peak in about one cell of ten, of which only the strongest can be circles. */
     CELLS_PER_PEAK = 16,
     MIN_PEAKS = 4096,
+    FIRST_HEAP_PEAKS = 2048,
+    RICH_PEAKS_PER_DISC = 64,
     BATCHES = 4, /* in which the peaks are searched, since a circle takes more room */
     /* Accepted circles are filed by bands of this many rows. */
     BAND_ROWS = 64,
@@ -239,21 +241,21 @@ static gboolean search_peaks(GpuboxAnalysis *analysis, GpuboxCirclesArgs args, L
     return gpubox_analysis_fetch(analysis, all, args.circles, count * sizeof *all, error);
 }
 
-/* Adds the level's own circles to the list. */
+/* Adds the circles about the level's strongest peaks to the list. */
 static gboolean search(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
-                       GpuboxCirclesArgs args, List *list, GError **error)
+                       GpuboxCirclesArgs args, uint32_t wanted, List *list, GError **error)
 {
     const double least = ceil(VOTES_PER_RADIUS * args.min_radius * args.min_part / PART_SHARE);
     const GpuboxPeaksArgs peaks = {.votes = args.votes,
                                    .least = gpubox_peak((uint32_t)least, G_MAXUINT32),
                                    .peaks = gpubox_analysis_at(analysis, s->peaks),
-                                   .capacity = s->capacity};
+                                   .capacity = 2 * wanted};
     uint32_t count = 0;
     args.head.items = gpubox_mask_words(&args.edges);
     if (!gpubox_analysis_clear(analysis, args.votes.cells,
                                (size_t)args.votes.width * args.votes.height, error) ||
         !gpubox_analysis_operate(analysis, &gpubox_centres_op, &args.head, error) ||
-        !gpubox_peaks_find(analysis, peaks, s->capacity / 2, &count, error))
+        !gpubox_peaks_find(analysis, peaks, wanted, &count, error))
         return FALSE;
     for (uint32_t done = 0; done < count; done += s->capacity / BATCHES) {
         args.head.items = MIN(s->capacity / BATCHES, count - done);
@@ -272,7 +274,15 @@ static gboolean search_heap(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis
     args.max_radius = (int32_t)MIN(ceil(radii[1]), GPUBOX_CIRCLE_REACH - 2);
     args.in_heap = TRUE;
     args.min_part = HEAPED_SHARE * args.min_score;
-    return args.min_radius > args.max_radius || search(analysis, s, args, list, error);
+    /* Weaker peaks are a texture's, unless the stronger ones have been rich in discs. */
+    for (uint32_t wanted = FIRST_HEAP_PEAKS; args.min_radius <= args.max_radius; wanted *= 4) {
+        const size_t before = list->count;
+        if (!search(analysis, s, args, MIN(wanted, s->capacity / 2), list, error))
+            return FALSE;
+        if (wanted >= s->capacity / 2 || list->count < before + wanted / RICH_PEAKS_PER_DISC)
+            break;
+    }
+    return TRUE;
 }
 
 /* Among other things, small circles are only letters and dots. */
@@ -329,7 +339,7 @@ static gboolean analysis_level(GpuboxAnalysis *analysis, const GpuboxCircleAnaly
                                error) ||
         !refit(analysis, s, args, list, error) ||
         !search_heap(analysis, s, args, heaped, list, error) ||
-        (is_searched && !search(analysis, s, args, list, error)) ||
+        (is_searched && !search(analysis, s, args, s->capacity / 2, list, error)) ||
         (level == 0 && is_small && !drop_unless_dominant(analysis, &args.edges, list, error)) ||
         (level == 0 && s->min_distance == 0 && list->count > 0 &&
          !add_rings(analysis, s, args, list, error)))

@@ -12,9 +12,9 @@ enum {
 };
 
 /* Centres this share of the radii's sum apart belong to things that touch; nearer ones overlap. */
-static const double TOUCHING = 0.8;
+static const float TOUCHING = 0.8f;
 /* In pixels: where two rims come this near, smoothing bends both. */
-static const double CLEARANCE = 2;
+static const float CLEARANCE = 2;
 /* A partly hidden circle must have this share of what is in sight. */
 static const double COMPLETE = 0.9;
 /* The scores of a circle that lacks nothing, and of one at the side of a heap. */
@@ -31,32 +31,41 @@ static int by_row(const void *first, const void *second)
     return a->y != b->y ? (a->y > b->y) - (a->y < b->y) : (a->x > b->x) - (a->x < b->x);
 }
 
+typedef struct {
+    GpuboxCircleList *list;
+    const GpuboxMask *edges;
+    float largest;                /* radius */
+    float x[SECTORS], y[SECTORS]; /* the middles of the unit circle's sectors */
+} Scene;
+
 /* Only circles with more than the `least` score hide anything. */
-static uint64_t find_hidden(const GpuboxCircleList *list, const GpuboxCircle *circle,
-                            const GpuboxMask *edges, double largest, float least)
+static uint64_t find_hidden(const Scene *scene, const GpuboxCircle *circle, float least)
 {
-    double rim[SECTORS][2];
+    const GpuboxCircleList *list = scene->list;
+    const float right = (float)scene->edges->width - 2, bottom = (float)scene->edges->height - 2,
+                radius = circle->radius;
     uint64_t hidden = 0;
-    for (int i = 0; i < SECTORS; i++) {
-        const double x = rim[i][0] =
-                         circle->x + circle->radius * cos((i + 0.5) * 2 * G_PI / SECTORS),
-                     y = rim[i][1] =
-                         circle->y + circle->radius * sin((i + 0.5) * 2 * G_PI / SECTORS);
-        hidden |= (uint64_t)(MIN(x, y) < 1 || x > edges->width - 2 || y > edges->height - 2) << i;
+    if (MIN(MIN(circle->x, circle->y) - 1, MIN(right - circle->x, bottom - circle->y)) < radius) {
+        for (int i = 0; i < SECTORS; i++) {
+            const float x = circle->x + radius * scene->x[i], y = circle->y + radius * scene->y[i];
+            hidden |= (uint64_t)(MIN(x, y) < 1 || x > right || y > bottom) << i;
+        }
     }
-    const double reach = circle->radius + largest + CLEARANCE;
+    const float reach = radius + scene->largest + CLEARANCE;
     const GpuboxCircle *other = circle;
     while (other > list->circles && other[-1].y > circle->y - reach)
         other--;
     for (; other < list->circles + list->count && other->y < circle->y + reach; other++) {
-        const double both = circle->radius + other->radius, dx = other->x - circle->x,
-                     dy = other->y - circle->y;
-        if (fabs(dx) > both + CLEARANCE || other->score <= least || hypot(dx, dy) < TOUCHING * both)
+        const float both = radius + other->radius, dx = other->x - circle->x,
+                    dy = other->y - circle->y, square = dx * dx + dy * dy;
+        if (square > (both + CLEARANCE) * (both + CLEARANCE) || other->score <= least ||
+            square < TOUCHING * TOUCHING * both * both)
             continue;
+        /* By the law of cosines. */
+        const float near = other->radius + CLEARANCE,
+                    bar = (square + radius * radius - near * near) / (2 * radius);
         for (int i = 0; i < SECTORS; i++)
-            hidden |= (uint64_t)(hypot(rim[i][0] - other->x, rim[i][1] - other->y) <
-                                 other->radius + CLEARANCE)
-                      << i;
+            hidden |= (uint64_t)(scene->x[i] * dx + scene->y[i] * dy > bar) << i;
     }
     return hidden;
 }
@@ -74,14 +83,15 @@ static float score_in_sight(const GpuboxCircle *circle, uint64_t hidden)
                : (float)most / (float)in_sight - 0.3f * (float)(SECTORS - in_sight) / SECTORS;
 }
 
-static void note_touching(GpuboxCircleList *list, const GpuboxMask *edges, double largest)
+static void note_touching(const Scene *scene)
 {
+    GpuboxCircleList *list = scene->list;
+    const GpuboxMask *edges = scene->edges;
     list->touching[0] = list->touching[1] = 0;
     for (const GpuboxCircle *c = list->circles; c < list->circles + list->count; c++) {
         const gboolean is_inside =
             MIN(MIN(c->x, c->y), MIN(edges->width - c->x, edges->height - c->y)) > c->radius + 2;
-        if (c->score > HALF && c->score < WHOLE && is_inside &&
-            find_hidden(list, c, edges, largest, HALF)) {
+        if (c->score > HALF && c->score < WHOLE && is_inside && find_hidden(scene, c, HALF)) {
             list->touching[0] =
                 MIN(list->touching[0] > 0 ? list->touching[0] : INFINITY, c->radius);
             list->touching[1] = MAX(list->touching[1], c->radius);
@@ -95,12 +105,16 @@ gboolean gpubox_rings_excuse(GpuboxCircleList *list, const GpuboxMask *edges, fl
     g_autofree float *scores = gpubox_allocate_zeros(list->count, sizeof *scores, error);
     if (!scores)
         return FALSE;
-    double largest = 0;
+    Scene scene = {.list = list, .edges = edges};
     for (size_t i = 0; i < list->count; i++)
-        largest = MAX(largest, list->circles[i].radius);
+        scene.largest = MAX(scene.largest, list->circles[i].radius);
+    for (int i = 0; i < SECTORS; i++) {
+        scene.x[i] = (float)cos((i + 0.5) * 2 * G_PI / SECTORS);
+        scene.y[i] = (float)sin((i + 0.5) * 2 * G_PI / SECTORS);
+    }
     if (list->count > 1)
         qsort(list->circles, list->count, sizeof *list->circles, by_row);
-    note_touching(list, edges, largest);
+    note_touching(&scene);
     /* A circle that falls short no longer excuses another. */
     gboolean changed = TRUE;
     for (int round = 0; changed && round < MOST_ROUNDS; round++) {
@@ -109,7 +123,7 @@ gboolean gpubox_rings_excuse(GpuboxCircleList *list, const GpuboxMask *edges, fl
             const GpuboxCircle *circle = &list->circles[i];
             scores[i] = circle->score >= min_score || circle->score == 0
                             ? circle->score
-                            : score_in_sight(circle, find_hidden(list, circle, edges, largest, 0));
+                            : score_in_sight(circle, find_hidden(&scene, circle, 0));
         }
         for (size_t i = 0; i < list->count; i++) {
             changed |= scores[i] < min_score && list->circles[i].score != 0;

@@ -24,7 +24,7 @@ static const double PARALLEL = 0.14, GRAZING = 0.3, CROSSING = 3;
  */
 static const double BUSY = 0.25;
 
-enum { CANDIDATES_PER_TASK = 8, CANDIDATES_PER_ADVANCE = 256, MEASURES_PER_THREAD = 4 };
+enum { CANDIDATES_PER_TASK = 2, CANDIDATES_PER_ADVANCE = 512, MEASURES_PER_THREAD = 4 };
 
 int32_t gpubox_tracing_least(const GpuboxTracing *tracing, int32_t width, int32_t height)
 {
@@ -103,24 +103,29 @@ static void measure_fresh(GpuboxStrip *strip, const GpuboxTracing *tracing, cons
     discount_taken(strip, line, taken, 0);
 }
 
-static void take(GpuboxStrip *strip, const GpuboxTracing *tracing, GpuboxTrace trace, GArray *taken)
+/* Moves a line to the middle of its stroke. */
+static GpuboxTrace settle(GpuboxStrip *strip, const GpuboxTracing *tracing, GpuboxTrace trace)
 {
     gpubox_strip_align(strip, &trace.line);
     strip->ink = tracing->ink;
     const double width = gpubox_strip_centre(strip, &trace.line, tracing->widest);
     trace.reach = isnan(tracing->min_distance) ? width / 2 + WANDER : tracing->min_distance;
     trace.bend = tracing->widest;
+    return trace;
+}
+
+static void take(GpuboxTrace trace, GArray *taken)
+{
     trace.rank = taken->len;
     g_array_append_val(taken, trace);
 }
 
 /* The strip holds the fresh steps of the line. */
-static void take_line(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxTrace *trace,
-                      GArray *taken)
+static gboolean is_fresh(const GpuboxStrip *strip, const GpuboxTracing *tracing,
+                         const GpuboxTrace *trace)
 {
     const GpuboxSupport fresh = gpubox_strip_support(strip, trace->line.first, trace->line.last);
-    if (merit_of(tracing, fresh) > FRESH_SHARE * merit_of(tracing, trace->support))
-        take(strip, tracing, *trace, taken);
+    return merit_of(tracing, fresh) > FRESH_SHARE * merit_of(tracing, trace->support);
 }
 
 /* The first run of the measured line that has hits with no long gap, and ends at `from` or
@@ -190,11 +195,10 @@ static void take_segments(GpuboxStrip *strip, const GpuboxTracing *tracing, cons
             piece = next_piece(strip, tracing, &window, (piece.first + piece.last) / 2);
             growing = piece.last - piece.first > steps;
         }
-        if (piece.first <= piece.last && is_segment(strip, tracing, &piece, 1))
-            take(strip, tracing,
-                 (GpuboxTrace){piece,
-                               .support = gpubox_strip_support(strip, piece.first, piece.last)},
-                 taken);
+        if (piece.first > piece.last || !is_segment(strip, tracing, &piece, 1))
+            continue;
+        const GpuboxSupport support = gpubox_strip_support(strip, piece.first, piece.last);
+        take(settle(strip, tracing, (GpuboxTrace){piece, .support = support}), taken);
     }
 }
 
@@ -229,6 +233,12 @@ static gboolean refine_some(void *data, int64_t task, int worker G_GNUC_UNUSED, 
     return TRUE;
 }
 
+typedef struct {
+    double clutter, worse_clutter;
+    gboolean is_fresh; /* as a whole line, beside those of earlier batches */
+    GpuboxTrace settled;
+} Measure;
+
 /* Candidates are taken in turn, since each loses the pixels of those before it. Most of that work
  * is measuring them, which a batch does ahead on many threads. */
 typedef struct {
@@ -238,7 +248,7 @@ typedef struct {
     size_t strip_bytes;
     size_t side; /* the most steps that a line has */
     uint8_t *steps;
-    double (*clutters)[2];
+    Measure *measures;
 } Turns;
 
 static gboolean measure_ahead(void *data, int64_t task, int worker, void *scratch G_GNUC_UNUSED,
@@ -247,10 +257,17 @@ static gboolean measure_ahead(void *data, int64_t task, int worker, void *scratc
     const Turns *turns = data;
     GpuboxStrip strip =
         gpubox_strip_new(turns->batch.edges, turns->strips + worker * turns->strip_bytes);
-    strip.steps = turns->steps + task * turns->side;
-    measure_fresh(&strip, turns->batch.tracing, &turns->batch.candidates[task].line, turns->taken);
-    turns->clutters[task][0] = strip.clutter;
-    turns->clutters[task][1] = strip.worse_clutter;
+    const GpuboxTracing *tracing = turns->batch.tracing;
+    const GpuboxTrace *trace = &turns->batch.candidates[task];
+    GpuboxStrip kept = strip;
+    kept.steps = turns->steps + task * turns->side;
+    measure_fresh(&kept, tracing, &trace->line, turns->taken);
+    Measure *measure = &turns->measures[task];
+    *measure = (Measure){.clutter = kept.clutter,
+                         .worse_clutter = kept.worse_clutter,
+                         .is_fresh = !tracing->segments && is_fresh(&kept, tracing, trace)};
+    if (measure->is_fresh)
+        measure->settled = settle(&strip, tracing, *trace);
     return TRUE;
 }
 
@@ -262,13 +279,13 @@ static void take_turns(const Turns *turns)
     for (size_t i = 0; i < turns->batch.count; i++) {
         const GpuboxTrace *trace = &turns->batch.candidates[i];
         strip.steps = turns->steps + i * turns->side;
-        strip.clutter = turns->clutters[i][0];
-        strip.worse_clutter = turns->clutters[i][1];
+        strip.clutter = turns->measures[i].clutter;
+        strip.worse_clutter = turns->measures[i].worse_clutter;
         discount_taken(&strip, &trace->line, turns->taken, known);
         if (tracing->segments)
             take_segments(&strip, tracing, &trace->line, turns->taken);
-        else
-            take_line(&strip, tracing, trace, turns->taken);
+        else if (turns->measures[i].is_fresh && is_fresh(&strip, tracing, trace))
+            take(turns->measures[i].settled, turns->taken);
     }
 }
 
@@ -283,9 +300,9 @@ static GArray *take_all(GpuboxAnalysis *analysis, Batch all, GError **error)
     g_autofree uint8_t *steps = strips ? gpubox_allocate_zeros(most, side, error) : NULL;
     if (!steps)
         return NULL;
-    g_autofree void *clutters = g_new(double, 2 * most);
+    g_autofree Measure *measures = g_new(Measure, most);
     g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(GpuboxTrace));
-    Turns turns = {all, taken, strips, bytes, side, steps, clutters};
+    Turns turns = {all, taken, strips, bytes, side, steps, measures};
     for (size_t done = 0; done < all.count; done += most) {
         turns.batch.candidates = all.candidates + done;
         turns.batch.count = MIN(most, all.count - done);
