@@ -61,7 +61,7 @@ static void check_stops(const char *chain, size_t count)
 static void test_filter(const void *data)
 {
     const GpuboxFilter *filter = data;
-    const size_t count = filter->flags & GPUBOX_FILTER_COMBINES ? 2 : 1;
+    const size_t count = filter->flags & (GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_MERGES) ? 2 : 1;
     const GpuboxParam *first = filter->params[0];
     check_stops(filter->name, count);
     if (first && first->unit == GPUBOX_UNIT_PIXELS && !(filter->flags & GPUBOX_FILTER_TRACES)) {
