@@ -115,11 +115,13 @@ GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const Gpubo
         (joined && !gpubox_formats_unite(list->sources, list->count, &common, error)))
         return NULL;
 
+    /* Alpha that `align` has given stays. */
+    const GpuboxFilterFlags reshapes = GPUBOX_FILTER_FITS | GPUBOX_FILTER_RESIZES;
     GpuboxOpening opening = {
         .scope = scope,
         .common = joined ? &common : NULL,
         .lends_alpha = list->references > 0 && !(flags & GPUBOX_FILTER_MERGES) &&
-                       !gpubox_chain_is_volume(chain),
+                       (flags & reshapes) != reshapes && !gpubox_chain_is_volume(chain),
         .may_resize = (flags & (GPUBOX_FILTER_RESIZES | GPUBOX_FILTER_FITS)) != 0,
         .spare = get_spare_memory(),
         .exception = list->exception,

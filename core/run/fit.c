@@ -66,7 +66,8 @@ static gboolean run_preview(GpuboxRun *run, const GpuboxCrew *crew, GpuboxStack 
         own.config.backend = GPUBOX_BACKEND_CPU;
     if (!sight->gray || !gpubox_stacks_run(&own, preview, 1, &output, crew->error))
         return FALSE;
-    if (own.report.warning)
+    /* The run proper repeats any other warning. */
+    if (own.report.warning && own.gpu_has_failed)
         gpubox_run_warn(run, own.report.warning);
     run->gpu_has_failed |= own.gpu_has_failed;
     sight->findings = preview->findings[preview->count - 1];
@@ -114,19 +115,19 @@ static gboolean fit_step(GpuboxRun *run, GpuboxStack *stacks, size_t count, guin
     return TRUE;
 }
 
-gboolean gpubox_stacks_fit(GpuboxRun *run, GpuboxStack *stacks, size_t count, gboolean may_resize,
-                           GError **error)
+gboolean gpubox_stacks_fit(GpuboxRun *run, GpuboxStack *stacks, size_t count,
+                           GpuboxFilterFlags resizing, GError **error)
 {
-    const GpuboxFitting fitting = {
-        .count = count, .may_resize = may_resize, .crew = {run->config.threads, go_on, run, error}};
+    GpuboxFitting fitting = {.count = count, .crew = {run->config.threads, go_on, run, error}};
     const GArray *steps = stacks->chain->steps;
     for (size_t i = 0; i < count; i++) {
         if (!gpubox_stack_make_room_for_fits(&stacks[i], error))
             return FALSE;
     }
     for (guint i = 0; i < steps->len; i++) {
-        if (g_array_index(steps, GpuboxStep, i).filter->fit &&
-            !fit_step(run, stacks, count, i, fitting))
+        const GpuboxFilterClass *filter = g_array_index(steps, GpuboxStep, i).filter;
+        fitting.may_resize = (filter->about.flags & resizing) != 0;
+        if (filter->fit && !fit_step(run, stacks, count, i, fitting))
             return FALSE;
     }
     for (size_t i = 0; i < count; i++) {

@@ -4,6 +4,7 @@
 #include "run/stack.h"
 
 /* Plans the stacks again with those filters' answers. `run` gives the settings, and takes progress
- * and warnings; it is not open. */
-gboolean gpubox_stacks_fit(GpuboxRun *run, GpuboxStack *stacks, size_t count, gboolean may_resize,
-                           GError **error);
+ * and warnings; it is not open. Only filters with one of the flags in `resizing` may change the
+ * size. */
+gboolean gpubox_stacks_fit(GpuboxRun *run, GpuboxStack *stacks, size_t count,
+                           GpuboxFilterFlags resizing, GError **error);

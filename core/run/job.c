@@ -221,23 +221,23 @@ static void begin(GpuboxJob *job)
     forget_findings(job);
 }
 
-static gboolean fit_own(GpuboxJob *job, gboolean may_resize, GError **error)
+static gboolean fit_own(GpuboxJob *job, GpuboxFilterFlags resizing, GError **error)
 {
     return !(gpubox_chain_get_flags(job->chain) & GPUBOX_FILTER_FITS) ||
-           gpubox_stacks_fit(&job->run, job->stacks, job->stack_count, may_resize, error);
+           gpubox_stacks_fit(&job->run, job->stacks, job->stack_count, resizing, error);
 }
 
 static gboolean run_own(GpuboxJob *job, const GpuboxImage *outputs, GError **error)
 {
     if (job->fit_warning)
         gpubox_run_warn(&job->run, job->fit_warning);
-    return (job->is_fitted || fit_own(job, FALSE, error)) &&
+    return (job->is_fitted || fit_own(job, 0, error)) &&
            gpubox_stacks_run(&job->run, job->stacks, job->stack_count, outputs, error);
 }
 
-static gboolean fit_for_good(GpuboxJob *job, GError **error)
+static gboolean fit_for_good(GpuboxJob *job, GpuboxFilterFlags resizing, GError **error)
 {
-    job->is_fitted = fit_own(job, TRUE, error);
+    job->is_fitted = fit_own(job, resizing, error);
     g_free(job->fit_warning);
     job->fit_warning = g_strdup(job->run.report.warning);
     return job->is_fitted;
@@ -259,7 +259,7 @@ static gboolean run_before(GpuboxJob *job, GError **error)
     if (!before)
         return TRUE;
     begin(before);
-    if (!before->is_fitted && !fit_own(before, FALSE, error))
+    if (!before->is_fitted && !fit_own(before, 0, error))
         return FALSE;
     for (size_t i = 0; i < job->count; i++) {
         GpuboxImage *input = &job->inputs[i];
@@ -290,12 +290,12 @@ gboolean gpubox_job_fit(GpuboxJob *job, GError **error)
     begin(job);
     if (job->before) {
         begin(job->before);
-        if (!fit_for_good(job->before, error) || !follow_before(job, error))
+        if (!fit_for_good(job->before, GPUBOX_FILTER_RESIZES, error) || !follow_before(job, error))
             return FALSE;
     }
     if (!(gpubox_chain_get_flags(job->chain) & GPUBOX_FILTER_FITS))
         return TRUE;
-    const gboolean ok = run_before(job, error) && fit_for_good(job, error);
+    const gboolean ok = run_before(job, error) && fit_for_good(job, GPUBOX_FILTER_FITS, error);
     free_pixels(job);
     return ok;
 }

@@ -65,6 +65,22 @@ def test_size_exposure_and_an_intruder(cpu, read, model):
     assert worst_miss(result, MOTIONS[model]) <= 0.1
 
 
+def test_rows_that_nearly_repeat(cpu):
+    sheet = np.full((700, 600), 255, np.uint8)
+    for row in range(22):
+        cv2.putText(
+            sheet, f"{row * 37:4} Item of the same kind, each", (30, 30 * row + 25), 0, 0.8, 0, 2
+        )
+    result = cpu.fit("align", sheet[:600], sheet[33:633])[1][1]
+    assert result["matrix"] == [[1, 0, 0], [0, 1, -33], [0, 0, 1]]
+
+
+def test_deskew_keeps_the_size_for_a_stack(cpu):
+    tight = scenes.turn(scenes.page(1), 5)[160:-200, 130:-130]
+    (merged,), _ = cpu.fit("align deskew stack", tight, np.roll(tight, 3, axis=1))
+    assert merged.shape[:2] == tight.shape
+
+
 def test_no_match_is_an_error(cpu, scene):
     for other in scenes.texture(7, (400, 500), 2), np.full((400, 500), 99, np.uint8):
         with pytest.raises(GpuboxError, match="picture 3 does not match"):

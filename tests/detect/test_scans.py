@@ -43,6 +43,56 @@ def test_light_writing_stays_light(each):
     assert f_measure(~each.apply("threshold", ~picture), ink) > 95
 
 
+def written(lines, ground=255):
+    """Each line is a size, a stroke width and a level. Also gives each line's ink."""
+    picture, inks, y = np.full((1000, 1400), float(ground)), [], 20
+    for size, width, level in lines:
+        y += int(40 * size)
+        ink = np.zeros(picture.shape, np.uint8)
+        text = "Quill fin, illicit jig in silk. " * 4
+        cv2.putText(ink, text[: int(70 / size)], (40, y), 0, size, 255, width, cv2.LINE_AA)
+        picture += (level - picture) * (ink / 255)
+        inks.append(ink > 191)
+    return scenes.add_noise(cv2.GaussianBlur(picture, (0, 0), 0.5), 1), inks
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [(0.6, 1, 0), (0.6, 2, 0), (7, 40, 0), (7, 40, 0)],
+        *([(1, 2, 0)] * 10 + [(1, 2, level)] * 3 for level in (130, 160, 190, 215)),
+    ],
+)
+def test_small_and_gray_print_survives_beside_bold(cpu, lines):
+    picture, inks = written(lines)
+    result = cpu.apply("threshold", picture)
+    assert min((result[ink] == 0).mean() for ink in inks) > 0.95
+    assert (result[picture > 245] == 0).sum() < 0.01 * (result == 0).sum()
+
+
+@pytest.mark.parametrize("ground", [60, 130, 175])
+def test_white_writing_on_gray(cpu, ground):
+    picture, inks = written([(1, 2, 255)] * 12, ground)
+    assert f_measure(~cpu.apply("threshold", picture), np.any(inks, axis=0)) > 85
+
+
+@pytest.mark.parametrize("level", [0, 110, 150])
+def test_writing_on_a_band_stays_apart_from_it(cpu, level):
+    picture = written([(1, 2, 0)] * 12)[0]
+    band, (ink,) = written([(1.2, 3, 255)], level)
+    picture[700:800, 30:-30] = band[:100, 30:-30]
+    result = cpu.apply("threshold", picture)[700:800]
+    assert (result[ink[:100]] == 255).mean() > 0.95
+    assert (result[5:-5, 35:-35][band[5:95, 35:-35] < level + 10] == 0).mean() > 0.95
+
+
+@pytest.mark.parametrize("level", [60, 120, 170])
+def test_a_gray_solid_is_not_hollowed(cpu, level):
+    picture = written([(1, 2, 0)] * 12)[0]
+    picture[650:850, 200:500] = level
+    assert (cpu.apply("threshold", picture)[655:845, 205:495] == 0).all()
+
+
 def test_blank_paper_stays_white(cpu):
     paper = scenes.add_noise(np.tile(np.linspace(230, 120, 400), (300, 1)), 4)
     assert (cpu.apply("threshold", paper) == 255).all()
@@ -68,6 +118,12 @@ def test_page_leaves_other_pictures_alone(cpu, read):
     ):
         (same,), results = cpu.fit("page", picture)
         assert results == [{"found": False}] and (same[..., 0] == picture).all()
+
+
+def test_a_field_of_a_form_is_no_sheet(cpu):
+    form = written([(1, 2, 0)] * 23, 205)[0]
+    form[250:750, 350:1050] = 255
+    assert cpu.fit("page", form)[1] == [{"found": False}]
 
 
 def test_a_photograph_becomes_a_scan(each):

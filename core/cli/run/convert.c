@@ -111,7 +111,8 @@ static void apply_options(const GpuboxOptions *options, int threads, ImageInfo *
 static gboolean combines_pictures(const char *text)
 {
     g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, NULL);
-    return chain && (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) != 0;
+    return chain &&
+           (gpubox_chain_get_flags(chain) & (GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_MERGES)) != 0;
 }
 
 /* The GPU then closes while the last files are encoded, and not when the process exits. */

@@ -20,22 +20,28 @@ static const double NEAR_SHARE = 0.45, PAGE_SHARE = 0.3;
 /* The share of their surroundings' steepness that a stroke and a solid need, and the least share of
  * the page's that those surroundings count for. */
 static const double STEEP_SHARE = 0.5, SOLID_STEEP_SHARE = 0.6, SOFTEST = 0.5;
-/* The share of the page's sharpness that pale ink needs, and the least steepness that it may have.
- */
-static const double SHARP_SHARE = 0.85, PALEST = 0.25;
+/* The share of the page's sharpness that pale ink needs. */
+static const double SHARP_SHARE = 0.85;
 /* A blot's least area, in squares of the stroke width. */
 static const double SPECK = 0.3;
-/* Fainter marks than this, or than so many times the paper's grain, are none. */
-static const double FAINTEST = 0.04, GRAINS = 4;
+/* Fainter marks than this, or than so many times the paper's grain, are none. Those that stand far
+ * above the grain need no share of the page's depth. */
+static const double FAINTEST = 0.04, GRAINS = 4, PALE_GRAINS = 20;
+/* Where strokes are so many times as wide as the thinnest, those get a search of their own. */
+static const double BOLDER = 5;
 /* A solid has at most this share of the paper's light. A large one may be a shadow, unless it is
  * darker still. */
 static const double SOLID_LIGHT = 0.5, SHADOW_LIGHT = 0.3;
+/* A gray one has at most this share, and nothing in it is so much darker than its mean. */
+static const double GRAY_LIGHT = 0.75, EVEN = 0.15;
 
 typedef struct {
     GpuboxCrew crew;
     GpuboxGray *gray; /* with dark ink */
     double diagonal, stroke;
+    double fine;      /* the stroke of small print beside much bolder; or 0 */
     double steepness; /* of the strokes' rims; 0 if there are none */
+    double sharpness; /* that over their depth */
 } Page;
 
 static size_t count_pixels(const GpuboxGray *gray)
@@ -74,8 +80,9 @@ static void split_depths(const GpuboxGray *depths, double *limit, double *deep)
     }
 }
 
-/* The mean length of the runs across and down, without those that lie along a stroke or a solid. */
-static double measure_runs(const GpuboxGray *depths, double limit)
+/* The mean length of the shortest runs across and down. The others lie along a stroke or a solid.
+ */
+static double measure_runs(const GpuboxGray *depths, double limit, double share)
 {
     enum { LONGEST = 1024, SPACING = 3 };
     double counts[LONGEST + 1] = {0}, total = 0, sum = 0;
@@ -91,25 +98,29 @@ static double measure_runs(const GpuboxGray *depths, double limit)
             }
         }
     }
-    double left = 0.8 * total;
+    double left = share * total;
     for (int run = 1; run <= LONGEST && left > 0; left -= counts[run++])
         sum += MIN(counts[run], left) * run;
-    return total > 0 ? sum / (0.8 * total) : 0;
+    return total > 0 ? sum / (share * total) : 0;
 }
 
-/* Whether details are clearly lighter than their ground, which is not white. */
+/* Whether details are clearly lighter than their ground. */
 static gboolean is_negative(const GpuboxGray *small, const GpuboxGray *ground, int32_t factor)
 {
-    double cubes = 0;
+    static const double CLEAR = 0.12;
+    double cubes = 0, lighter = 0, darker = 0;
     for (int32_t y = 0; y < small->height; y += 2) {
         for (int32_t x = 0; x < small->width; x++) {
             const double step =
                 gpubox_gray_row(small, y)[x] - gpubox_gray_row(ground, y / factor)[x / factor];
-            cubes += step * step * step;
+            cubes += step * step * step, lighter += step > CLEAR, darker += step < -CLEAR;
         }
     }
     const float middle = gpubox_gray_quantile(small, 0.5);
-    return middle < 0.65f && cubes > 0 &&
+    const gboolean has_writing = lighter > 4 * darker + (double)count_pixels(small) / 2000;
+    const gboolean is_minority =
+        gpubox_gray_quantile(small, 0.7) < (middle + gpubox_gray_quantile(small, 0.998)) / 2;
+    return (middle < 0.65f || has_writing) && is_minority && cubes > 0 &&
            gpubox_gray_quantile(small, 0.998) - middle >
                1.3f * (middle - gpubox_gray_quantile(small, 0.002));
 }
@@ -141,7 +152,9 @@ static gboolean survey(Page *page, gboolean *inverted)
     double limit = 0, deep = 0;
     measure_depths(smooth, paper);
     split_depths(smooth, &limit, &deep);
-    page->stroke = MAX(measure_runs(smooth, limit) * factor, 2);
+    page->stroke = MAX(measure_runs(smooth, limit, 0.8) * factor, 2);
+    const double fine = MAX(measure_runs(smooth, limit, 0.15) * factor, 2);
+    page->fine = BOLDER * fine < page->stroke ? fine : 0;
     return TRUE;
 }
 
@@ -176,6 +189,7 @@ static void judge_strokes(void *data, GpuboxBlot *blots, size_t count)
         depth += weight * (1 - blot->light / blot->area);
     }
     page->steepness = all.weights > 0 ? all.sum / all.weights : 0;
+    page->sharpness = all.sum / depth;
     for (GpuboxBlot *blot = blots; blot < blots + count; blot++) {
         Standard near = {0, 1e-30};
         for (int i = 0; i < 9; i++) {
@@ -189,8 +203,7 @@ static void judge_strokes(void *data, GpuboxBlot *blots, size_t count)
         const double steepness = blot->steepness / MAX(blot->rim, 1);
         /* Pale ink is less steep, but as sharp for its depth. */
         const gboolean is_sharp =
-            steepness > SHARP_SHARE * all.sum / depth * (1 - blot->light / blot->area) &&
-            steepness > PALEST * standard;
+            steepness > SHARP_SHARE * page->sharpness * (1 - blot->light / blot->area);
         if (is_speck || !(steepness >= STEEP_SHARE * standard || is_sharp))
             blot->area = 0;
     }
@@ -218,7 +231,8 @@ static gboolean mark_strokes(Page *page, GpuboxBlotSearch search, uint32_t *word
     split_depths(depths, &limit, &deep);
     const float base = gpubox_gray_quantile(depths, 0.45);
     const float grain = base - gpubox_gray_quantile(depths, 0.15);
-    const float least = (float)MAX(PAGE_SHARE * (deep - base), FAINTEST);
+    const float least =
+        (float)MAX(MIN(PAGE_SHARE * (deep - base), PALE_GRAINS * grain + FAINTEST), FAINTEST);
     /* Noise is no fainter in a shadow. */
     const float noise = (float)GRAINS * grain * gpubox_gray_quantile(paper, 0.5);
     const float near = (float)NEAR_SHARE;
@@ -245,6 +259,20 @@ static void judge_solids(void *data, GpuboxBlot *blots, size_t count)
     }
 }
 
+/* A gray solid is even. One with darker things on it is their ground. */
+static void judge_gray_solids(void *data, GpuboxBlot *blots, size_t count)
+{
+    const Page *page = data;
+    for (GpuboxBlot *blot = blots; blot < blots + count; blot++) {
+        const double light = blot->light / blot->area;
+        if (blot->area < 4 * page->stroke * page->stroke || light < SHADOW_LIGHT ||
+            light - blot->darkest > EVEN || blot->area > page->diagonal * page->diagonal / 20 ||
+            blot->steepness <
+                SOLID_STEEP_SHARE * MAX(page->sharpness, 0.5) * (1 - light) * blot->rim)
+            blot->area = 0;
+    }
+}
+
 static gboolean mark_solids(Page *page, GpuboxBlotSearch search, uint32_t *words)
 {
     enum { CELLS = 200, REACH = 20 }; /* along the diagonal */
@@ -262,7 +290,23 @@ static gboolean mark_solids(Page *page, GpuboxBlotSearch search, uint32_t *words
     search.level = (GpuboxCellMap){small, factor};
     search.paper = (GpuboxCellMap){paper, factor};
     search.judge = judge_solids;
+    if (!gpubox_blots_mark(crew, &search, words))
+        return FALSE;
+    for (size_t i = 0; i < count_pixels(paper); i++)
+        small->at[i] = (float)GRAY_LIGHT * paper->at[i];
+    search.judge = judge_gray_solids;
     return gpubox_blots_mark(crew, &search, words);
+}
+
+static gboolean mark_ink(Page *page, const GpuboxGray *smooth, uint32_t *words)
+{
+    GpuboxBlotSearch search = {
+        .gray = smooth, .reach = (int32_t)MAX(page->stroke / 4, 1), .data = page};
+    if (!mark_strokes(page, search, words) || !mark_solids(page, search, words))
+        return FALSE;
+    page->stroke = page->fine;
+    search.reach = (int32_t)MAX(page->stroke / 4, 1);
+    return page->fine == 0 || mark_strokes(page, search, words);
 }
 
 /* ---- The analysis ---- */
@@ -337,13 +381,12 @@ static gboolean analyse(GpuboxAnalysis *analysis, const void *settings, GError *
     page.diagonal = hypot(gray->width, gray->height);
     if (!survey(&page, &inverted))
         return FALSE;
+    const double thinnest = page.fine > 0 ? page.fine : page.stroke;
     g_autofree GpuboxGray *smooth =
-        gpubox_gray_blur(&page.crew, gray, MIN(SMOOTHING * page.stroke, 2.5));
+        gpubox_gray_blur(&page.crew, gray, MIN(SMOOTHING * thinnest, 2.5));
     g_autofree uint32_t *words = smooth ? gpubox_allocate_zeros(count, sizeof *words, error) : NULL;
     g_clear_pointer(&gray, g_free);
-    const GpuboxBlotSearch search = {
-        .gray = smooth, .reach = (int32_t)MAX(page.stroke / 4, 1), .data = &page};
-    if (!words || !mark_strokes(&page, search, words) || !mark_solids(&page, search, words))
+    if (!words || !mark_ink(&page, smooth, words))
         return FALSE;
     for (size_t i = 0; i < count && inverted; i++)
         words[i] ^= gpubox_mask_between((int32_t)(i % mask.pitch), 0, mask.width - 1);

@@ -63,6 +63,12 @@ static void link_row(const Labels *labels, int32_t y)
     }
 }
 
+/* A thin stroke has paper on both sides, so their difference would miss it. */
+static float measure_step(float before, float own, float after)
+{
+    return MAX(before, after) - MIN(own, MIN(before, after));
+}
+
 static void measure_run(const Labels *labels, const Run *run, int32_t y, GpuboxBlot *blot)
 {
     const GpuboxBlotSearch *s = labels->search;
@@ -72,15 +78,18 @@ static void measure_run(const Labels *labels, const Run *run, int32_t y, GpuboxB
     const float *row = gpubox_gray_row(s->gray, y),
                 *top = gpubox_gray_row(s->gray, MAX(y - s->reach, 0)),
                 *bottom = gpubox_gray_row(s->gray, MIN(y + s->reach, last));
+    blot->darkest = blot->area > 0 ? blot->darkest : 1;
     blot->x = run->left, blot->y = y;
     blot->area += run->right - run->left + 1;
     for (int32_t x = run->left; x <= run->right; x++) {
         const float paper = gpubox_cell_map_at(&s->paper, x, y);
         blot->light += row[x] / paper;
+        blot->darkest = MIN(blot->darkest, row[x] / paper);
         if (above[x] && under[x] && (x > run->left || x == 0) && (x < run->right || x == width - 1))
             continue;
-        const float dx = row[MIN(x + s->reach, width - 1)] - row[MAX(x - s->reach, 0)],
-                    dy = bottom[x] - top[x];
+        const float dx = measure_step(row[MAX(x - s->reach, 0)], row[x],
+                                      row[MIN(x + s->reach, width - 1)]),
+                    dy = measure_step(top[x], row[x], bottom[x]);
         blot->rim++;
         blot->steepness += sqrtf(dx * dx + dy * dy) / paper;
     }

@@ -17,6 +17,7 @@ static inline float gpubox_cell_map_at(const GpuboxCellMap *map, int32_t x, int3
 typedef struct {
     int32_t x, y;          /* one of its pixels */
     double area, light;    /* the second is the sum of its pixels, as shares of the paper */
+    double darkest;        /* of those pixels */
     double rim, steepness; /* its pixels on the rim, and the sum of their slopes in the same unit */
 } GpuboxBlot;
 

@@ -109,6 +109,27 @@ static gboolean is_mostly_paper(const Quad *quad, const GpuboxGray *small, float
     return light >= 0.4 * SIDE * SIDE;
 }
 
+/* A field of a form lies on more paper, which has writing on it. */
+static gboolean is_on_a_page(const Quad *quad, const GpuboxGray *small, const GpuboxGray *closed,
+                             float paper)
+{
+    const GpuboxMatrix back = gpubox_matrix_invert(gpubox_matrix_onto(quad->corners));
+    double outside = 0, light = 0, written = 0;
+    for (int32_t y = 0; y < small->height; y++) {
+        for (int32_t x = 0; x < small->width; x++) {
+            double at[] = {x, y};
+            gpubox_matrix_apply(&back, at);
+            if (MAX(fabs(at[0] - 0.5), fabs(at[1] - 0.5)) < 0.53)
+                continue;
+            const float ground = gpubox_gray_row(closed, y)[x];
+            outside++;
+            light += ground > 0.7f * paper;
+            written += ground > 0.7f * paper && gpubox_gray_row(small, y)[x] < 0.7f * ground;
+        }
+    }
+    return light > 0.85 * outside && written > 0.004 * outside;
+}
+
 /* The first side has the lowest number, so that each outline comes once. */
 static gboolean choose(const GpuboxSides *sides, const GpuboxGray *small, const GpuboxGray *logs,
                        Quad *best)
@@ -201,7 +222,9 @@ gboolean gpubox_sheet_find(const GpuboxCrew *crew, const GpuboxGray *gray, Gpubo
     if (!sides || !crew->go_on(crew->data, crew->error))
         return FALSE;
     Quad quad;
-    if (!(sheet->found = choose(sides, small, logs, &quad)))
+    sheet->found = choose(sides, small, logs, &quad) &&
+                   !is_on_a_page(&quad, small, closed, gpubox_gray_quantile(closed, 0.97));
+    if (!sheet->found)
         return TRUE;
 
     /* The top is the side that points most nearly to the right. */

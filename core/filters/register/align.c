@@ -22,7 +22,7 @@ static const GpuboxParam model = {
 
 /* Of the patches that lie in both pictures: the share that makes a match, and one that leaves no
  * need to search further. */
-static const double LEAST_SHARE = 0.12, SURE_SHARE = 0.6;
+static const double LEAST_SHARE = 0.12, SURE_SHARE = 0.97;
 /* Shares of the picture's size by which the two guesses may be off. */
 static const double STILL_DOUBT = 0.04, CORNER_DOUBT = 0.01;
 enum { LEAST_PATCHES = 5 };
