@@ -80,6 +80,8 @@ gboolean gpubox_cli_run(char **words, GError **error)
     for (; *words; words++)
         g_strv_builder_add(builder, *words);
     g_auto(GStrv) command = g_strv_builder_end(builder);
+    /* With small pages, a third of the time goes on first touching the coders' buffers. */
+    g_setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", FALSE);
     execv(program, command);
     g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "%s: %s", program, g_strerror(errno));
     return FALSE;
