@@ -88,6 +88,9 @@ def run(trial: Trial) -> tuple[float, Excerpt] | float:
         if seconds < peer.costly_seconds * STRIP_SHARE:
             # One stall of the host must not rule a quick variant out.
             seconds = min(seconds, *peer.clock(run_strip, 2))
+        elif math.isinf(trial.best):
+            # Nor must compiling for the strip's shape rule the only one out.
+            seconds = min(seconds, *peer.clock(run_strip, 1))
         estimate = seconds * len(source) / len(strip)
         hopeless = estimate > max(peer.costly_seconds, HOPELESS_FACTOR * trial.best)
         if seconds > trial.best or hopeless or estimate > trial.limit:
