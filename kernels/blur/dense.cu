@@ -57,7 +57,7 @@ GPUBOX_DEVICE void dense(const GpuboxDenseArgs &a)
     const auto load = [&](GpuboxDensePiece piece) {
         __syncthreads();
         Patch{x + piece.left, y + piece.top, WIDTH + piece.width - 1, ROWS + piece.height - 1}
-            .load<CHANNELS, THREADS>(a.source, [&](int column, int row, Pixel pixel) {
+            .load<CHANNELS, THREADS, 6>(a.source, [&](int column, int row, Pixel pixel) {
                 ((Pixel *)&tile[row * PITCH])[column] = pixel;
             });
         __syncthreads();
@@ -82,8 +82,11 @@ GPUBOX_DEVICE void dense(const GpuboxDenseArgs &a)
     for (int i = 0; i < OWN; i++)
         own[i * PITCH] = fmaf(a.dense.total, anchors[i], sums[i]);
     __syncthreads();
-    for (int i = threadIdx.x; i < WIDTH * ROWS; i += THREADS) {
-        const int column = i % WIDTH, row = i / WIDTH;
+#pragma unroll 1
+    for (unsigned first = 0; first < WIDTH * ROWS; first += THREADS) {
+        const int column = (first + threadIdx.x) % WIDTH, row = (first + threadIdx.x) / WIDTH;
+        if (row >= ROWS)
+            break;
         Pixel pixel = ((const Pixel *)&tile[row * PITCH])[column], centre = {};
         if (a.dense.keeps.opaque != 0.0f)
             centre = Pixel::load(a.side, x + column, y + row);

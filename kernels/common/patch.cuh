@@ -17,12 +17,11 @@ struct Patch {
         return is_held(source.x, x, width) && is_held(source.y, y, height);
     }
 
-    /* Shares its places among the threads, which call put(column, row, get(column, row)). Several
-     * loads are under way at once. */
-    template <int THREADS, class Get, class Put>
+    /* Shares its places among the threads, which call put(column, row, get(column, row)). Each has
+     * AHEAD loads under way at once. */
+    template <int THREADS, int AHEAD = 4, class Get, class Put>
     __device__ __forceinline__ void copy(Get get, Put put) const
     {
-        constexpr int AHEAD = 4;
         const uint32_t inverse = 0x7fffffffu / (uint32_t)max(width, 1) + 1;
         const int count = width * height;
         const auto row_of = [=](int i) { return (int)__umulhi(2 * i, inverse); };
@@ -44,7 +43,7 @@ struct Patch {
 
     /* Calls put(column, row, pixel) for each of its pixels, with the source's edges and weighting.
      */
-    template <int CHANNELS, int THREADS, class Put>
+    template <int CHANNELS, int THREADS, int AHEAD = 4, class Put>
     __device__ __forceinline__ void load(const GpuboxSource &source, Put put) const
     {
         if (!is_plain(source)) {
@@ -53,21 +52,21 @@ struct Patch {
                 put(i % width, i / width,
                     FloatPixel<CHANNELS>::load(source, x + i % width, y + i / width));
         } else if (source.type == GPUBOX_U8) {
-            load_plain<CHANNELS, THREADS, GPUBOX_U8>(source, put);
+            load_plain<CHANNELS, THREADS, AHEAD, GPUBOX_U8>(source, put);
         } else if (source.type == GPUBOX_U16) {
-            load_plain<CHANNELS, THREADS, GPUBOX_U16>(source, put);
+            load_plain<CHANNELS, THREADS, AHEAD, GPUBOX_U16>(source, put);
         } else {
-            load_plain<CHANNELS, THREADS, GPUBOX_F32>(source, put);
+            load_plain<CHANNELS, THREADS, AHEAD, GPUBOX_F32>(source, put);
         }
     }
 
   private:
-    template <int CHANNELS, int THREADS, int TYPE, class Put>
+    template <int CHANNELS, int THREADS, int AHEAD, int TYPE, class Put>
     __device__ __forceinline__ void load_plain(const GpuboxSource &source, Put put) const
     {
         using Pixel = FloatPixel<CHANNELS>;
         const int left = x - source.x.origin, top = y - source.y.origin;
-        copy<THREADS>(
+        copy<THREADS, AHEAD>(
             [&](int column, int row) {
                 return Pixel::read(row_at(source, top + row), TYPE, left + column);
             },

@@ -35,8 +35,17 @@ GPUBOX_KERNEL(resize_tables, GpuboxResizeArgs, GPUBOX_RESIZE_TABLE_THREADS, 1)
         const int first = gpubox_resize_taps(axis, a.source.y.size, a.target.y + top).first;
         weights += (taps.first - first) * ROWS;
     }
-    gpubox_resize_weights(axis, a.resize.carefully, at, taps, weights,
-                          is_column ? a.target.width : ROWS);
+    /* They are read twice more, which is quicker from a thread's own memory. */
+    constexpr int OWN = 64;
+    float own[OWN];
+    const int step = is_column ? a.target.width : ROWS;
+    if (taps.count > OWN) {
+        gpubox_resize_weights(axis, a.resize.carefully, at, taps, weights, step);
+        return;
+    }
+    gpubox_resize_weights(axis, a.resize.carefully, at, taps, own, 1);
+    for (int i = 0; i < taps.count; i++)
+        weights[(int64_t)i * step] = own[i];
 }
 
 template <class T>

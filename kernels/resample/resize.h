@@ -117,7 +117,7 @@ GPUBOX_INLINE void gpubox_resize_weights(const GpuboxResizeAxis *axis, int32_t c
 enum {
     GPUBOX_RESIZE_THREADS = 256,
     GPUBOX_RESIZE_ROWS = 8, /* of the target, for a block */
-    GPUBOX_RESIZE_ROWS_PER_THREAD = 2,
+    GPUBOX_RESIZE_ROWS_PER_THREAD = 4,
     GPUBOX_RESIZE_CHUNK = 4 * GPUBOX_RESIZE_THREADS, /* samples across the source, at a time */
     GPUBOX_RESIZE_TABLE_THREADS = 32,
 };

@@ -81,6 +81,23 @@ __device__ __noinline__ FloatPixel<CHANNELS> mix_from_plane(const GpuboxWarpArgs
     return mix<CHANNELS>(a.warp.filter, place, [&](int i, int j) { return taps[4 * j + i]; });
 }
 
+/* As gpubox_warp_box(), with a corner for each of four lanes. */
+GPUBOX_DEVICE GpuboxWarpBox find_box(const GpuboxMap &map, GpuboxWarpBox target)
+{
+    const GpuboxWarpPlace place =
+        gpubox_warp_place(&map, map.kind, target.x + (threadIdx.x & 1 ? target.width - 1 : 0),
+                          target.y + (threadIdx.x & 2 ? target.height - 1 : 0));
+    int left = place.x, right = place.x, top = place.y, bottom = place.y;
+#pragma unroll
+    for (int other = 1; other <= 2; other++) {
+        left = min(left, __shfl_xor_sync(ALL_LANES, left, other));
+        right = max(right, __shfl_xor_sync(ALL_LANES, right, other));
+        top = min(top, __shfl_xor_sync(ALL_LANES, top, other));
+        bottom = max(bottom, __shfl_xor_sync(ALL_LANES, bottom, other));
+    }
+    return {left - 1, top - 1, right - left + 4, bottom - top + 4};
+}
+
 template <int CHANNELS>
 GPUBOX_DEVICE void warp(const GpuboxWarpArgs &a)
 {
@@ -101,13 +118,29 @@ GPUBOX_DEVICE void warp(const GpuboxWarpArgs &a)
         return;
     }
 
-    GpuboxWarpBox box = gpubox_warp_box(&map, {a.target.x + left, y, width, height});
+    GpuboxWarpBox box = find_box(map, {a.target.x + left, y, width, height});
     if ((int64_t)box.width * box.height > CAPACITY)
         box.width = box.height = 0;
     Patch{box.x, box.y, box.width, box.height}.load<CHANNELS, THREADS>(
         a.source,
         [&](int column, int row, Pixel pixel) { tile[row * box.width + column] = pixel; });
     __syncthreads();
+
+    /* The usual case, in which every place is in the box. */
+    if (map.kind == GPUBOX_MAP_AFFINE && a.warp.filter == GPUBOX_WARP_CUBIC && box.width > 0 &&
+        width == SIDE && height == SIDE) {
+#pragma unroll 4
+        for (int i = 0; i < SIDE / WARPS; i++) {
+            const int row = (int)threadIdx.x / WARP + i * WARPS;
+            const GpuboxWarpPlace place = gpubox_warp_place(&map, GPUBOX_MAP_AFFINE, x, y + row);
+            const Pixel *corner = &tile[(place.y - 1 - box.y) * box.width + place.x - 1 - box.x];
+            Pixel pixel =
+                mix_cubic<CHANNELS>(place, [&](int u, int v) { return corner[v * box.width + u]; });
+            pixel.finish(a.warp.finish);
+            pixel.store(a.target, left + lane, top + row);
+        }
+        return;
+    }
 
     for (int row = threadIdx.x / WARP; row < height && lane < width; row += WARPS) {
         const GpuboxWarpPlace place = gpubox_warp_place(&map, map.kind, x, y + row);

@@ -65,11 +65,10 @@ static gboolean launch(GpuboxStream *stream, const GpuboxWork *work, GError **er
 {
     enum {
         ROW_SETS = GPUBOX_RESIZE_ROWS / GPUBOX_RESIZE_ROWS_PER_THREAD,
-        TURN_COLUMNS = GPUBOX_RESIZE_THREADS / ROW_SETS,
         /* Narrower strips would sum too many of their neighbours' columns again. */
         LEAST_WIDTH = 8,
         /* Wider ones would leave a small picture too few blocks. */
-        MOST_WIDTH = 8 * TURN_COLUMNS,
+        MOST_WIDTH = 2 * GPUBOX_RESIZE_THREADS,
     };
     const GpuboxTarget *target = &work->target;
     GpuboxResizeArgs args = {
