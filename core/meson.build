@@ -34,7 +34,7 @@ core_sources = filter_sources
 foreach folder, names : {
   'base': ['base', 'pool', 'text'],
   'chain': ['arguments', 'chain', 'filter', 'help', 'mistakes', 'param', 'parse', 'words'],
-  'plan': ['analysis', 'content', 'image', 'plan', 'span', 'tiling'],
+  'plan': ['analysis', 'content', 'gray', 'image', 'plan', 'span', 'tiling'],
   'cpu': ['backend', 'isa'],
   'cuda': ['backend', 'device', 'devices', 'driver', 'launch', 'pieces', 'stream', 'transfer'],
   'run': ['auto', 'data_range', 'executor', 'fit', 'groups', 'inspect', 'job', 'job_regions',

@@ -160,7 +160,7 @@ static const char *find_objection(const char *path, const GpuboxList *list,
     const GpuboxFieldFormat *format = gpubox_fieldfile_find(path);
     const gboolean volume = gpubox_chain_is_volume(chain);
     const GpuboxFilterFlags flags = gpubox_chain_get_flags(chain);
-    if (list->references == 0 || (flags & GPUBOX_FILTER_MERGES))
+    if (!(flags & GPUBOX_FILTER_COMBINES) || (flags & GPUBOX_FILTER_MERGES))
         return _("this chain aligns nothing; put the -define just before the -process with demons");
     if (gpubox_host_get_tool() == GPUBOX_TOOL_MOGRIFY)
         return _("in mogrify, each file's field would replace the last");

@@ -120,7 +120,7 @@ GpuboxList *gpubox_list_open(Image *first, const GpuboxChain *chain, const Gpubo
     GpuboxOpening opening = {
         .scope = scope,
         .common = joined ? &common : NULL,
-        .lends_alpha = list->references > 0 && !(flags & GPUBOX_FILTER_MERGES) &&
+        .lends_alpha = (flags & GPUBOX_FILTER_COMBINES) && !(flags & GPUBOX_FILTER_MERGES) &&
                        (flags & reshapes) != reshapes && !gpubox_chain_is_volume(chain),
         .may_resize = (flags & (GPUBOX_FILTER_RESIZES | GPUBOX_FILTER_FITS)) != 0,
         .spare = get_spare_memory(),

@@ -9,7 +9,7 @@ enum { GPUBOX_LIGHT_ENCODED, GPUBOX_LIGHT_LINEAR };
 
 typedef struct GpuboxPlan GpuboxPlan;
 typedef struct GpuboxStep GpuboxStep;
-typedef struct GpuboxFit GpuboxFit; /* these two in filters/resample/fit.h */
+typedef struct GpuboxFit GpuboxFit; /* these two in plan/fit.h */
 typedef struct GpuboxFitting GpuboxFitting;
 
 typedef struct {
@@ -20,6 +20,8 @@ typedef struct {
      * what `preview` makes in place of `emit`; without one, it is the filter's own input. */
     gboolean (*fit)(const GpuboxStep *step, const GpuboxFitting *fitting, GpuboxFit *fit);
     gboolean (*preview)(GpuboxPlan *plan, const GpuboxStep *step, GError **error);
+    /* With GPUBOX_FILTER_COMBINES: a switch that has the reference aligned to itself too. */
+    const GpuboxParam *keeps_reference;
 } GpuboxFilterClass;
 
 /* One filter of a chain, with the values that the text gave it. */

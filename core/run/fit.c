@@ -1,6 +1,6 @@
 #include "run/fit.h"
 
-#include "filters/resample/fit.h"
+#include "plan/fit.h"
 
 static void free_sight(GpuboxSight *sight)
 {
@@ -106,7 +106,7 @@ static gboolean fit_step(GpuboxRun *run, GpuboxStack *stacks, size_t count, guin
         fitting.picture = stack->first_output;
         GpuboxFit *fit = &stack->fits[index];
         g_free(fit->text);
-        *fit = (GpuboxFit){.matrix = gpubox_matrix_scaling(1, 1, 0, 0),
+        *fit = (GpuboxFit){.matrix = GPUBOX_IDENTITY,
                            .size = {fitting.sight->size[0], fitting.sight->size[1]}};
         step->fit = fit;
         if (!step->filter->fit(step, &fitting, fit))

@@ -1,4 +1,4 @@
-/* Shows the pictures to the filters that ask for that: see filters/resample/fit.h. */
+/* Shows the pictures to the filters that ask for that: see plan/fit.h. */
 #pragma once
 
 #include "run/stack.h"

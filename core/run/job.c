@@ -21,6 +21,17 @@ static gboolean takes_pairs(const GpuboxChain *chain)
     return FALSE;
 }
 
+static gboolean keeps_reference(const GpuboxChain *chain)
+{
+    for (guint i = 0; i < chain->steps->len; i++) {
+        const GpuboxStep *step = &g_array_index(chain->steps, GpuboxStep, i);
+        if (step->filter->keeps_reference &&
+            gpubox_step_get(step, step->filter->keeps_reference) != 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean takes_all(const GpuboxChain *chain)
 {
     return gpubox_chain_is_volume(chain) || (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_MERGES);
@@ -56,13 +67,13 @@ static gboolean make_stacks(GpuboxJob *job, GError **error)
     if ((all || pairs) &&
         !gpubox_stack_check(job->inputs, job->count, gpubox_chain_is_volume(chain), error))
         return FALSE;
-    const size_t count = all ? 1 : job->count - pairs;
+    const size_t first = pairs && !keeps_reference(chain), count = all ? 1 : job->count - first;
     GpuboxStack *stacks = gpubox_allocate_zeros(count, sizeof *stacks, error);
     gboolean ok = stacks != NULL;
     for (size_t i = 0; ok && i < count; i++) {
-        const GpuboxImage pair[] = {job->inputs[0], job->inputs[i + pairs]};
+        const GpuboxImage pair[] = {job->inputs[0], job->inputs[first + i]};
         ok = all ? gpubox_stack_init(stacks, chain, job->inputs, job->count, job->count - 1, error)
-                 : gpubox_stack_init(&stacks[i], chain, pair + !pairs, 1 + pairs, i + pairs, error);
+                 : gpubox_stack_init(&stacks[i], chain, pair + !pairs, 1 + pairs, first + i, error);
     }
     if (!ok) {
         free_stacks(stacks, stacks ? count : 0);
@@ -271,7 +282,9 @@ static gboolean run_before(GpuboxJob *job, GError **error)
     }
     for (GpuboxStack *stack = job->stacks; stack < job->stacks + job->stack_count; stack++) {
         for (size_t i = 0; i < stack->count; i++)
-            stack->inputs[i] = job->inputs[i == 0 ? 0 : i + (size_t)(stack - job->stacks)];
+            stack->inputs[i] =
+                job->inputs[i == 0 ? 0
+                                   : i + stack->first_output + stack->output_count - stack->count];
     }
     if (before->fit_warning)
         gpubox_run_warn(&before->run, before->fit_warning);

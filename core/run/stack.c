@@ -1,7 +1,7 @@
 #include "run/stack.h"
 
 #include "filters/planner.h"
-#include "filters/resample/fit.h"
+#include "plan/fit.h"
 #include "run/groups.h"
 #include "run/inspect.h"
 

@@ -23,6 +23,8 @@
     X(probe, GpuboxDemonsProbe)                                                                    \
     X(match, GpuboxDemonsMatch)                                                                    \
     X(contrast, GpuboxDemonsContrast)                                                              \
+    X(hide, GpuboxDemonsHide)                                                                      \
+    X(project, GpuboxDemonsProject)                                                                \
     X(sum, GpuboxDemonsSum)                                                                        \
     X(folds, GpuboxDemonsUnfold)                                                                   \
     X(relax, GpuboxDemonsUnfold)                                                                   \

@@ -104,6 +104,37 @@ GPUBOX_DEMONS_POINT(interleave, GpuboxDemonsResize)
     gpubox_field_load(a->from, &a->head.grid, axes, p.index, a->to + (int64_t)p.index * axes);
 }
 
+/* ---- For a further try, in two dimensions ---- */
+
+/* Marked pixels go missing. A mark stands for a square of 2^shift pixels. */
+typedef struct {
+    GpuboxDemonsHead head;
+    float *picture;
+    const uint8_t *marks;
+    int32_t columns, shift;
+} GpuboxDemonsHide;
+
+GPUBOX_DEMONS_POINT(hide, GpuboxDemonsHide)
+{
+    if (a->marks[(p.at[1] >> a->shift) * a->columns + (p.at[0] >> a->shift)])
+        a->picture[p.index] = gpubox_missing();
+}
+
+/* Follows the field by an affine motion, which shifts (x, y) by `change` times (x, y, 1). */
+typedef struct {
+    GpuboxDemonsHead head;
+    float *field;
+    float change[2][3];
+} GpuboxDemonsProject;
+
+GPUBOX_DEMONS_POINT(project, GpuboxDemonsProject)
+{
+    float *across = a->field + p.index, *down = across + gpubox_grid_points(&a->head.grid);
+    const float x = (float)p.at[0] + *across, y = (float)p.at[1] + *down;
+    *across += a->change[0][0] * x + a->change[0][1] * y + a->change[0][2];
+    *down += a->change[1][0] * x + a->change[1][1] * y + a->change[1][2];
+}
+
 /* ---- Probes: what the host decides by, taken at scattered pixels that are always the same ---- */
 
 typedef struct {

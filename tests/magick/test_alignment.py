@@ -64,6 +64,14 @@ def test_further_pictures_are_each_aligned_to_the_first(host):
     assert_near(second, host.picture("fixed.pam", "other.pam", *process("demons")))
 
 
+@pytest.mark.parametrize("before", ["", "resize 100% ", "page "])
+def test_the_reference_can_stay(host, before):
+    write_pair(host)
+    fixed, aligned = host.pictures(*PAIR, *process(f"{before}demons keep-reference=true"))
+    assert (fixed == host.picture("fixed.pam")).all()
+    assert (aligned == host.picture(*PAIR, *process("demons"))).all()
+
+
 def test_each_picture_has_its_result(host):
     write_pair(host)
     show = ["-format", "%[gpubox:result]\f", "info:"]

@@ -183,3 +183,54 @@ def test_small_thing_on_a_still_ground(align, read):
     field = align("", fixed, moving).field
     assert distance(field[200:260, 200:260], (7, 4), 15) < 0.5
     assert distance(field[:150], 0) < 0.1
+
+
+@pytest.mark.parametrize("name", ["skimage/coins.png", "opencv/building.jpg"])
+def test_starts_from_a_turn(align, read, name):
+    picture = read(name)
+    y, x = np.indices(picture.shape, np.float32)
+    bent = np.dstack([x, y]) + waves(picture.shape, 4, 300, 1)
+    turn = cv2.getRotationMatrix2D((picture.shape[1] / 2, picture.shape[0] / 2), 40, 0.8)
+    field = (bent @ turn[:, :2].T + turn[:, 2] - np.dstack([x, y])).astype(np.float32)
+    pair, margin = make_pair(picture, field), picture.shape[0] // 4
+    assert distance(align("", *pair).field, field, margin) < 0.3
+    assert distance(align("robust=false", *pair).field, field, margin) > 3
+
+
+def test_a_filled_form_is_not_bent(align):
+    blank = np.full((500, 600), 240, np.uint8)
+    for y in range(60, 480, 70):
+        cv2.line(blank, (30, y), (570, y), 40)
+        cv2.putText(blank, f"Field {y}:", (32, y - 40), 0, 0.45, 30, 1, cv2.LINE_AA)
+    for x in 30, 300, 570:
+        cv2.line(blank, (x, 20), (x, 480), 40)
+    filled = blank.copy()
+    for y in range(60, 480, 70):
+        cv2.putText(filled, "Seventeen 12 St", (60 + y % 90, y - 6), 6, 1.3, 50, 2, cv2.LINE_AA)
+    moved = np.roll(filled, (2, 3), (0, 1))
+    errors = [
+        np.linalg.norm(align(how, blank, moved).field - (3, 2), axis=2)[filled != blank].mean()
+        for how in ("", "robust=false")
+    ]
+    assert errors[0] < 1 and errors[1] > 4
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+def test_a_face_in_one_picture_follows_its_surroundings(align, read, swapped):
+    ground = read("opencv/rubberwhale1.png")
+    other = ground.copy()
+    other[100:210, 140:240] = read("skimage/camera.png")[80:190, 180:280]
+    fixed, moving = (other, ground) if swapped else (ground, other)
+    field = align("", fixed, np.roll(moving, (2, 3), (0, 1))).field
+    assert distance(field[100:210, 140:240], (3, 2)) < 1
+
+
+def test_a_blurred_picture_is_not_left_out(align, read):
+    picture = read("skimage/coins.png")
+    field = waves(picture.shape, 8, 300, 2)
+    fixed, moving = make_pair(picture, field)
+    fixed = cv2.GaussianBlur(fixed, None, 2)
+    ours, plain = (
+        distance(align(how, fixed, moving).field, field, MARGIN) for how in ("", "robust=false")
+    )
+    assert ours < 1.1 * plain

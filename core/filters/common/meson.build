@@ -1,2 +1,2 @@
 family += ['wake.cu']
-family += ['colour.c', 'geometry.c', 'gray.c', 'kernel.c', 'kernel_names.c', 'window.c']
+family += ['colour.c', 'geometry.c', 'kernel.c', 'kernel_names.c', 'window.c']

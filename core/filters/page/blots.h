@@ -1,7 +1,7 @@
 /* Blots: the connected parts of a picture that lie below a level. */
 #pragma once
 
-#include "filters/common/gray.h"
+#include "plan/gray.h"
 
 /* A picture with a cell for each square of `factor` pixels. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* Finds a sheet of paper in a photograph. */
 #pragma once
 
-#include "filters/common/gray.h"
+#include "plan/gray.h"
 
 typedef struct {
     gboolean found;

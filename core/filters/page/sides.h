@@ -1,7 +1,7 @@
 /* The straight edges of a small picture, any of which may be a side of a sheet. */
 #pragma once
 
-#include "filters/common/gray.h"
+#include "plan/gray.h"
 
 /* The points p with normal . p = distance. Its own direction is the normal, turned clockwise. */
 typedef struct {

@@ -1,6 +1,5 @@
 #include "filters/point/recolour.h"
-#include "filters/register/corners.h"
-#include "filters/register/patches.h"
+#include "filters/register/search.h"
 #include "filters/resample/fit.h"
 
 static const GpuboxParam model = {
@@ -19,41 +18,6 @@ static const GpuboxParam model = {
                                [GPUBOX_MOTION_PERSPECTIVE] = {"perspective", N_("Perspective")},
                                {NULL, NULL}},
 };
-
-/* Of the patches that lie in both pictures: the share that makes a match, and one that leaves no
- * need to search further. */
-static const double LEAST_SHARE = 0.12, SURE_SHARE = 0.97;
-/* Shares of the picture's size by which the two guesses may be off. */
-static const double STILL_DOUBT = 0.04, CORNER_DOUBT = 0.01;
-enum { LEAST_PATCHES = 5 };
-
-/* Frames of a burst have hardly moved, which spares the search for corners. */
-static gboolean find_motion(const GpuboxFitting *fitting, GpuboxMotion *motion, double *share)
-{
-    const GpuboxCrew *crew = &fitting->crew;
-    const GpuboxGray *first = fitting->reference->gray, *second = fitting->sight->gray;
-    g_auto(GpuboxHalvings) reference = {0};
-    g_auto(GpuboxHalvings) moving = {0};
-    const GpuboxMotionModel wanted = motion->model;
-    if (!gpubox_halvings_init(&reference, crew, first) ||
-        !gpubox_halvings_init(&moving, crew, second) ||
-        !gpubox_patches_follow(crew, &reference, &moving, STILL_DOUBT, motion, share))
-        return FALSE;
-    if (*share >= SURE_SHARE && motion->inliers >= 4 * LEAST_PATCHES)
-        return TRUE;
-
-    GpuboxMotion other;
-    double other_share = 0;
-    if (!gpubox_corners_guess(crew, first, second, &other))
-        return FALSE;
-    other.model = wanted;
-    if (other.inliers > 0 &&
-        !gpubox_patches_follow(crew, &reference, &moving, CORNER_DOUBT, &other, &other_share))
-        return FALSE;
-    if (other_share > *share && other.inliers >= LEAST_PATCHES)
-        *motion = other, *share = other_share;
-    return TRUE;
-}
 
 /* Rounds the matrix to what the text holds, so that what is reported is what is applied. A shift
  * within the method's error of whole pixels is taken as that, and then copies them. */
@@ -93,10 +57,10 @@ static gboolean fit(const GpuboxStep *step, const GpuboxFitting *fitting, Gpubox
     if (are_equal(fitting->reference->gray, fitting->sight->gray)) {
         motion.model = MAX(motion.model, GPUBOX_MOTION_SHIFT);
     } else {
-        double share = 0;
-        if (!find_motion(fitting, &motion, &share))
+        if (!gpubox_motion_search(&fitting->crew, fitting->reference->gray, fitting->sight->gray,
+                                  &motion))
             return FALSE;
-        if (share < LEAST_SHARE || motion.inliers < LEAST_PATCHES)
+        if (motion.inliers == 0)
             return gpubox_fail(fitting->crew.error, GPUBOX_ERROR_IMAGE,
                                _("align: picture %zu does not match the first; they must show some "
                                  "of the same detail"),

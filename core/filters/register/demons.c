@@ -182,6 +182,30 @@ static const GpuboxParam grid_spacing = {
     .needs = "output=grid",
 };
 
+static const GpuboxParam robust = {
+    .name = "robust",
+    .label = N_("Try again if it fits badly"),
+    .help =
+        N_("Starts again from the turn, scale or shift of the whole picture, and leaves out what "
+           "is in only one picture. When left out, it is on unless the levels are given."),
+    .type = GPUBOX_PARAM_BOOL,
+    .max = 1,
+    .initial = TRUE,
+    .automatic = TRUE,
+    .tier = GPUBOX_TIER_ADVANCED,
+    .needs = "volume=false",
+};
+
+static const GpuboxParam keep_reference = {
+    .name = "keep-reference",
+    .label = N_("Keep the reference"),
+    .help = N_("The reference stays in the list, as after align."),
+    .type = GPUBOX_PARAM_BOOL,
+    .max = 1,
+    .tier = GPUBOX_TIER_SCRIPT,
+    .needs = "volume=false",
+};
+
 static gboolean check_stack(const GpuboxPlane *stack, gboolean is_volume, GError **error)
 {
     const int32_t *size = stack->size, count = size[GPUBOX_Z];
@@ -196,9 +220,9 @@ static gboolean check_stack(const GpuboxPlane *stack, gboolean is_volume, GError
                            count);
     /* Only a volumetric filter in the chain makes a stack of more than a pair. */
     if (!is_volume && count > 2)
-        return gpubox_fail(
-            error, GPUBOX_ERROR_CHAIN,
-            _("demons: another filter takes the pictures for a volume, so it needs volume=true"));
+        return gpubox_fail(error, GPUBOX_ERROR_CHAIN,
+                           _("demons: another filter takes all the pictures together; give demons "
+                             "volume=true, or run the two in separate chains"));
     const int32_t depth = count / 2;
     if ((double)size[GPUBOX_X] * size[GPUBOX_Y] * depth > 1 << 30)
         return gpubox_fail(error, GPUBOX_ERROR_IMAGE,
@@ -262,6 +286,9 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
     plan->joins_channels = step->filter->about.name;
     if (!check_stack(&stack, is_volume, error))
         return FALSE;
+    if (is_volume && gpubox_step_get(step, &keep_reference) != 0)
+        return gpubox_fail(error, GPUBOX_ERROR_CHAIN,
+                           _("demons: keep-reference is not for volumes"));
 
     const int32_t depth = stack.size[GPUBOX_Z] / 2;
     const GpuboxVariant kind = (GpuboxVariant)gpubox_step_get(step, &variant);
@@ -272,7 +299,9 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
                   .sigma = gpubox_step_get(step, &sigma),
                   .update_sigma = gpubox_step_get(step, &update_sigma),
                   .noise =
-                      gpubox_step_get_or(step, &noise, kind == GPUBOX_VARIANT_CLASSIC ? 0 : -1)},
+                      gpubox_step_get_or(step, &noise, kind == GPUBOX_VARIANT_CLASSIC ? 0 : -1),
+                  .robust = gpubox_step_get_or(step, &robust,
+                                               gpubox_step_get_or(step, &levels, 0) == 0) != 0},
         .gray = describe_gray(plan)};
     describe_output(plan, step, &s);
 
@@ -300,19 +329,22 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 }
 
 const GpuboxFilterClass gpubox_filter_demons = {
-    .about = {.name = "demons",
-              .label = N_("Warp to Match"),
-              .category = GPUBOX_CATEGORY_ALIGN,
-              .summary = N_("Align pictures to a reference, pixel by pixel"),
-              .help = N_("Finds the smooth deformation that lays each further picture over the "
-                         "first, by the Demons method, and warps it so. The pictures must have one "
-                         "size, and show the same things. Transparent pixels are not compared."),
-              .flags = GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_GLOBAL | GPUBOX_FILTER_REPORTS |
-                       GPUBOX_FILTER_MOVES,
-              .params =
-                  (const GpuboxParam *const[]){&iterations, &levels, &sigma, &update_sigma, &match,
-                                               &variant, &volume, &output,
-                                               &gpubox_param_result_format, &interpolation, &noise,
-                                               &spacing_z, &field_range, &grid_spacing, NULL}},
+    .about =
+        {.name = "demons",
+         .label = N_("Warp to Match"),
+         .category = GPUBOX_CATEGORY_ALIGN,
+         .summary = N_("Align pictures to a reference, pixel by pixel"),
+         .help =
+             N_("Finds the smooth deformation that lays each further picture over the "
+                "first, by the Demons method, and warps it so. The pictures must have one "
+                "size. What is in only one of them, or is transparent, follows its surroundings."),
+         .flags = GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_GLOBAL | GPUBOX_FILTER_REPORTS |
+                  GPUBOX_FILTER_MOVES,
+         .params =
+             (const GpuboxParam *const[]){&iterations, &levels, &sigma, &update_sigma, &match,
+                                          &variant, &volume, &output, &gpubox_param_result_format,
+                                          &interpolation, &noise, &spacing_z, &field_range,
+                                          &grid_spacing, &robust, &keep_reference, NULL}},
+    .keeps_reference = &keep_reference,
     .emit = emit,
 };

@@ -75,6 +75,22 @@ gboolean gpubox_flow_probe(const GpuboxFlow *flow, const float *field, GpuboxDem
                                  error);
 }
 
+gboolean gpubox_flow_clear(const GpuboxFlow *flow, GError **error)
+{
+    return gpubox_analysis_clear(flow->analysis, flow->field,
+                                 flow->grid.axes * gpubox_grid_points(&flow->grid), error);
+}
+
+gboolean gpubox_flow_project(const GpuboxFlow *flow, const GpuboxMatrix *matrix, GError **error)
+{
+    GpuboxDemonsProject args = {.field = flow->field};
+    for (int row = 0; row < 2; row++) {
+        for (int column = 0; column < 3; column++)
+            args.change[row][column] = (float)(matrix->m[row][column] - (row == column));
+    }
+    return run(flow, &gpubox_demons_project_op, &args.head, error);
+}
+
 /* Smooths the field and finds the force, which goes to the update if there is one, and otherwise
  * into the field. */
 static gboolean push(GpuboxFlow *flow, GError **error)

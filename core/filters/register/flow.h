@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/register/demons_output.h"
-#include "plan/analysis.h"
+#include "plan/fit.h"
 
 #define X(name, Args) gpubox_demons_##name##_op,
 extern const GpuboxOp GPUBOX_DEMONS_OPS(X) gpubox_demons_step_op;
@@ -46,6 +46,10 @@ gboolean gpubox_flow_smooth(GpuboxFlow *flow, float **planes, int count,
 /* Fetches *count samples, or lowers that to the number of pixels. `field` may be NULL. */
 gboolean gpubox_flow_probe(const GpuboxFlow *flow, const float *field, GpuboxDemonsSample *samples,
                            int *count, GError **error);
+
+gboolean gpubox_flow_clear(const GpuboxFlow *flow, GError **error);
+/* Follows a field of two axes by an affine matrix. */
+gboolean gpubox_flow_project(const GpuboxFlow *flow, const GpuboxMatrix *matrix, GError **error);
 
 gboolean gpubox_flow_iterate(GpuboxFlow *flow, GError **error);
 /* Ends a series of iterations as the variant does. */

@@ -1,7 +1,7 @@
 /* Gauss-Newton steps with Tukey's weights, in coordinates about the matches' centre. */
 #include "filters/register/motion.h"
 
-#include "filters/common/gray.h"
+#include "plan/gray.h"
 
 enum { MOST = 8, ROUNDS = 12, FREE_ROUNDS = 3 };
 

@@ -1,5 +1,7 @@
 #include "filters/register/multiscale.h"
 
+#include "filters/register/retry.h"
+
 enum {
     /* Samples that brightness is matched by, and that tell whether the field has settled. */
     TONE_SAMPLES = 8192,
@@ -47,6 +49,11 @@ void gpubox_align_claim(GpuboxAlignPlan *plan, GpuboxAnalysisPass *pass)
     plan->samples = gpubox_analysis_claim(pass, MIN(gpubox_grid_points(full), TONE_SAMPLES) *
                                                     sizeof(GpuboxDemonsSample));
     plan->totals = gpubox_analysis_claim(pass, total_count(full) * sizeof(GpuboxDemonsTotal));
+    plan->judged =
+        plan->robust && plan->iterations != 0 ? gpubox_retry_choose_level(&plan->pyramid) : -1;
+    if (plan->judged >= 0)
+        plan->marks = gpubox_analysis_claim(
+            pass, gpubox_grid_points(&plan->pyramid.levels[plan->judged].grid));
 }
 
 static int most_iterations(const GpuboxAlignPlan *plan, int level)
@@ -98,19 +105,17 @@ typedef struct {
     int sample_count;
     double progress, share; /* of the level in hand */
     double variance;        /* of the fixed picture's own levels */
+    GpuboxAmendment amendment;
+    gboolean is_spent; /* the pyramid must be loaded again before a descent */
 } Aligner;
 
 static gboolean load(const Aligner *a, int levels, GError **error)
 {
     const GpuboxPyramid *pyramid = &a->plan->pyramid;
-    return gpubox_pyramid_load(pyramid, a->flow, GPUBOX_FIXED, a->grays[0], levels, error) &&
-           gpubox_pyramid_load(pyramid, a->flow, GPUBOX_MOVING, a->grays[1], levels, error);
-}
-
-static gboolean clear_field(const GpuboxFlow *flow, GError **error)
-{
-    return gpubox_analysis_clear(flow->analysis, flow->field,
-                                 flow->grid.axes * gpubox_grid_points(&flow->grid), error);
+    return gpubox_pyramid_load(pyramid, a->flow, GPUBOX_FIXED, a->grays[0], &a->amendment, levels,
+                               error) &&
+           gpubox_pyramid_load(pyramid, a->flow, GPUBOX_MOVING, a->grays[1], &a->amendment, levels,
+                               error);
 }
 
 static void use_level(GpuboxFlow *flow, const GpuboxLevel *level)
@@ -187,15 +192,20 @@ static gboolean find_blanks(Aligner *a, GError **error)
     return TRUE;
 }
 
+static int first_level(const Aligner *a)
+{
+    return a->plan->pyramid.count - 1 - a->amendment.skipped;
+}
+
 static gboolean prepare(const Aligner *a, GError **error)
 {
     const GpuboxPyramid *pyramid = &a->plan->pyramid;
     GpuboxFlow *flow = a->flow;
-    use_level(flow, &pyramid->levels[pyramid->count - 1]);
+    use_level(flow, &pyramid->levels[first_level(a)]);
     gboolean ok = TRUE;
     for (int level = 0; ok && is_local(a->plan, level); level++)
         ok = gpubox_pyramid_equalise(&pyramid->levels[level], flow, error);
-    return ok && clear_field(flow, error);
+    return ok && gpubox_flow_clear(flow, error);
 }
 
 static gboolean probe(Aligner *a, int count, GError **error)
@@ -245,7 +255,7 @@ static gboolean check_field(Aligner *a, GError **error)
     if (find_means(a->earlier, a->sample_count).difference >= moved.difference)
         return TRUE;
     memcpy(a->samples, a->earlier, a->sample_count * sizeof *a->samples);
-    return clear_field(a->flow, error);
+    return gpubox_flow_clear(a->flow, error);
 }
 
 /* A flat area's gradient is noise, which the plain force follows as hard as an edge. */
@@ -323,6 +333,37 @@ static gboolean iterate(Aligner *a, int level, GError **error)
     return most == 0 || gpubox_flow_settle(flow, error);
 }
 
+static gboolean run_levels(Aligner *a, int first, int last, GError **error)
+{
+    const GpuboxAlignPlan *plan = a->plan;
+    for (int level = first; level >= last; level--) {
+        const gboolean coarsest = level == first_level(a);
+        /* The first match of brightness is of pictures that are not aligned yet, and is rough. */
+        const int rounds = coarsest && plan->iterations < 0 && is_toned(plan, level) ? 2 : 1;
+        a->share = work_of(plan, level) / gpubox_align_estimate(plan) / rounds;
+        if (!coarsest && !gpubox_flow_enlarge(a->flow, plan->pyramid.levels[level].grid, error))
+            return FALSE;
+        for (int round = 0; round < rounds; round++) {
+            if (!begin_level(a, level, error) || !iterate(a, level, error))
+                return FALSE;
+            a->progress += a->share;
+        }
+    }
+    return TRUE;
+}
+
+static gboolean descend(void *data, GError **error)
+{
+    Aligner *a = data;
+    const int count = a->plan->pyramid.count;
+    if (a->is_spent && !load(a, count, error))
+        return FALSE;
+    a->is_spent = TRUE;
+    a->progress = 0;
+    a->result->iterations = 0;
+    return prepare(a, error) && run_levels(a, first_level(a), MAX(a->plan->judged, 0), error);
+}
+
 /* ---- The outcome ---- */
 
 /* Brightness is not matched, since that would make any picture equal to a blank one. */
@@ -331,7 +372,7 @@ static gboolean leave_alone(const Aligner *a, GError **error)
     if (!measure(a, a->flow->fixed, a->flow->moving, &a->result->before, error))
         return FALSE;
     a->result->after = a->result->before;
-    return clear_field(a->flow, error);
+    return gpubox_flow_clear(a->flow, error);
 }
 
 /* Uneven light leaves the levels of well aligned pictures far apart, but not their contrast. */
@@ -353,14 +394,19 @@ static gboolean compare_contrast(Aligner *a, gboolean *alike, GError **error)
     return TRUE;
 }
 
-/* The metric is in the fixed picture's own levels, which local contrast has replaced. */
+/* The metric is of the pictures as they came, in the fixed one's levels. */
 static gboolean conclude(Aligner *a, GError **error)
 {
     const GpuboxFlow *flow = a->flow;
     GpuboxAlignment *result = a->result;
     gboolean alike = FALSE;
-    if (is_local(a->plan, 0) &&
-        (!compare_contrast(a, &alike, error) || !load(a, 1, error) || !match_tones(a, error)))
+    const GpuboxAmendment amendment = a->amendment;
+    a->amendment = (GpuboxAmendment){0};
+    if ((is_local(a->plan, 0) && !compare_contrast(a, &alike, error)) ||
+        (amendment.moves && !gpubox_flow_project(flow, &amendment.start, error)))
+        return FALSE;
+    if ((is_local(a->plan, 0) || amendment.moves || amendment.hide.marks) &&
+        (!load(a, 1, error) || (a->plan->match != GPUBOX_MATCH_NONE && !match_tones(a, error))))
         return FALSE;
     GpuboxDemonsWarp warp = {.moving = flow->moving, .field = flow->field, .warped = flow->spare};
     if (!measure(a, flow->fixed, flow->moving, &result->before, error) ||
@@ -381,14 +427,12 @@ static gboolean conclude(Aligner *a, GError **error)
     if (!idle || a->plan->iterations >= 0)
         return TRUE;
     result->after = result->before;
-    return clear_field(flow, error);
+    return gpubox_flow_clear(flow, error);
 }
 
 gboolean gpubox_align(GpuboxAnalysis *analysis, const GpuboxAlignPlan *plan,
                       const GpuboxDemonsGray *grays, GpuboxAlignment *alignment, GError **error)
 {
-    const GpuboxLevel *levels = plan->pyramid.levels;
-    const int coarsest = plan->pyramid.count - 1;
     *alignment =
         (GpuboxAlignment){.flow = {.analysis = analysis,
                                    .variant = plan->variant,
@@ -409,20 +453,9 @@ gboolean gpubox_align(GpuboxAnalysis *analysis, const GpuboxAlignPlan *plan,
         return FALSE;
     if (alignment->blank[GPUBOX_FIXED] || alignment->blank[GPUBOX_MOVING])
         return leave_alone(&a, error);
-    if (!prepare(&a, error))
-        return FALSE;
-    for (int level = coarsest; level >= 0; level--) {
-        /* The first match of brightness is of pictures that are not aligned yet, and is rough. */
-        const int rounds =
-            level == coarsest && plan->iterations < 0 && is_toned(plan, level) ? 2 : 1;
-        a.share = work_of(plan, level) / gpubox_align_estimate(plan) / rounds;
-        if (level < coarsest && !gpubox_flow_enlarge(flow, levels[level].grid, error))
-            return FALSE;
-        for (int round = 0; round < rounds; round++) {
-            if (!begin_level(&a, level, error) || !iterate(&a, level, error))
-                return FALSE;
-            a.progress += a.share;
-        }
-    }
-    return conclude(&a, error);
+    const GpuboxRetry retry = {
+        &plan->pyramid, flow, plan->judged, gpubox_analysis_at(analysis, plan->marks), &a.amendment,
+        descend,        &a};
+    return (plan->judged < 0 ? descend(&a, error) : gpubox_retry_run(&retry, error)) &&
+           run_levels(&a, plan->judged - 1, 0, error) && conclude(&a, error);
 }

@@ -11,9 +11,11 @@ typedef struct {
     int iterations; /* on each level; negative: until the field settles */
     double sigma, update_sigma;
     double noise; /* negative: automatic */
+    gboolean robust;
 
     GpuboxPyramid pyramid;
-    size_t fields[3], samples, totals; /* in the scratch */
+    int judged;                               /* the level after which it may start again, or -1 */
+    size_t fields[3], samples, totals, marks; /* in the scratch */
 } GpuboxAlignPlan;
 
 /* Claims the scratch, once the rest is filled in. */

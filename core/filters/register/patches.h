@@ -1,8 +1,8 @@
 /* Sharpens a guess at the motion between two pictures, by following patches from coarse to fine. */
 #pragma once
 
-#include "filters/common/gray.h"
 #include "filters/register/motion.h"
+#include "plan/gray.h"
 
 enum { GPUBOX_PATCH_LEVELS = 24 };
 

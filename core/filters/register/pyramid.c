@@ -52,14 +52,36 @@ GpuboxPyramid gpubox_pyramid_claim(GpuboxAnalysisPass *pass, GpuboxLevel full, i
     return pyramid;
 }
 
+static gboolean load_full(const GpuboxFlow *flow, int picture, GpuboxDemonsGray gray,
+                          const GpuboxAmendment *amendment, GError **error)
+{
+    GpuboxAnalysis *analysis = flow->analysis;
+    GpuboxDemonsWarp warp = {.moving = flow->spare, .field = flow->field, .warped = gray.to};
+    GpuboxDemonsHide hide = amendment->hide;
+    const gboolean moves = picture == GPUBOX_MOVING && amendment->moves;
+    hide.picture = gray.to;
+    if (moves)
+        gray.to = flow->spare;
+    if (!gpubox_flow_run(analysis, &gpubox_demons_gray_op, flow->grid, &gray.head, error))
+        return FALSE;
+    if (moves &&
+        (!gpubox_flow_clear(flow, error) || !gpubox_flow_project(flow, &amendment->start, error) ||
+         !gpubox_flow_run(analysis, &gpubox_demons_warp_op, flow->grid, &warp.head, error)))
+        return FALSE;
+    return picture == GPUBOX_MOVING || !hide.marks ||
+           gpubox_flow_run(analysis, &gpubox_demons_hide_op, flow->grid, &hide.head, error);
+}
+
 gboolean gpubox_pyramid_load(const GpuboxPyramid *pyramid, const GpuboxFlow *flow, int picture,
-                             GpuboxDemonsGray gray, int count, GError **error)
+                             GpuboxDemonsGray gray, const GpuboxAmendment *amendment, int count,
+                             GError **error)
 {
     GpuboxAnalysis *analysis = flow->analysis;
     const GpuboxLevel *levels = pyramid->levels;
-    GpuboxGrid grid = levels[0].grid;
+    GpuboxFlow full = *flow;
+    GpuboxGrid grid = full.grid = levels[0].grid;
     const float *from = gray.to = gpubox_analysis_at(analysis, levels[0].pictures[picture]);
-    if (!gpubox_flow_run(analysis, &gpubox_demons_gray_op, grid, &gray.head, error))
+    if (!load_full(&full, picture, gray, amendment, error))
         return FALSE;
     for (int i = 1; i < count; i++) {
         const int32_t *size = levels[i].grid.size;

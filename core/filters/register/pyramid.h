@@ -22,10 +22,19 @@ size_t gpubox_planes_claim(GpuboxAnalysisPass *pass, const GpuboxGrid *grid, int
 /* Plans up to `limit` levels from `full` on; with 0, as many as suit its size. */
 GpuboxPyramid gpubox_pyramid_claim(GpuboxAnalysisPass *pass, GpuboxLevel full, int limit);
 
+/* What is done to the pictures before they are compared. */
+typedef struct {
+    gboolean moves;
+    GpuboxMatrix start;    /* if so, the moving picture is warped by this, at the full size */
+    GpuboxDemonsHide hide; /* the fixed picture's, if that has marks */
+    int skipped;           /* of the coarsest levels */
+} GpuboxAmendment;
+
 /* Fills the first `count` levels of one picture. `gray` is complete but for its target. The flow
- * lends its fields, and loses their contents, unless `count` is 1. */
+ * lends its fields, and loses their contents, unless `count` is 1 and nothing moves. */
 gboolean gpubox_pyramid_load(const GpuboxPyramid *pyramid, const GpuboxFlow *flow, int picture,
-                             GpuboxDemonsGray gray, int count, GError **error);
+                             GpuboxDemonsGray gray, const GpuboxAmendment *amendment, int count,
+                             GError **error);
 
 /* Turns both pictures of a level into their local contrast. The flow lends its fields likewise. */
 gboolean gpubox_pyramid_equalise(const GpuboxLevel *level, const GpuboxFlow *flow, GError **error);

@@ -1,11 +1,8 @@
-/* Projective matrices, which take (x, y, 1) to a multiple of (x', y', 1). */
+/* Projective matrices. */
 #pragma once
 
 #include "kernels/resample/warp.h"
-
-typedef struct {
-    double m[3][3];
-} GpuboxMatrix;
+#include "plan/fit.h"
 
 /* Scales, and then shifts. */
 GpuboxMatrix gpubox_matrix_scaling(double scale_x, double scale_y, double shift_x, double shift_y);

@@ -218,6 +218,35 @@ static void test_shift(void)
     g_assert_cmpfloat(interior_error(deep, 8, (double[]){3, -2, 2.5}), <, 0.25);
 }
 
+/* A half turn, and a bright block in one picture. */
+static void test_second_tries(void)
+{
+    random_start();
+    const GpuboxFormat format = format_gray8(150, 130);
+    g_autoptr(Picture) grain = picture_new_laid_out(format_gray8(64, 64), layout_random());
+    for (int i = 0; i < 64 * 64; i++)
+        picture_set(grain, i % 64, i / 64, 0, (i * i * 31 + i / 7 * 113) % 201);
+    g_autoptr(Pictures) inputs = make_pair(format, 1, 0, 0, 0);
+    for (int64_t y = 0; y < format.height; y++) {
+        for (int64_t x = 0; x < format.width; x++) {
+            const gboolean in_block = x / 20 == 4 && y / 20 == 3;
+            picture_set(pictures_at(inputs, 0), x, y, 0,
+                        picture_get(grain, (149 - x) / 4, (129 - y) / 4, 0));
+            picture_set(pictures_at(inputs, 1), x, y, 0,
+                        in_block ? 255 : picture_get(grain, x / 4, y / 4, 0));
+        }
+    }
+    g_autoptr(Alignment) alignment = alignment_check_parity("demons", inputs);
+    for (int64_t y = 20; y < 110; y += 10) {
+        for (int64_t x = 20; x < 130; x += 10) {
+            const float *vector = vector_at(alignment, x, y, 0);
+            g_assert_cmpfloat(
+                hypot(vector[0] - (149 - 2.0 * (double)x), vector[1] - (129 - 2.0 * (double)y)), <,
+                0.5);
+        }
+    }
+}
+
 /* Each further picture is aligned to the first, as if it were alone. */
 static void test_several(void)
 {
@@ -400,7 +429,8 @@ static void test_errors(void)
     assert_refused("demons volume=true", inputs, 0, GPUBOX_ERROR_IMAGE, "two pictures or more");
     add_texture(inputs, format_gray8(90, 80), 2, (double[]){0, 0, 0});
     assert_refused("demons volume=true", inputs, 0, GPUBOX_ERROR_IMAGE, "there are 3");
-    assert_refused("box radius-z=1 demons", inputs, 0, GPUBOX_ERROR_CHAIN, "needs volume=true");
+    assert_refused("box radius-z=1 demons", inputs, 0, GPUBOX_ERROR_CHAIN,
+                   "give demons volume=true");
     assert_refused("demons 10001", inputs, 0, GPUBOX_ERROR_CHAIN, "10000");
     assert_refused("demons", inputs, 100000, GPUBOX_ERROR_MEMORY, "memory setting");
     g_ptr_array_add(inputs, picture_new_noise(format_gray8(90, 81)));
@@ -497,6 +527,7 @@ int main(int argc, char **argv)
     g_test_add_func("/demons/classic", test_classic);
     g_test_add_func("/demons/identical", test_identical);
     g_test_add_func("/demons/shift", test_shift);
+    g_test_add_func("/demons/second-tries", test_second_tries);
     g_test_add_func("/demons/several", test_several);
     g_test_add_func("/demons/holes", test_holes);
     g_test_add_func("/demons/drawings", test_drawings);

@@ -1,4 +1,4 @@
-#include "filters/common/gray.h"
+#include "plan/gray.h"
 
 #include <stdlib.h>
 
