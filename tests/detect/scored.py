@@ -1,9 +1,12 @@
 """python3 tests/detect/scored.py LIBRARY [COUNT]
 
 Generated scenes with known answers, which vary spacing, contrast, scale, clutter and noise. As a
-program, this prints precision and recall beside OpenCV's. Defaults were chosen on seeds below 1000.
+program, this prints precision and recall beside OpenCV's and Leptonica's.
+Defaults were chosen on seeds below 1000.
 """
 
+import ctypes
+import json
 import sys
 from pathlib import Path
 
@@ -176,6 +179,42 @@ def score_pages(gpubox, seeds):
         yield miss, abs(sheet.shape[0] / sheet.shape[1] / (297 / 210) - 1)
 
 
+def skewed(seed):
+    """From one line of text to a full page, at any height; and its angle."""
+    r = np.random.default_rng(seed)
+    scale, count = r.uniform(0.5, 1), r.choice([1, 2, 4, 12, 22])
+    rows = r.uniform(200, 1500 - 50 * count * scale) + 50 * scale * np.arange(count)
+    canvas = write(r, np.full((1754, 1240), 255.0), rows, 200, r.uniform(600, 1000), scale, 0)
+    degrees = r.choice([-1, 1]) * r.uniform(0.3, 6.5)
+    ink = r.uniform(0.3, 0.9)
+    return finish(r, 240 - ink * (255 - scenes.turn(canvas, degrees))), degrees
+
+
+def score_skews(measure, seeds):
+    """Precision and recall. `measure` gives an angle or None, and is right within 0.2 degrees."""
+    misses = np.array([(measure(page) or np.nan) - angle for page, angle in map(skewed, seeds)])
+    hits = (np.abs(misses) <= 0.2).sum()
+    return hits / max(np.isfinite(misses).sum(), 1), hits / len(misses)
+
+
+def gpubox_skew(gpubox, picture):
+    result = json.loads(gpubox.run("deskew", picture)[1])
+    return result["angle"] if result["rotated"] else None
+
+
+def leptonica_skew(picture):
+    """It takes black and white, and turns a page from a confidence of 3."""
+    leptonica = ctypes.CDLL("liblept.so.5")
+    leptonica.pixReadMem.restype = ctypes.c_void_p
+    bits = cv2.threshold(picture, 0.75 * np.median(picture), 255, cv2.THRESH_BINARY)[1]
+    file = cv2.imencode(".pbm", bits)[1].tobytes()
+    pix = ctypes.c_void_p(leptonica.pixReadMem(file, ctypes.c_size_t(len(file))))
+    angle, confidence = ctypes.c_float(), ctypes.c_float()
+    leptonica.pixFindSkew(pix, ctypes.byref(angle), ctypes.byref(confidence))
+    leptonica.pixDestroy(ctypes.byref(pix))
+    return -angle.value if confidence.value >= 3 else None
+
+
 def opencv_lines(picture):
     found = cv2.HoughLines(cv2.Canny(picture, 50, 150), 1, np.pi / 720, int(0.25 * len(picture)))
     return [] if found is None else found[:, 0]
@@ -194,6 +233,10 @@ def main():
     rows = {
         "Lines": (score_lines(gpubox, seeds), score(lines, is_line, opencv_lines, seeds)),
         "Circles": (score_circles(gpubox, seeds), score(circles, is_circle, opencv_circles, seeds)),
+        "Skews": (
+            score_skews(lambda picture: gpubox_skew(gpubox, picture), seeds),
+            score_skews(leptonica_skew, seeds),
+        ),
     }
     for name, (ours, theirs) in rows.items():
         print(f"| {name} |", " | ".join(f"{share:.1%}" for share in (*ours, *theirs)), "|")

@@ -1,5 +1,6 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 import scenes
@@ -43,6 +44,14 @@ def test_faint_text_in_a_scanners_border(cpu, lines, degrees, border):
     pixels = 205 + scenes.turn(scenes.page(2, lines=lines), degrees) * (25 / 255)
     pixels[:border] = pixels[:, -border:] = 10
     assert_finds(cpu, scenes.add_noise(pixels, 1.5), degrees)
+
+
+@pytest.mark.parametrize("corner", [(300, 120), (200, 900), (300, 1650)])
+@pytest.mark.parametrize("degrees", [2, -5])
+def test_a_lone_line(cpu, corner, degrees):
+    pixels = np.full((1754, 1240), 255, np.uint8)
+    cv2.putText(pixels, "This page is left blank", corner, 3, 0.8, 20, 1, cv2.LINE_AA)
+    assert_finds(cpu, scenes.turn(pixels, degrees), degrees)
 
 
 def test_what_has_no_skew_is_left_alone(each):

@@ -26,6 +26,12 @@ static const double DOUBT = 20;
 /* What every angle scores is taken off, up to this much: it would drown a few words. */
 static const double MOST_FLOOR = 150;
 
+/* A lone line of text scores little, but is clear from its shape: this many times as long as it is
+ * high gives no confidence, and twice that gives a half. */
+static const double STUBBY = 2.5;
+/* Below this share of edge pixels, the margin may cut through all the text that there is. */
+static const double SPARSE = 0.005;
+
 /* A page lies sideways if that scores this many times as well. */
 static const double SIDEWAYS = 2;
 /* A halftone's screen lies at about 45 degrees, and scores about as well a quarter turn away. */
@@ -99,6 +105,46 @@ static gboolean avoid_borders(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis
     const int64_t origin = gpubox_sweep_origin(&ROWS, edges.width);
     avoid_border(rows + origin, edges.height, edges.width, &sweep->top, &sweep->bottom);
     avoid_border(columns + origin, edges.width, edges.height, &sweep->sides, &sweep->sides);
+    return TRUE;
+}
+
+/* How many cells of a row hold all but the outermost of its votes. */
+static int32_t measure_spread(const uint32_t *row, int32_t count, double *total)
+{
+    static const double OUTERMOST = 0.02;
+    double sum = 0;
+    int32_t spread = 0;
+    *total = 0;
+    for (int32_t i = 0; i < count; i++)
+        *total += row[i];
+    for (int32_t i = 0; i < count; i++) {
+        spread += sum < (1 - OUTERMOST) * *total && sum + row[i] >= OUTERMOST * *total;
+        sum += row[i];
+    }
+    return spread;
+}
+
+typedef struct {
+    double angle, confidence;
+    gboolean is_sparse;
+} Reading;
+
+/* Looks along the angle that was found and across it. */
+static gboolean judge_shape(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis *s,
+                            GpuboxSweep sweep, GpuboxMask edges, Reading *reading, GError **error)
+{
+    GpuboxCounts votes;
+    sweep.step = sweep.first < 135 ? 90 : -90;
+    sweep.angles = 2;
+    g_autofree uint32_t *cells = fetch_votes(analysis, s, &sweep, edges, &votes, error);
+    if (!cells)
+        return FALSE;
+    double total = 0;
+    const int32_t height = measure_spread(cells, votes.width, &total),
+                  length = measure_spread(cells + votes.width, votes.width, &total);
+    reading->is_sparse = total < SPARSE * edges.width * edges.height;
+    if (reading->is_sparse && reading->confidence > 0 && length > 0)
+        reading->confidence = MAX(reading->confidence, 1 - STUBBY * height / length);
     return TRUE;
 }
 
@@ -183,7 +229,7 @@ static gboolean is_blunt(const double *scores, int32_t count)
 }
 
 static gboolean measure(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis *s, GpuboxMask edges,
-                        int narrowing, double *angle, double *confidence, GError **error)
+                        int narrowing, Reading *reading, GError **error)
 {
     GpuboxSweep sweep = s->coarse;
     sweep.sides /= narrowing, sweep.top /= narrowing, sweep.bottom /= narrowing;
@@ -209,18 +255,21 @@ static gboolean measure(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis *s, G
     double lowest = MOST_FLOOR;
     for (int32_t i = 0; i < sweep.angles; i++)
         lowest = MIN(lowest, coarse[i] - DOUBT);
-    *confidence = MAX(1 - (rival - lowest) / (coarse[best] - lowest), 0);
+    reading->confidence = MAX(1 - (rival - lowest) / (coarse[best] - lowest), 0);
     /* Walls and trees stand upright in any photograph, so a sideways page must be clearer. */
     if (best >= sweep.angles / 2)
-        *confidence *= *confidence;
-    *angle = 0;
-    if (*confidence == 0)
+        reading->confidence *= reading->confidence;
+    reading->angle = 0;
+    sweep.first = 90 + skew_at(&s->coarse, best);
+    if (!judge_shape(analysis, s, sweep, edges, reading, error))
+        return FALSE;
+    if (reading->confidence == 0)
         return TRUE;
 
     sweep.step = s->fine.step;
     sweep.angles = s->fine.angles;
     sweep.rho_step = s->fine.rho_step;
-    sweep.first = 90 + skew_at(&s->coarse, best) - FINE_REACH;
+    sweep.first -= FINE_REACH;
     g_autofree double *fine = score_angles(analysis, s, &sweep, edges, error);
     if (!fine)
         return FALSE;
@@ -232,7 +281,7 @@ static gboolean measure(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis *s, G
             skew_at(&s->coarse, best - BLUNT_REACH +
                                     find_centre(coarse + best - BLUNT_REACH, 2 * BLUNT_REACH + 1));
     /* At 45 degrees, the lines should end up as they would at a little less. */
-    *angle = found + remainder(true_skew(s, skew) - found, 90);
+    reading->angle = found + remainder(true_skew(s, skew) - found, 90);
     return TRUE;
 }
 
@@ -266,16 +315,19 @@ gboolean gpubox_skew_analysis(GpuboxAnalysis *analysis, const void *settings, GE
         return FALSE;
     const GpuboxMask edges =
         gpubox_mask(gpubox_analysis_at(analysis, s->edges), ridges.x.size, ridges.y.size);
-    double angle = 0, confidence = 0;
+    Reading inner = {0}, outer = {0};
     if (!gpubox_edges_find(analysis, &s->search, &ridges, edges, error) ||
-        !measure(analysis, s, edges, 1, &angle, &confidence, error) ||
-        (confidence < s->min_confidence &&
-         !measure(analysis, s, edges, NARROWER, &angle, &confidence, error)))
+        !measure(analysis, s, edges, 1, &inner, error) ||
+        ((inner.confidence < s->min_confidence || inner.is_sparse) &&
+         !measure(analysis, s, edges, NARROWER, &outer, error)))
         return FALSE;
+    const Reading reading =
+        outer.confidence >= s->min_confidence || inner.confidence < s->min_confidence ? outer
+                                                                                      : inner;
 
     /* What is reported is what decides, and what is applied. */
-    angle = gpubox_records_round(angle);
-    confidence = gpubox_records_round(confidence);
+    const double angle = gpubox_records_round(reading.angle);
+    const double confidence = gpubox_records_round(reading.confidence);
     const gboolean rotated = confidence >= s->min_confidence && angle != 0 &&
                              fabs(angle) >= s->min_angle &&
                              fabs(angle) <= s->max_angle + COARSE_STEP / 2;
