@@ -2,7 +2,7 @@
 # their own folders, so these parts go there whatever the prefix is.
 
 gimp_common = files('common/buffer_view.c', 'common/call.c', 'common/command.c',
-                    'common/defaults.c', 'common/migrate.c', 'common/pipeline.c')
+                    'common/defaults.c', 'common/gpu.c', 'common/migrate.c', 'common/pipeline.c')
 # Defines `gegl_module` if GEGL is found, and `gimp_plugins`, a program for each major version.
 gimp_plugins = {}
 unstarted = []
@@ -64,9 +64,10 @@ foreach major, oldest : {'2': '2.10.20', '3': '3.0.0'}
   gimp_plugins += {
     major: executable(
       name,
-      gimp_common + files('plug-in/form.c', 'plug-in/mask.c', 'plug-in/picture.c',
+      gimp_common + files('plug-in/controls.c', 'plug-in/findings.c', 'plug-in/form.c',
+                          'plug-in/mask.c', 'plug-in/picture.c', 'plug-in/preview.c',
                           'plug-in/procedure.c', 'plug-in/run.c', 'plug-in/shapes.c',
-                          'plug-in/target.c', 'plug-in/tile_writer.c',
+                          'plug-in/target.c', 'plug-in/tile_writer.c', 'plug-in/view.c',
                           'plug-in/gimp@0@.c'.format(major)),
       dependencies: [gpubox_dep, gimpui, libm],
       install: true,
@@ -75,6 +76,8 @@ foreach major, oldest : {'2': '2.10.20', '3': '3.0.0'}
     ),
   }
   install_subdir('../icons', install_dir: plugin_dir)
+  install_data('help/gimp-help.xml', '../docs/gimp.md', '../docs/filters.md',
+               install_dir: plugin_dir / 'help/en')
   if major == '2'
     install_data('plug-in/gpubox-defaults.scm', install_dir: data_dir / 'scripts')
   endif

@@ -79,6 +79,13 @@ static GpuboxBackend *open_gpu(GpuboxRun *run, GError **error)
     return backend;
 }
 
+void gpubox_prepare_gpu(const GpuboxSettings *settings)
+{
+    GpuboxConfig config;
+    if (gpubox_settings_resolve(settings, &config, NULL) && config.backend != GPUBOX_BACKEND_CPU)
+        gpubox_devices_start(config.device);
+}
+
 gboolean gpubox_run_open(GpuboxRun *run, const GpuboxWorkload *load, GError **error)
 {
     g_autofree char *reason = NULL;

@@ -88,6 +88,15 @@ const Babl *gpubox_format_to_float(const Babl *stored)
     return find_floats(stored, is_gray(stored), babl_format_has_alpha(stored));
 }
 
+const Babl *gpubox_format_add_alpha(const Babl *stored)
+{
+    g_autofree char *model = format_model_name(is_gray(stored), get_curve(stored), TRUE);
+    g_autofree char *name =
+        g_strconcat(model, " ", babl_get_name(babl_format_get_type(stored, 0)), NULL);
+
+    return babl_format_with_space(name, babl_format_get_space(stored));
+}
+
 gboolean gpubox_source_has_own_curve(const GpuboxSource *source)
 {
     return source->coverage ||

@@ -30,6 +30,8 @@ gboolean gpubox_source_has_own_curve(const GpuboxSource *source);
 GpuboxSource gpubox_source_make_next(const GpuboxSource *source, const GpuboxFormat *format);
 /* The same channels and tone curve, as floats. */
 const Babl *gpubox_format_to_float(const Babl *stored);
+/* The same samples and tone curve, with alpha. */
+const Babl *gpubox_format_add_alpha(const Babl *stored);
 
 /* Chooses the narrowest samples that lose nothing, in the picture's own colour space. They are
  * linear for a chain that works in `linear_light` if the curve is not sRGB's, and encoded

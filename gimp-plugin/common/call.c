@@ -1,5 +1,8 @@
 #include "call.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "defaults.h"
 #include "i18n.h"
 
@@ -9,6 +12,7 @@ GpuboxCall *gpubox_call_new(const GpuboxFilter *command)
 
     call->command = command;
     call->values = g_new0(double, gpubox_command_count_params(command));
+    call->chosen = g_new0(double, gpubox_command_count_params(command));
     call->texts = g_new0(char *, gpubox_command_count_params(command) + 1);
     gpubox_call_reset(call);
     return call;
@@ -21,6 +25,7 @@ void gpubox_call_reset(GpuboxCall *call)
         const char *choice = gpubox_defaults_get_choice(call->command, param);
 
         call->values[i] = gpubox_param_get_default(param);
+        call->chosen[i] = NAN;
         gpubox_call_set_text(call, i, param->initial_text);
         if (choice)
             gpubox_call_set_choice(call, i, choice, NULL);
@@ -30,6 +35,7 @@ void gpubox_call_reset(GpuboxCall *call)
 void gpubox_call_free(GpuboxCall *call)
 {
     g_free(call->values);
+    g_free(call->chosen);
     g_strfreev(call->texts);
     g_free(call);
 }
@@ -76,9 +82,11 @@ double gpubox_call_get_shown(const GpuboxCall *call, size_t index)
     while (gpubox_call_is_left_out(call, index)) {
         const GpuboxParam *param = call->command->params[index];
         int followed = gpubox_command_find_followed(call->command, index);
+        double unit = pow(10, gpubox_param_get_steps(param).digits);
+        double chosen = round(call->chosen[index] * unit) / unit;
 
         if (followed < 0)
-            return CLAMP(param->initial, param->min, param->max);
+            return CLAMP(isnan(chosen) ? param->initial : chosen, param->min, param->max);
         index = (size_t)followed;
     }
     return call->values[index];
@@ -119,6 +127,23 @@ static char *format_value(const GpuboxCall *call, size_t index)
     if (param->type == GPUBOX_PARAM_INT || param->type == GPUBOX_PARAM_REAL)
         return g_strdup(g_ascii_dtostr(number, sizeof number, call->values[index]));
     return g_strdup(gpubox_param_get_choice(param, (int)call->values[index])->name);
+}
+
+gboolean gpubox_call_has_effect(const GpuboxCall *call, size_t index)
+{
+    const char *needs = call->command->params[index]->needs;
+    size_t length = needs ? strcspn(needs, "!=") : 0;
+
+    for (size_t i = 0; needs && call->command->params[i]; i++) {
+        const char *name = call->command->params[i]->name;
+
+        if (strlen(name) == length && strncmp(name, needs, length) == 0) {
+            g_autofree char *value = format_value(call, i);
+
+            return g_str_equal(value, strchr(needs, '=') + 1) == (needs[length] == '=');
+        }
+    }
+    return TRUE;
 }
 
 /* Leaves out the parameter called `omitted`, which may be NULL. */

@@ -9,6 +9,7 @@ typedef struct {
     /* Each has an entry for every parameter. A text is never NULL, and is empty for other types. */
     double *values;
     char **texts;
+    double *chosen; /* what the last run took for an automatic number; NaN if that is not known */
 } GpuboxCall;
 
 /* Starts with GIMP's defaults. */
@@ -22,6 +23,8 @@ void gpubox_call_set_text(GpuboxCall *call, size_t index, const char *text);
 gboolean gpubox_call_set_choice(GpuboxCall *call, size_t index, const char *name, GError **error);
 
 gboolean gpubox_call_is_left_out(const GpuboxCall *call, size_t index);
+/* Whether the parameter makes a difference, with the others' values. */
+gboolean gpubox_call_has_effect(const GpuboxCall *call, size_t index);
 /* The value for a slider to show, which is a valid one even if the parameter is left out. */
 double gpubox_call_get_shown(const GpuboxCall *call, size_t index);
 

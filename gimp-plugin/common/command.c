@@ -100,6 +100,22 @@ char *gpubox_command_format_operation_name(const GpuboxFilter *command)
     return g_strconcat("gpubox:", command->name, NULL);
 }
 
+char *gpubox_command_format_menu_path(const GpuboxFilter *command)
+{
+    static const char *const tasks[] = {
+        [GPUBOX_CATEGORY_BLUR] = N_("Blur"),
+        [GPUBOX_CATEGORY_ENHANCE] = N_("Sharpen and Denoise"),
+        [GPUBOX_CATEGORY_TRANSFORM] = N_("Transform"),
+        [GPUBOX_CATEGORY_SHAPES] = N_("Shapes"),
+        [GPUBOX_CATEGORY_FIND] = N_("Find"),
+        [GPUBOX_CATEGORY_SCAN] = N_("Scan"),
+        [GPUBOX_CATEGORY_ALIGN] = N_("Align"),
+    };
+    const char *task = command->category < G_N_ELEMENTS(tasks) ? tasks[command->category] : NULL;
+
+    return g_strjoin("/", GPUBOX_MENU_PATH, task ? _(task) : NULL, NULL);
+}
+
 char *gpubox_command_format_menu_label(const GpuboxFilter *command)
 {
     return g_strconcat(_(command->label), "...", NULL);

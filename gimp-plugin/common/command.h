@@ -28,6 +28,7 @@ gboolean gpubox_command_suits_operation(const GpuboxFilter *command);
  * pixels cannot take the layer's mask along. */
 gboolean gpubox_command_prefers_operation(const GpuboxFilter *command);
 char *gpubox_command_format_operation_name(const GpuboxFilter *command);
+char *gpubox_command_format_menu_path(const GpuboxFilter *command);
 char *gpubox_command_format_menu_label(const GpuboxFilter *command);
 
 /* GIMP fills in a default for each argument that a script omits, so a parameter that follows

@@ -16,7 +16,7 @@ static const struct {
     {"box", "radius=2 edge=clamp light=linear"},
     {"canny", "sigma=1.4 edge=clamp paper=false"},
     {"demons", "sigma=2 update-sigma=0 match=local variant=symmetric output=warped format=json "
-               "interpolation=linear spacing-z=1 grid-spacing=16"},
+               "interpolation=linear spacing-z=1 grid-spacing=16 robust=false"},
     {"deskew",
      "max-angle=45 min-confidence=0.5 format=json min-angle=0.1 background=white size=keep"},
     {"gaussian", "sigma=2 kernel=sampled max-error=0.01 max-radius=32 edge=clamp light=linear"},

@@ -315,6 +315,11 @@ const char *gpubox_pipeline_get_result(const GpuboxPipeline *pipeline, size_t in
     return result;
 }
 
+double gpubox_pipeline_get_chosen(const GpuboxPipeline *pipeline, size_t index, const char *name)
+{
+    return gpubox_job_get_chosen(get_last(pipeline)->job, index - get_last(pipeline)->first, name);
+}
+
 static gboolean resizes(const Stage *stage, size_t index)
 {
     return stage->inputs[index].format.width != stage->outputs[index].format.width ||

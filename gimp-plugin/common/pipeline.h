@@ -48,6 +48,7 @@ gboolean gpubox_pipeline_run(GpuboxPipeline *pipeline, const GpuboxImage *output
 const char *gpubox_pipeline_get_device(const GpuboxPipeline *pipeline);
 char *gpubox_pipeline_format_warnings(const GpuboxPipeline *pipeline);
 const char *gpubox_pipeline_get_result(const GpuboxPipeline *pipeline, size_t index);
+double gpubox_pipeline_get_chosen(const GpuboxPipeline *pipeline, size_t index, const char *name);
 /* The GpuboxShapes of every filter whose picture lines up with the output. */
 GArray *gpubox_pipeline_list_shapes(const GpuboxPipeline *pipeline, size_t index);
 

@@ -31,6 +31,7 @@ static void init_class(void *class, void *data)
 {
     const GpuboxFilter *command = data;
     g_autofree char *name = gpubox_command_format_operation_name(command);
+    g_autofree char *menu_path = gpubox_command_format_menu_path(command);
     g_autofree char *menu_label = gpubox_command_format_menu_label(command);
 
     ((GpuboxOperationClass *)class)->command = command;
@@ -42,7 +43,7 @@ static void init_class(void *class, void *data)
     gegl_operation_class_set_keys(class, "name", name, "title", _(command->label), "description",
                                   _(command->summary), "categories", "gpubox", NULL);
     if (gpubox_command_prefers_operation(command))
-        gegl_operation_class_set_keys(class, "gimp:menu-path", GPUBOX_MENU_PATH, "gimp:menu-label",
+        gegl_operation_class_set_keys(class, "gimp:menu-path", menu_path, "gimp:menu-label",
                                       menu_label, NULL);
 }
 

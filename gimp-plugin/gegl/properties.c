@@ -2,25 +2,35 @@
  *
  * An optional number comes with a switch, `dialog-auto-NAME`, which hides its slider. The switch
  * stores nothing: it is on whenever the number is left out, so scripts never need it. It comes
- * first, so that copying the properties in their order keeps the number. */
+ * first, so that copying the properties in their order keeps the number. GIMP shows no property
+ * that is called `output`, so `dialog-output` stands in for that in the same way. */
 #include <float.h>
 #include <math.h>
 
+#include "common/defaults.h"
 #include "common/i18n.h"
 #include "common/migrate.h"
 #include "operation.h"
 
 #define FLAGS G_PARAM_READWRITE
 #define HAS_ERROR GPUBOX_DIALOG_PREFIX "has-error"
+#define ADVANCED GPUBOX_DIALOG_PREFIX "advanced"
 
 /* GObject lists properties by rising id. */
 enum {
-    PROP_FIRST_PARAM = 1, /* two ids for each parameter: its switch, then its value */
-    PROP_VERSION = 1000,
+    PROP_FIRST_MAIN = 1,
+    PROP_ADVANCED = 300,
+    PROP_FIRST_ADVANCED,
+    PROP_CLIP = 999,
+    PROP_VERSION,
     PROP_PRESENT_DEFAULTS,
     PROP_HAS_ERROR,
+    PROP_HAS_CHOSEN,
     PROP_FIRST_STATUS,
 };
+
+/* A parameter's ids: for its switch or stand-in, its value, and whether it has an effect. */
+typedef enum { SLOT_HELPER, SLOT_VALUE, SLOT_EFFECT, SLOTS } Slot;
 
 /* An XCF file holds numbers as floats. Taking the shortest decimal that gives the same float makes
  * a filter the same before and after saving, and keeps 1.1 equal to a chain's "1.1". */
@@ -62,23 +72,33 @@ static void set_number(GValue *value, double number)
 
 static size_t get_param_index(guint id)
 {
-    return (id - PROP_FIRST_PARAM) / 2;
+    return (id - PROP_FIRST_MAIN) % PROP_ADVANCED / SLOTS;
 }
 
-static gboolean is_switch(guint id)
+static Slot get_slot(guint id)
 {
-    return (id - PROP_FIRST_PARAM) % 2 == 0;
+    return id < PROP_CLIP && id != PROP_ADVANCED ? (Slot)((id - PROP_FIRST_MAIN) % SLOTS) : SLOTS;
+}
+
+static const char *get_helper_name(const char *kind, const GpuboxParam *param)
+{
+    g_autofree char *name = g_strconcat(GPUBOX_DIALOG_PREFIX, kind, param->name, NULL);
+
+    return g_intern_string(name);
+}
+
+static gboolean has_stand_in(const GpuboxParam *param)
+{
+    return g_str_equal(param->name, GPUBOX_OUTPUT_PARAM);
 }
 
 /* NULL for a parameter that has no switch. */
 static const char *get_switch_name(const GpuboxParam *param)
 {
-    g_autofree char *name = g_strconcat(GPUBOX_DIALOG_PREFIX "auto-", param->name, NULL);
-
     if (!gpubox_param_is_optional(param) ||
         gpubox_param_get_argument_type(param) == GPUBOX_PARAM_CHOICE)
         return NULL;
-    return g_intern_string(name);
+    return get_helper_name("auto-", param);
 }
 
 /* Returns the name of the parameter if its value changes, and NULL otherwise. */
@@ -113,13 +133,21 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
         g_value_set_string(value, gpubox_status_get_shown(self, id - PROP_FIRST_STATUS));
     else if (id == PROP_HAS_ERROR)
         g_value_set_boolean(value, *gpubox_status_get_shown(self, GPUBOX_STATUS_ERROR) != '\0');
+    else if (id == PROP_HAS_CHOSEN)
+        g_value_set_boolean(value, *gpubox_status_get_shown(self, GPUBOX_STATUS_CHOSEN) != '\0');
+    else if (id == PROP_ADVANCED)
+        g_value_set_boolean(value, self->shows_advanced);
+    else if (id == PROP_CLIP)
+        g_value_set_boolean(value, !self->grows);
+    else if (get_slot(id) == SLOT_EFFECT)
+        g_value_set_boolean(value, gpubox_call_has_effect(self->call, get_param_index(id)));
     else if (id == PROP_PRESENT_DEFAULTS)
         g_value_set_boolean(value, !self->is_from_first);
     else if (id == PROP_VERSION)
         g_value_set_int(value, self->version);
     else if (G_VALUE_HOLDS_STRING(value))
         g_value_set_string(value, self->call->texts[get_param_index(id)]);
-    else if (is_switch(id))
+    else if (get_slot(id) == SLOT_HELPER && G_VALUE_HOLDS_BOOLEAN(value))
         g_value_set_boolean(value, gpubox_call_is_left_out(self->call, get_param_index(id)));
     else
         set_number(value, self->call->values[get_param_index(id)]);
@@ -136,28 +164,50 @@ static void ignore_status(GObject *object, guint id, const GValue *value, GParam
         gpubox_status_notify_later((GpuboxOperation *)object, pspec->name);
 }
 
+/* A bit for each parameter that has an effect. */
+static guint64 list_effects(const GpuboxCall *call)
+{
+    guint64 effects = 0;
+
+    for (size_t i = 0; call->command->params[i]; i++)
+        effects |= (guint64)gpubox_call_has_effect(call, i) << i;
+    return effects;
+}
+
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
     GpuboxOperation *self = (GpuboxOperation *)object;
     const char *also_changed = NULL;
+    guint64 effects;
 
-    if (id >= PROP_HAS_ERROR) {
+    if (id >= PROP_HAS_ERROR || get_slot(id) == SLOT_EFFECT) {
         ignore_status(object, id, value, pspec);
         return;
     }
     g_mutex_lock(&self->mutex);
-    if (id == PROP_PRESENT_DEFAULTS)
+    effects = list_effects(self->call);
+    if (id == PROP_ADVANCED)
+        self->shows_advanced = g_value_get_boolean(value);
+    else if (id == PROP_CLIP)
+        self->grows = !g_value_get_boolean(value);
+    else if (id == PROP_PRESENT_DEFAULTS)
         self->is_from_first = !g_value_get_boolean(value);
     else if (id == PROP_VERSION)
         self->version = g_value_get_int(value);
     else if (G_VALUE_HOLDS_STRING(value))
         gpubox_call_set_text(self->call, get_param_index(id), g_value_get_string(value));
-    else if (is_switch(id))
+    else if (get_slot(id) == SLOT_HELPER && G_VALUE_HOLDS_BOOLEAN(value))
         also_changed = set_switch(self->call, get_param_index(id), g_value_get_boolean(value));
     else
         also_changed = set_value(self->call, get_param_index(id), get_number(value));
+    effects ^= list_effects(self->call);
     g_mutex_unlock(&self->mutex);
 
+    for (size_t i = 0; effects >> i; i++) {
+        if (effects >> i & 1)
+            gpubox_status_notify_later(self,
+                                       get_helper_name("uses-", self->call->command->params[i]));
+    }
     gpubox_status_reset(self);
     /* A preset sets the switch and then the number. Announcing the switch's number at once would
      * make GIMP overwrite the preset's with it. */
@@ -216,22 +266,62 @@ static GParamSpec *describe_param(const GpuboxCall *defaults, size_t index)
                                 register_choices(defaults->command, param), (int)initial, FLAGS);
 }
 
+static void install_hidden(GObjectClass *class, guint id, GParamSpec *pspec)
+{
+    gegl_param_spec_set_property_key(pspec, "visible", "0");
+    g_object_class_install_property(class, id, pspec);
+}
+
+static void install_shown(GObjectClass *class, guint id, GParamSpec *pspec,
+                          const GString *condition)
+{
+    gegl_param_spec_set_property_key(pspec, "visible", condition->str);
+    g_object_class_install_property(class, id, pspec);
+}
+
 static void install_param(GObjectClass *class, const GpuboxCall *defaults, size_t index)
 {
+    static const char *const conditions[] = {
+        [GPUBOX_TIER_MAIN] = "1", [GPUBOX_TIER_ADVANCED] = ADVANCED, [GPUBOX_TIER_SCRIPT] = "0"};
     const GpuboxParam *param = defaults->command->params[index];
     GParamSpec *pspec = describe_param(defaults, index);
-    guint id = PROP_FIRST_PARAM + 2 * (guint)index;
+    guint id = (param->tier == GPUBOX_TIER_MAIN ? PROP_FIRST_MAIN : PROP_FIRST_ADVANCED) +
+               SLOTS * (guint)index;
+    g_autoptr(GString) condition = g_string_new(conditions[param->tier]);
     const char *name = get_switch_name(param);
 
+    if (param->needs) {
+        install_hidden(class, id + SLOT_EFFECT,
+                       g_param_spec_boolean(get_helper_name("uses-", param), NULL, NULL,
+                                            gpubox_call_has_effect(defaults, index), FLAGS));
+        g_string_append_printf(condition, " & %s", get_helper_name("uses-", param));
+    }
     if (name) {
         g_autofree char *label = gpubox_command_format_switch_label(defaults->command, index);
-        g_autofree char *visible = g_strconcat("! ", name, NULL);
 
-        g_object_class_install_property(
-            class, id, g_param_spec_boolean(name, label, _(param->help), TRUE, FLAGS));
-        gegl_param_spec_set_property_key(pspec, "visible", visible);
+        install_shown(class, id + SLOT_HELPER,
+                      g_param_spec_boolean(name, label, _(param->help), TRUE, FLAGS), condition);
+        g_string_append_printf(condition, " & ! %s", name);
+    } else if (has_stand_in(param)) {
+        install_shown(class, id + SLOT_HELPER,
+                      gegl_param_spec_enum(get_helper_name("", param), g_param_spec_get_nick(pspec),
+                                           g_param_spec_get_blurb(pspec), pspec->value_type,
+                                           (int)defaults->values[index], FLAGS),
+                      condition);
+        g_string_assign(condition, "0");
     }
-    g_object_class_install_property(class, id + 1, pspec);
+    install_shown(class, id + SLOT_VALUE, pspec, condition);
+}
+
+/* A blur about a point would move with the frame. */
+static gboolean can_grow(const GpuboxFilter *command)
+{
+    gboolean has_edge = FALSE;
+
+    for (size_t i = 0; command->params[i]; i++)
+        has_edge |= g_str_equal(command->params[i]->name, "edge");
+    return has_edge && command->category == GPUBOX_CATEGORY_BLUR &&
+           !(command->flags & GPUBOX_FILTER_GLOBAL);
 }
 
 /* The first version stored no number, and a property that a file lacks takes its default. So that
@@ -248,9 +338,8 @@ static void install_version(GObjectClass *class)
     GParamSpec *present =
         g_param_spec_boolean(HAS_ERROR, _("Use the present defaults"), help, TRUE, FLAGS);
 
-    gegl_param_spec_set_property_key(version, "visible", "0");
     gegl_param_spec_set_property_key(present, "visible", "! " HAS_ERROR);
-    g_object_class_install_property(class, PROP_VERSION, version);
+    install_hidden(class, PROP_VERSION, version);
     g_object_class_install_property(class, PROP_PRESENT_DEFAULTS, present);
 }
 
@@ -258,16 +347,22 @@ static void install_status(GObjectClass *class, const char *error_switch)
 {
     const char *help = _("Shown in the dialog; setting it has no effect");
     GParamSpec *has_error = g_param_spec_boolean(error_switch, _("Problem"), help, FALSE, FLAGS);
+    GParamSpec *chosen = g_param_spec_string(gpubox_status_properties[GPUBOX_STATUS_CHOSEN],
+                                             _("Chosen"), help, "", FLAGS);
     GParamSpec *device = g_param_spec_string(gpubox_status_properties[GPUBOX_STATUS_DEVICE],
                                              _("Runs on"), help, "", FLAGS);
     GParamSpec *error = g_param_spec_string(gpubox_status_properties[GPUBOX_STATUS_ERROR],
                                             _("Problem"), help, "", FLAGS);
 
-    gegl_param_spec_set_property_key(has_error, "visible", "0");
+    gegl_param_spec_set_property_key(chosen, "sensitive", "0");
+    gegl_param_spec_set_property_key(chosen, "visible", GPUBOX_HAS_CHOSEN);
     gegl_param_spec_set_property_key(device, "sensitive", "0");
     gegl_param_spec_set_property_key(error, "error", "true");
     gegl_param_spec_set_property_key(error, "visible", error_switch);
-    g_object_class_install_property(class, PROP_HAS_ERROR, has_error);
+    install_hidden(class, PROP_HAS_ERROR, has_error);
+    install_hidden(class, PROP_HAS_CHOSEN,
+                   g_param_spec_boolean(GPUBOX_HAS_CHOSEN, NULL, help, FALSE, FLAGS));
+    g_object_class_install_property(class, PROP_FIRST_STATUS + GPUBOX_STATUS_CHOSEN, chosen);
     g_object_class_install_property(class, PROP_FIRST_STATUS + GPUBOX_STATUS_DEVICE, device);
     g_object_class_install_property(class, PROP_FIRST_STATUS + GPUBOX_STATUS_ERROR, error);
 }
@@ -276,14 +371,31 @@ void gpubox_operation_install_properties(GpuboxOperationClass *class)
 {
     GObjectClass *object_class = G_OBJECT_CLASS(class);
     g_autoptr(GpuboxCall) defaults = gpubox_call_new(class->command);
+    gboolean has_advanced = FALSE;
 
     object_class->set_property = set_property;
     object_class->get_property = get_property;
 
     for (size_t i = 0; class->command->params[i]; i++) {
         /* An operation sees one picture, so these keep their defaults. */
-        if (!class->command->params[i]->volumetric)
-            install_param(object_class, defaults, i);
+        if (class->command->params[i]->volumetric)
+            continue;
+        install_param(object_class, defaults, i);
+        has_advanced |= class->command->params[i]->tier == GPUBOX_TIER_ADVANCED;
+    }
+    if (has_advanced)
+        g_object_class_install_property(object_class, PROP_ADVANCED,
+                                        g_param_spec_boolean(ADVANCED, _("Advanced"),
+                                                             _("Shows the other settings"), FALSE,
+                                                             FLAGS));
+    if (can_grow(class->command)) {
+        g_autoptr(GString) condition = g_string_new(ADVANCED);
+
+        install_shown(object_class, PROP_CLIP,
+                      g_param_spec_boolean(
+                          "clip-extent", _("Clip to the input extent"),
+                          _("When this is off, the blur fades out beyond the layer"), TRUE, FLAGS),
+                      condition);
     }
     class->error_switch = HAS_ERROR;
     if (gpubox_migrate_is_needed(class->command)) {

@@ -1,6 +1,9 @@
 /* Regions and pixels. Planning a job is cheap, so each question from GEGL plans its own, and no
  * answer can be stale. */
+#include <string.h>
+
 #include "common/defaults.h"
+#include "common/gpu.h"
 #include "common/i18n.h"
 #include "common/migrate.h"
 #include "common/pipeline.h"
@@ -9,6 +12,10 @@
 /* An endless source, such as a pattern, is treated as a picture that ends this far from the origin.
  */
 #define ENDLESS_LIMIT (GPUBOX_MAX_SIDE / 4)
+/* A filter that measures the whole picture for each piece renders squares of this side at least. */
+#define PIECE_SIDE 512
+/* A picture of this many pixels is worth starting the GPU for, in a program that stays open. */
+#define LARGE_PIXELS 4e6
 
 /* Settings that work whatever the environment says and whatever state the GPU is in. */
 static GpuboxSettings *make_safe_settings(void)
@@ -20,23 +27,6 @@ static GpuboxSettings *make_safe_settings(void)
     gpubox_settings_set(settings, "threads", "0", NULL);
     gpubox_settings_set(settings, "memory", "0", NULL);
     return settings;
-}
-
-static GeglRectangle get_bounding_box(GeglOperation *operation)
-{
-    const GeglRectangle *source = gegl_operation_source_get_bounding_box(operation, "input");
-
-    return source ? *source : (GeglRectangle){0};
-}
-
-static GeglRectangle get_extent(GeglOperation *operation)
-{
-    GeglRectangle extent = get_bounding_box(operation);
-
-    gegl_rectangle_intersect(
-        &extent, &extent,
-        GEGL_RECTANGLE(-ENDLESS_LIMIT, -ENDLESS_LIMIT, 2 * ENDLESS_LIMIT, 2 * ENDLESS_LIMIT));
-    return extent;
 }
 
 static char *get_chain_text(GeglOperation *operation)
@@ -79,11 +69,61 @@ static GpuboxChain *make_chain(GeglOperation *operation, GError **error)
     return gpubox_defaults_apply(chain, error) ? g_steal_pointer(&chain) : NULL;
 }
 
+static gboolean grows(GeglOperation *operation)
+{
+    GpuboxOperation *self = (GpuboxOperation *)operation;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+
+    return self->grows;
+}
+
+/* All that the chain spreads `bounds` to, on a picture without edges. */
+static GeglRectangle spread(const GpuboxChain *chain, GeglRectangle bounds)
+{
+    enum { MARGIN = 1 << 15 };
+    static guint8 unread;
+    g_autoptr(GpuboxSettings) settings = make_safe_settings();
+    const GpuboxImage room = {.format = {(int64_t)bounds.width + 2L * MARGIN,
+                                         (int64_t)bounds.height + 2L * MARGIN, GPUBOX_SAMPLE_U8,
+                                         GPUBOX_MODEL_GRAY, 1},
+                              .pixels = &unread};
+    g_autoptr(GpuboxJob) job = chain ? gpubox_job_new(chain, settings, &room, 1, NULL) : NULL;
+    GpuboxRect rect = {MARGIN, MARGIN, bounds.width, bounds.height};
+
+    if (job)
+        rect = gpubox_job_get_affected_region(job, 0, &rect);
+    return (GeglRectangle){(int)(bounds.x + rect.x - MARGIN), (int)(bounds.y + rect.y - MARGIN),
+                           (int)rect.width, (int)rect.height};
+}
+
+static GeglRectangle get_bounding_box(GeglOperation *operation)
+{
+    const GeglRectangle *source = gegl_operation_source_get_bounding_box(operation, "input");
+    g_autoptr(GpuboxChain) chain = NULL;
+
+    if (!source || gegl_rectangle_is_empty(source) || !grows(operation))
+        return source ? *source : (GeglRectangle){0};
+    chain = make_chain(operation, NULL);
+    return spread(chain, *source);
+}
+
+static GeglRectangle get_extent(GeglOperation *operation)
+{
+    GeglRectangle extent = get_bounding_box(operation);
+
+    gegl_rectangle_intersect(
+        &extent, &extent,
+        GEGL_RECTANGLE(-ENDLESS_LIMIT, -ENDLESS_LIMIT, 2 * ENDLESS_LIMIT, 2 * ENDLESS_LIMIT));
+    return extent;
+}
+
 static const Babl *get_stored_format(GeglOperation *operation)
 {
     const Babl *format = gegl_operation_get_source_format(operation, "input");
 
-    return format && !babl_format_is_palette(format) ? format : babl_format("R'G'B'A float");
+    if (!format || babl_format_is_palette(format))
+        return babl_format("R'G'B'A float");
+    return grows(operation) ? gpubox_format_add_alpha(format) : format;
 }
 
 /* `input` is NULL unless the pipeline is to run. */
@@ -175,17 +215,25 @@ static GeglRectangle get_invalidated(GeglOperation *operation, G_GNUC_UNUSED con
     return map_region(operation, roi, map_to_output);
 }
 
-/* A filter that looks at the whole picture runs once, and GEGL's cache serves the pieces. */
+/* A filter that looks at the whole picture runs once, and GEGL's cache serves the pieces. One that
+ * only measures it runs on large pieces, since GIMP answers a slow piece with a smaller one. */
 static GeglRectangle get_cached_region(GeglOperation *operation, const GeglRectangle *roi)
 {
     g_autoptr(GpuboxChain) chain = make_chain(operation, NULL);
     GeglRectangle extent = get_extent(operation);
     GeglRectangle bounds = get_bounding_box(operation);
+    GeglRectangle required;
 
     if (chain && gpubox_chain_get_flags(chain) & GPUBOX_FILTER_GLOBAL &&
         gegl_rectangle_equal(&extent, &bounds))
         return extent;
-    return *roi;
+    required = get_required(operation, NULL, roi);
+    if (!gegl_rectangle_contains(&required, &extent) || !gegl_rectangle_contains(&extent, roi))
+        return *roi;
+    gegl_rectangle_align(&required, roi, GEGL_RECTANGLE(0, 0, PIECE_SIDE, PIECE_SIDE),
+                         GEGL_RECTANGLE_ALIGNMENT_SUPERSET);
+    gegl_rectangle_intersect(&required, &required, &extent);
+    return required;
 }
 
 /* The output has the input's format. So the core's threads do the conversion that GIMP would do on
@@ -196,6 +244,27 @@ static void prepare(GeglOperation *operation)
 
     gegl_operation_set_format(operation, "input", format);
     gegl_operation_set_format(operation, "output", format);
+}
+
+static void note_chosen(GpuboxOperation *self, const GpuboxPipeline *pipeline)
+{
+    g_mutex_lock(&self->mutex);
+    for (size_t i = 0; self->call->command->params[i]; i++)
+        self->call->chosen[i] =
+            gpubox_pipeline_get_chosen(pipeline, 0, self->call->command->params[i]->name);
+    g_mutex_unlock(&self->mutex);
+    gpubox_status_report_chosen(self);
+}
+
+/* More runs will follow this one, unlike under the `gegl` command. */
+static gboolean is_in_use(GeglOperation *operation)
+{
+    GeglRectangle extent = get_extent(operation);
+    const char *program = g_get_prgname();
+
+    return gpubox_status_has_dialog((GpuboxOperation *)operation) ||
+           ((double)extent.width * extent.height >= LARGE_PIXELS && program &&
+            strstr(program, "gimp"));
 }
 
 static gboolean render(GeglOperation *operation, GpuboxSettings *settings, GeglBuffer *input,
@@ -223,6 +292,7 @@ static gboolean render(GeglOperation *operation, GpuboxSettings *settings, GeglB
         !gpubox_pipeline_run(pipeline, &image, error))
         return FALSE;
 
+    note_chosen(self, pipeline);
     gpubox_status_report_device(self, gpubox_pipeline_get_device(pipeline),
                                 (int64_t)roi->width * roi->height);
     warnings = gpubox_pipeline_format_warnings(pipeline);
@@ -261,6 +331,7 @@ static gboolean process(GeglOperation *operation, GeglBuffer *input, GeglBuffer 
         gpubox_status_report_device((GpuboxOperation *)operation, NULL, 0);
         return TRUE;
     }
+    gpubox_gpu_touch(is_in_use(operation));
     if (render(operation, settings, input, output, &inside, &first_error)) {
         warn_of_palette(operation);
         return TRUE;
@@ -277,6 +348,15 @@ static gboolean process(GeglOperation *operation, GeglBuffer *input, GeglBuffer 
     return error == NULL;
 }
 
+static gboolean may_read_all(const GpuboxFilter *command)
+{
+    for (size_t i = 0; command->params[i]; i++) {
+        if (command->params[i]->automatic && command->params[i]->tier == GPUBOX_TIER_MAIN)
+            return TRUE;
+    }
+    return command == &gpubox_chain_command || command->flags & GPUBOX_FILTER_GLOBAL;
+}
+
 void gpubox_operation_install_rendering(GpuboxOperationClass *class)
 {
     GeglOperationClass *operation_class = GEGL_OPERATION_CLASS(class);
@@ -290,6 +370,6 @@ void gpubox_operation_install_rendering(GpuboxOperationClass *class)
     operation_class->threaded = FALSE;
     operation_class->want_in_place = FALSE;
     /* This gives the node a cache, which other filters would only pay for. */
-    if (class->command == &gpubox_chain_command || class->command->flags & GPUBOX_FILTER_GLOBAL)
+    if (may_read_all(class->command))
         operation_class->get_cached_region = get_cached_region;
 }

@@ -1,16 +1,19 @@
 /* What an operation has to tell its user. GIMP ignores an operation's failure, so the only ways are
  * a property that the dialog shows, and a message. */
+#include <math.h>
+
 #include "operation.h"
 
 #define ERROR_COLUMNS 36
 
 const char *const gpubox_status_properties[GPUBOX_STATUS_COUNT] = {
+    GPUBOX_DIALOG_PREFIX "chosen",
     GPUBOX_DIALOG_PREFIX "device",
     GPUBOX_DIALOG_PREFIX "error",
 };
 
 /* GIMP listens to each property by name for as long as its dialog is open. */
-static gboolean has_dialog(GpuboxOperation *self)
+gboolean gpubox_status_has_dialog(GpuboxOperation *self)
 {
     GeglNode *node = GEGL_OPERATION(self)->node;
 
@@ -23,7 +26,8 @@ static gboolean has_dialog(GpuboxOperation *self)
 
 const char *gpubox_status_get_shown(GpuboxOperation *self, GpuboxStatusLine line)
 {
-    return self->status.shown[line] && has_dialog(self) ? self->status.shown[line] : "";
+    return self->status.shown[line] && gpubox_status_has_dialog(self) ? self->status.shown[line]
+                                                                      : "";
 }
 
 /* The caller holds the mutex. */
@@ -48,6 +52,8 @@ static gboolean publish(void *data)
             g_free(status->shown[i]);
             status->shown[i] = g_strdup(status->latest[i]);
             add_unannounced(status, gpubox_status_properties[i]);
+            if (i == GPUBOX_STATUS_CHOSEN)
+                add_unannounced(status, GPUBOX_HAS_CHOSEN);
             if (i == GPUBOX_STATUS_ERROR)
                 add_unannounced(status,
                                 ((GpuboxOperationClass *)G_OBJECT_GET_CLASS(self))->error_switch);
@@ -64,7 +70,7 @@ static gboolean publish(void *data)
 /* The caller holds the mutex. */
 static void publish_later(GpuboxOperation *self)
 {
-    if (!self->status.idle && has_dialog(self))
+    if (!self->status.idle && gpubox_status_has_dialog(self))
         self->status.idle = g_idle_add(publish, self);
 }
 
@@ -99,6 +105,23 @@ void gpubox_status_report_device(GpuboxOperation *self, const char *device, int6
     publish_later(self);
 }
 
+void gpubox_status_report_chosen(GpuboxOperation *self)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+    const GpuboxCall *call = self->call;
+    GString *text = g_string_new(NULL);
+
+    for (size_t i = 0; call->command->params[i]; i++) {
+        if (!isnan(call->chosen[i]))
+            g_string_append_printf(text, "%s%s %.3g", text->len ? "; " : "",
+                                   gpubox_translate(call->command->params[i]->label),
+                                   call->chosen[i]);
+    }
+    g_free(self->status.latest[GPUBOX_STATUS_CHOSEN]);
+    self->status.latest[GPUBOX_STATUS_CHOSEN] = g_string_free(text, text->len == 0);
+    publish_later(self);
+}
+
 /* GIMP's box for an error wraps its text, but does not grow to show more than the first line. */
 static char *break_lines(const char *message)
 {
@@ -128,7 +151,7 @@ void gpubox_status_report_error(GpuboxOperation *self, const char *message)
     publish_later(self);
     g_mutex_unlock(&self->mutex);
 
-    if (first && !has_dialog(self))
+    if (first && !gpubox_status_has_dialog(self))
         gpubox_status_show_message(self, message);
 }
 

@@ -44,6 +44,7 @@ static void install(const GpuboxFilter *command)
     g_autoptr(GpuboxCall) defaults = gpubox_call_new(command);
     g_autofree char *name = gpubox_procedure_format_name(command);
     g_autofree char *label = gpubox_command_format_menu_label(command);
+    g_autofree char *path = gpubox_command_format_menu_path(command);
     g_autofree char *icon = gpubox_procedure_find_icon(command);
 
     g_array_append_vals(arguments, standard, G_N_ELEMENTS(standard));
@@ -62,15 +63,17 @@ static void install(const GpuboxFilter *command)
                            GPUBOX_LICENSE, gpubox_version(), label, GPUBOX_IMAGE_TYPES, GIMP_PLUGIN,
                            (int)arguments->len, has_result ? 1 : 0,
                            &g_array_index(arguments, GimpParamDef, 0), has_result ? &result : NULL);
-    gimp_plugin_menu_register(name, GPUBOX_MENU_PATH);
+    gimp_plugin_menu_register(name, path);
     if (icon)
         gimp_plugin_icon_register(name, GIMP_ICON_TYPE_IMAGE_FILE, (const guint8 *)icon);
 }
 
 static void query(void)
 {
+    g_autofree char *help = gpubox_procedure_format_help_uri();
     const GpuboxFilter *command;
 
+    gimp_plugin_help_register(GPUBOX_HELP_DOMAIN, help);
     for (size_t i = 0; (command = gpubox_command_get(i)); i++)
         install(command);
 }
@@ -145,18 +148,18 @@ static void save_last_values(const char *name, const GpuboxCall *call)
 
 /* ---- Running ---- */
 
-static gboolean ask(GpuboxTarget *target, GpuboxCall *call)
+static gboolean ask(const char *name, GpuboxTarget *target, GpuboxCall *call)
 {
     GtkWidget *dialog;
     GpuboxForm *form;
     int response;
 
     gimp_ui_init("gpubox", FALSE);
-    dialog = gimp_dialog_new(_(call->command->label), "gpubox", NULL, 0, NULL, NULL, _("_Reset"),
-                             RESPONSE_RESET, _("_Cancel"), GTK_RESPONSE_CANCEL, _("_OK"),
-                             GTK_RESPONSE_OK, NULL);
+    dialog = gimp_dialog_new(_(call->command->label), "gpubox", NULL, 0, gimp_standard_help_func,
+                             name, _("_Reset"), RESPONSE_RESET, _("_Cancel"), GTK_RESPONSE_CANCEL,
+                             _("_OK"), GTK_RESPONSE_OK, NULL);
     gimp_window_set_transient(GTK_WINDOW(dialog));
-    form = gpubox_form_new(GTK_DIALOG(dialog), target, call, NULL, NULL);
+    form = gpubox_form_new(GTK_DIALOG(dialog), target, call, FALSE, NULL, NULL);
     while ((response = gimp_dialog_run(GIMP_DIALOG(dialog))) == RESPONSE_RESET) {
         gpubox_call_reset(call);
         gpubox_form_refresh(form);
@@ -187,7 +190,7 @@ static GimpPDBStatusType run_call(const char *name, GpuboxCall *call, const Gimp
     }
 
     if (mode == GIMP_RUN_INTERACTIVE && gpubox_target_check(&target, NULL)) {
-        if (!ask(&target, call))
+        if (!ask(name, &target, call))
             return GIMP_PDB_CANCEL;
         save_last_values(name, call);
     }

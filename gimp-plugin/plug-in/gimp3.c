@@ -144,7 +144,36 @@ typedef struct {
     GpuboxCall *call;
     GpuboxForm *form;
     gulong listener;
+    gboolean crosses_layers;
 } Dialog;
+
+static char *format_crossing_label(const GpuboxFilter *command)
+{
+    return g_strdup_printf(_("%s Across Layers..."), _(command->label));
+}
+
+/* Only GIMP remembers whether the filter's operation took its own name in the menu. */
+static gboolean is_offered_across_layers(GimpProcedure *procedure, const GpuboxFilter *command)
+{
+    GimpProcedure *known =
+        gimp_pdb_lookup_procedure(gimp_get_pdb(), gimp_procedure_get_name(procedure));
+    g_autofree char *label = format_crossing_label(command);
+
+    return known && g_strcmp0(gimp_procedure_get_menu_label(known), label) == 0;
+}
+
+/* Scripts rely on a default that stays in each layer. */
+static void cross_layers(Dialog *dialog)
+{
+    GpuboxCall *call = dialog->call;
+
+    for (size_t i = 0; dialog->crosses_layers && call->command->params[i]; i++) {
+        if (call->command->params[i]->volumetric && call->values[i] == 0) {
+            call->values[i] = 1;
+            write_config(call, dialog->config);
+        }
+    }
+}
 
 /* The dialog's Reset and Load buttons change the config. */
 static void on_config_changed(Dialog *dialog)
@@ -152,6 +181,7 @@ static void on_config_changed(Dialog *dialog)
     read_config(dialog->call, dialog->config, NULL);
     g_signal_handler_block(dialog->config, dialog->listener);
     migrate_config(dialog->call, dialog->config);
+    cross_layers(dialog);
     g_signal_handler_unblock(dialog->config, dialog->listener);
     gpubox_form_refresh(dialog->form);
 }
@@ -168,13 +198,17 @@ static void on_form_changed(const GpuboxCall *call, void *data)
 static gboolean ask(GimpProcedure *procedure, GimpProcedureConfig *config, GpuboxTarget *target,
                     GpuboxCall *call)
 {
-    Dialog dialog = {.config = config, .call = call};
+    Dialog dialog = {.config = config,
+                     .call = call,
+                     .crosses_layers = is_offered_across_layers(procedure, call->command)};
     GtkWidget *window;
     gboolean accepted;
 
+    cross_layers(&dialog);
     gimp_ui_init("gpubox");
     window = gimp_procedure_dialog_new(procedure, config, _(call->command->label));
-    dialog.form = gpubox_form_new(GTK_DIALOG(window), target, call, on_form_changed, &dialog);
+    dialog.form = gpubox_form_new(GTK_DIALOG(window), target, call, dialog.crosses_layers,
+                                  on_form_changed, &dialog);
     dialog.listener =
         g_signal_connect_swapped(config, "notify", G_CALLBACK(on_config_changed), &dialog);
     accepted = gimp_procedure_dialog_run(GIMP_PROCEDURE_DIALOG(window));
@@ -254,17 +288,20 @@ static char *format_menu_label(const GpuboxFilter *command)
     gegl_init(NULL, NULL);
     if (!gpubox_command_prefers_operation(command) || !gegl_has_operation(operation))
         return gpubox_command_format_menu_label(command);
-    return can_take_volume(command) ? g_strdup_printf(_("%s Across Layers..."), _(command->label))
-                                    : NULL;
+    return can_take_volume(command) ? format_crossing_label(command) : NULL;
 }
 
 static void add_to_menu(GimpProcedure *procedure, const GpuboxFilter *command)
 {
     g_autofree char *label = format_menu_label(command);
+    g_autofree char *crossing = format_crossing_label(command);
+    g_autofree char *path = g_strcmp0(label, crossing) == 0 || command == &gpubox_chain_command
+                                ? g_strjoin("/", GPUBOX_MENU_PATH, _("Across Layers"), NULL)
+                                : gpubox_command_format_menu_path(command);
 
     if (label) {
         gimp_procedure_set_menu_label(procedure, label);
-        gimp_procedure_add_menu_path(procedure, GPUBOX_MENU_PATH);
+        gimp_procedure_add_menu_path(procedure, path);
     }
 }
 
@@ -313,8 +350,11 @@ static GimpProcedure *create_procedure(GimpPlugIn *plug_in, const char *name)
 static GList *query_procedures(GimpPlugIn *plug_in)
 {
     const GpuboxFilter *command;
+    g_autofree char *uri = gpubox_procedure_format_help_uri();
+    g_autoptr(GFile) help = g_file_new_for_uri(uri);
     GList *names = NULL;
 
+    gimp_plug_in_set_help_domain(plug_in, GPUBOX_HELP_DOMAIN, help);
     GPUBOX_PLUG_IN(plug_in)->registering = TRUE;
     for (size_t i = 0; (command = gpubox_command_get(i)); i++)
         names = g_list_append(names, gpubox_procedure_format_name(command));

@@ -7,6 +7,7 @@ typedef struct {
     GeglBuffer *buffer;
     GeglSampler *sampler; /* NULL for a layer without a mask */
     const Babl *samples;
+    int x, y; /* of the frame that the filters saw */
 } Original;
 
 GpuboxDrawable gpubox_mask_find(GpuboxDrawable drawable)
@@ -16,13 +17,13 @@ GpuboxDrawable gpubox_mask_find(GpuboxDrawable drawable)
     return GPUBOX_AS_DRAWABLE(gimp_layer_get_mask(GPUBOX_AS_LAYER(drawable)));
 }
 
-static Original open_original(GpuboxDrawable mask)
+static Original open_original(GpuboxDrawable mask, const GeglRectangle *frame)
 {
     GeglBuffer *buffer = gimp_drawable_get_buffer(mask);
     const Babl *samples = gpubox_format_to_float(gegl_buffer_get_format(buffer));
 
     return (Original){buffer, gegl_buffer_sampler_new(buffer, samples, GEGL_SAMPLER_LINEAR),
-                      samples};
+                      samples, frame->x, frame->y};
 }
 
 static float sample_slice(const Original *original, GpuboxPosition at)
@@ -31,7 +32,8 @@ static float sample_slice(const Original *original, GpuboxPosition at)
 
     /* GEGL has the corners of pixels at whole numbers. */
     if (original->sampler)
-        gegl_sampler_get(original->sampler, at.x + 0.5, at.y + 0.5, NULL, &value, GEGL_ABYSS_CLAMP);
+        gegl_sampler_get(original->sampler, original->x + at.x + 0.5, original->y + at.y + 0.5,
+                         NULL, &value, GEGL_ABYSS_CLAMP);
     return value;
 }
 
@@ -57,7 +59,7 @@ void gpubox_masks_move(GpuboxPicture *pictures, size_t count, const GpuboxPipeli
         GpuboxDrawable mask = gpubox_mask_find(pictures[i].drawable);
 
         if (mask != GPUBOX_NO_ITEM && gpubox_pipeline_has_moved(pipeline, i))
-            originals[i] = open_original(mask);
+            originals[i] = open_original(mask, &pictures[i].input.extent);
     }
 
     for (size_t i = first; i < count; i++) {

@@ -44,8 +44,6 @@ static const char *find_refusal(const GpuboxPicture *picture, GpuboxDocument ima
                  "information, first");
     if (format->model != GPUBOX_MODEL_GRAY && !gimp_drawable_is_rgb(picture->drawable))
         return _("the result is in colour; convert the image to RGB");
-    if (picture->gains_alpha)
-        return _("the result is partly transparent; add an alpha channel first");
     if (!picture->resized)
         return NULL;
     if (!gimp_item_is_layer(item) || !gimp_selection_is_empty(image))
@@ -61,10 +59,13 @@ void gpubox_picture_plan_output(GpuboxPicture *picture, const GpuboxBufferView *
 {
     GeglRectangle extent = {0, 0, (int)output->format.width, (int)output->format.height};
 
-    picture->resized = !gegl_rectangle_equal(&extent, &picture->input.extent);
+    picture->resized =
+        picture->placed_like || !gegl_rectangle_equal(&extent, &picture->input.extent);
     picture->region = picture->resized ? extent : get_selected(picture->drawable);
     picture->output = *output;
-    picture->output.buffer = gegl_buffer_new(&extent, picture->input.format);
+    picture->output.buffer = gegl_buffer_new(
+        &extent, picture->gains_alpha ? gpubox_format_add_alpha(picture->input.format)
+                                      : picture->input.format);
 }
 
 gboolean gpubox_picture_check_output(const GpuboxPicture *picture, GpuboxDocument image,
@@ -181,11 +182,18 @@ static void fill_shadow(const GpuboxPicture *picture)
 /* What is turned keeps its centre, and the image's paths and guides keep their scale. */
 static gboolean reframe_layer(const GpuboxPicture *picture)
 {
+    GpuboxDrawable layer = picture->drawable;
     int width = picture->region.width, height = picture->region.height;
+    GeglRectangle own = gpubox_target_get_bounds(layer);
+    GeglRectangle frame = {.x = own.x - (width - own.width) / 2,
+                           .y = own.y - (height - own.height) / 2};
 
-    return gimp_layer_resize(GPUBOX_AS_LAYER(picture->drawable), width, height,
-                             (width - picture->input.extent.width) / 2,
-                             (height - picture->input.extent.height) / 2);
+    if (picture->placed_like)
+        frame = gpubox_target_get_bounds(picture->placed_like->drawable);
+    /* Resizing cannot move a layer that keeps its size. */
+    return gimp_layer_resize(GPUBOX_AS_LAYER(layer), width, height, own.x - frame.x,
+                             own.y - frame.y) &&
+           gimp_layer_set_offsets(GPUBOX_AS_LAYER(layer), frame.x, frame.y);
 }
 
 /* Gives the layers their results' sizes, which their shadows need before they can be filled. */
@@ -200,7 +208,7 @@ static gboolean resize(const GpuboxPicture *pictures, size_t count, GpuboxDocume
     for (size_t i = 0; i < count; i++) {
         const GpuboxPicture *picture = &pictures[i];
 
-        if (!whole && !picture->resized)
+        if (picture->region.width == 0 || (!whole && !picture->resized))
             continue;
         if (picture->reframed
                 ? !reframe_layer(picture)
@@ -217,7 +225,7 @@ static gboolean resize(const GpuboxPicture *pictures, size_t count, GpuboxDocume
 void gpubox_pictures_send(const GpuboxPicture *pictures, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (pictures[i].region.width > 0 && !pictures[i].resized)
+        if (pictures[i].region.width > 0 && !gpubox_picture_is_reshaped(&pictures[i]))
             fill_shadow(&pictures[i]);
     }
 }
@@ -250,8 +258,15 @@ gboolean gpubox_pictures_merge(const GpuboxPicture *pictures, size_t count, Gpub
 {
     gboolean resized = FALSE;
 
-    for (size_t i = 0; i < count; i++)
-        resized |= pictures[i].resized;
+    for (const GpuboxPicture *picture = pictures; picture < pictures + count; picture++) {
+        resized |= picture->resized;
+        if (!picture->gains_alpha || picture->region.width == 0)
+            continue;
+        if (!gimp_layer_add_alpha(GPUBOX_AS_LAYER(picture->drawable)))
+            return gpubox_target_refuse(error, picture->drawable, gpubox_gimp_get_error());
+        if (!picture->resized)
+            fill_shadow(picture);
+    }
     if (resized) {
         gimp_context_push();
         resized = resize(pictures, count, image, error);

@@ -102,3 +102,11 @@ char *gpubox_procedure_find_icon(const GpuboxFilter *command)
     }
     return NULL;
 }
+
+char *gpubox_procedure_format_help_uri(void)
+{
+    g_autofree char *folder = g_path_get_dirname(gimp_get_progname());
+    g_autofree char *path = g_canonicalize_filename("help", folder);
+
+    return g_filename_to_uri(path, NULL, NULL);
+}

@@ -6,6 +6,7 @@
 
 #define GPUBOX_AUTHORS "The gpubox authors"
 #define GPUBOX_LICENSE "MIT License"
+#define GPUBOX_HELP_DOMAIN "gpubox"
 #define GPUBOX_IMAGE_TYPES "RGB*, GRAY*"
 #define GPUBOX_REFERENCE "reference"
 #define GPUBOX_RESULT "result"
@@ -29,5 +30,8 @@ char *gpubox_procedure_describe_param(const GpuboxCall *defaults, size_t index);
 /* The path of icons/NAME.svg beside the program, or of the project's icon; NULL if neither is
  * there. */
 char *gpubox_procedure_find_icon(const GpuboxFilter *command);
+
+/* The folder beside the program that holds the manual, as a URI. */
+char *gpubox_procedure_format_help_uri(void);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "common/defaults.h"
 #include "common/i18n.h"
+#include "findings.h"
 #include "mask.h"
 #include "picture.h"
 #include "shapes.h"
@@ -14,6 +15,7 @@ typedef struct {
     GpuboxPicture *pictures;
     GpuboxImage *images; /* the outputs */
     size_t count;
+    GpuboxFilterFlags flags;
     gboolean volume, aligns;
     gboolean moves;        /* a filter may turn or warp the pictures */
     gboolean reframes;     /* a filter that does so may change their size too */
@@ -89,6 +91,22 @@ static void open_inputs(Run *run, const GArray *drawables)
             .lock = &run->pipe,
         };
     }
+    /* Aligned layers end where their reference is. What only bends them sees them through that
+     * frame, and takes what they do not cover for transparent. */
+    for (size_t i = 1; run->aligns && i < run->count; i++) {
+        GpuboxPicture *picture = &run->pictures[i];
+        GeglRectangle own = gpubox_target_get_bounds(picture->drawable);
+        GeglRectangle frame = gpubox_target_get_bounds(run->pictures[0].drawable);
+
+        if (gegl_rectangle_equal(&own, &frame))
+            continue;
+        picture->placed_like = &run->pictures[0];
+        if (run->reframes)
+            continue;
+        picture->input.extent =
+            (GeglRectangle){frame.x - own.x, frame.y - own.y, frame.width, frame.height};
+        picture->input.format = gpubox_format_add_alpha(picture->input.format);
+    }
 }
 
 static gboolean make_pipeline(Run *run, const GpuboxChain *chain, GpuboxPipelineFlags flags,
@@ -130,15 +148,20 @@ static gboolean plan_outputs(Run *run, GpuboxDocument image, gboolean writes, GE
 
         if (!output)
             continue;
+        const gboolean keeps_border =
+            run->aligns && !gpubox_pipeline_get_output(run->pipeline, 0) &&
+            (!run->pictures[i].placed_like || run->flags & GPUBOX_FILTER_MERGES);
+
+        run->pictures[i].gains_alpha =
+            run->moves && !keeps_border && output->format.alpha &&
+            gimp_item_is_layer(GPUBOX_AS_ITEM(run->pictures[i].drawable)) &&
+            !gimp_drawable_has_alpha(run->pictures[i].drawable);
         gpubox_picture_plan_output(&run->pictures[i], output);
         run->pictures[i].moved = run->moves;
-        run->pictures[i].reframed = run->reframes;
+        run->pictures[i].reframed = run->reframes || run->pictures[i].placed_like;
         /* A reference that has an output stays as it is, and a merged picture covers it. */
         if (run->aligns && i == 0)
             run->pictures[i].region = (GeglRectangle){0};
-        const gboolean keeps_border = run->aligns && !gpubox_pipeline_get_output(run->pipeline, 0);
-        run->pictures[i].gains_alpha = run->moves && !keeps_border && output->format.alpha &&
-                                       !babl_format_has_alpha(run->pictures[i].input.format);
         if (writes && !(run->aligns && i == 0) &&
             !gpubox_picture_check_output(&run->pictures[i], image, error))
             return FALSE;
@@ -203,10 +226,10 @@ static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GpuboxD
     g_rw_lock_init(&run->pipe);
     if (!drawables || !check_paths(call, error))
         return NULL;
-    run->volume =
-        gpubox_chain_is_volume(chain) || gpubox_chain_get_flags(chain) & GPUBOX_FILTER_MERGES;
-    run->aligns = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) != 0;
-    run->moves = (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_MOVES) != 0;
+    run->flags = gpubox_chain_get_flags(chain);
+    run->volume = gpubox_chain_is_volume(chain) || run->flags & GPUBOX_FILTER_MERGES;
+    run->aligns = (run->flags & GPUBOX_FILTER_COMBINES) != 0;
+    run->moves = (run->flags & GPUBOX_FILTER_MOVES) != 0;
     run->reframes = has_reframing_filter(chain);
     run->keeps_pixels = gpubox_chain_keeps_pixels(chain);
     if (previews && !run->volume)
@@ -306,7 +329,7 @@ static gboolean execute_and_send(Run *run, GError **error)
     gboolean done;
 
     open_outputs(run);
-    if (run->count == 1 && !run->pictures[0].resized && !run->keeps_pixels)
+    if (run->count == 1 && !gpubox_picture_is_reshaped(run->pictures) && !run->keeps_pixels)
         writer = gpubox_tile_writer_start(run->pictures, run->images, &run->pipe);
     done = execute(run, error);
     /* GIMP 2.10 waits for the process to end, and the GPU can close down while the tiles travel. */
@@ -383,75 +406,47 @@ gboolean gpubox_run_apply(const GpuboxTarget *target, const GpuboxCall *call, ch
 
 /* ---- Previews ---- */
 
-/* The output's pixel that lies over the centre of the input's. */
-static int scale_position(int at, int64_t input_side, int64_t output_side)
-{
-    return (int)((2 * (int64_t)at + 1) * output_side / (2 * input_side));
-}
-
-static GeglRectangle scale_rect(const GpuboxPicture *picture, const GeglRectangle *rect)
-{
-    const GeglRectangle *in = &picture->input.extent;
-    const GpuboxFormat *out = &picture->output.format;
-    int x = scale_position(rect->x, in->width, out->width);
-    int y = scale_position(rect->y, in->height, out->height);
-
-    return (GeglRectangle){
-        x, y, scale_position(rect->x + rect->width - 1, in->width, out->width) - x + 1,
-        scale_position(rect->y + rect->height - 1, in->height, out->height) - y + 1};
-}
-
-static void read_scaled(const GpuboxPicture *picture, const GeglRectangle *rect, const Babl *format,
-                        guchar *pixels)
-{
-    for (int y = 0; y < rect->height; y++) {
-        for (int x = 0; x < rect->width; x++) {
-            GeglRectangle at = scale_rect(picture, GEGL_RECTANGLE(rect->x + x, rect->y + y, 1, 1));
-
-            gegl_buffer_get(picture->output.buffer, &at, 1, format, pixels, GEGL_AUTO_ROWSTRIDE,
-                            GEGL_ABYSS_NONE);
-            pixels += babl_format_get_bytes_per_pixel(format);
-        }
-    }
-}
-
-gboolean gpubox_run_preview(const GpuboxTarget *target, const GpuboxCall *call,
-                            GpuboxDrawable drawable, const GeglRectangle *rect, const Babl *format,
-                            guchar *pixels, GError **error)
+gboolean gpubox_run_preview(const GpuboxTarget *target, GpuboxCall *call, GpuboxDrawable drawable,
+                            const GpuboxView *view, GpuboxOutcome *outcome, GError **error)
 {
     g_autoptr(Run) run = NULL;
-    GpuboxPicture *shown;
+    const GpuboxPicture *shown;
+    GeglRectangle before;
+    GeglRectangle frame;
+    size_t index = 0;
 
     if (gpubox_call_is_empty(call))
         return refuse(error, _(gpubox_chain_param.help));
     run = plan_run(target, call, drawable, GPUBOX_PIPELINE_FIT, error);
     if (!run)
         return FALSE;
-    shown = run->pictures;
+    outcome->is_whole = (run->flags & GPUBOX_FILTER_GLOBAL) != 0;
     for (size_t i = 0; i < run->count; i++) {
         GpuboxPicture *picture = &run->pictures[i];
 
         if (picture->drawable == drawable)
-            shown = picture;
+            index = i;
         if (picture->output.buffer) {
-            GeglRectangle scaled = scale_rect(picture, rect);
+            const GeglRectangle *extent = gegl_buffer_get_extent(picture->output.buffer);
 
-            gegl_rectangle_intersect(&picture->region, &scaled,
-                                     gegl_buffer_get_extent(picture->output.buffer));
+            picture->region = outcome->is_whole ? *extent : gpubox_view_get_source(view, extent);
         }
     }
+    /* Where several become one, that is the last. */
+    index = run->pictures[index].output.buffer ? index : run->count - 1;
+    shown = &run->pictures[index];
     open_outputs(run);
-    if (run->keeps_pixels)
-        g_clear_object(&shown->output.buffer);
-    if (shown->output.buffer && !execute(run, error))
+    if (!execute(run, error))
         return FALSE;
 
-    if (shown->resized)
-        read_scaled(shown, rect, format, pixels);
-    else
-        gegl_buffer_get(shown->output.buffer ? shown->output.buffer : shown->input.buffer, rect, 1,
-                        format, pixels, GEGL_AUTO_ROWSTRIDE, GEGL_ABYSS_NONE);
-    if (shown->output.buffer)
-        show_warning(run);
+    outcome->pixels = run->keeps_pixels ? NULL : g_object_ref(shown->output.buffer);
+    before = gpubox_target_get_bounds(shown->drawable);
+    frame = shown->placed_like ? gpubox_target_get_bounds(shown->placed_like->drawable) : before;
+    before.x -= frame.x;
+    before.y -= frame.y;
+    outcome->findings = gpubox_findings_describe(run->pipeline, index, run->flags, &before);
+    for (size_t i = 0; call->command->params[i]; i++)
+        call->chosen[i] =
+            gpubox_pipeline_get_chosen(run->pipeline, index, call->command->params[i]->name);
     return TRUE;
 }

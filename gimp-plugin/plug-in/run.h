@@ -3,6 +3,7 @@
 #define GPUBOX_GIMP_RUN_H
 
 #include "target.h"
+#include "view.h"
 
 /* Filters the selected part of each drawable, as one undo step. Nothing changes until every result
  * is ready, and from then on the run cannot be cancelled. Sets `result` to the data that the chain
@@ -14,10 +15,14 @@ gboolean gpubox_run_apply(const GpuboxTarget *target, const GpuboxCall *call, ch
  * volume or an alignment. */
 char *gpubox_run_describe(const GpuboxTarget *target, const GpuboxCall *call, GError **error);
 
-/* Fills `pixels`, whose rows have no padding, with what `rect` of the drawable would become. A
- * result of another size is stretched over the drawable. */
-gboolean gpubox_run_preview(const GpuboxTarget *target, const GpuboxCall *call,
-                            GpuboxDrawable drawable, const GeglRectangle *rect, const Babl *format,
-                            guchar *pixels, GError **error);
+typedef struct {
+    GeglBuffer *pixels; /* NULL if the drawable stays as it is */
+    gboolean is_whole;  /* otherwise it holds only what the view shows */
+    char *findings;
+} GpuboxOutcome;
+
+/* What the drawable would become. Notes in the call what was chosen. */
+gboolean gpubox_run_preview(const GpuboxTarget *target, GpuboxCall *call, GpuboxDrawable drawable,
+                            const GpuboxView *view, GpuboxOutcome *outcome, GError **error);
 
 #endif

@@ -150,7 +150,7 @@ static gboolean is_layer_of(GpuboxDocument image, GpuboxDrawable drawable)
     return contains(all, drawable);
 }
 
-static GeglRectangle get_bounds(GpuboxDrawable drawable)
+GeglRectangle gpubox_target_get_bounds(GpuboxDrawable drawable)
 {
     GeglRectangle bounds = {.width = gimp_drawable_get_width(drawable),
                             .height = gimp_drawable_get_height(drawable)};
@@ -162,10 +162,10 @@ static GeglRectangle get_bounds(GpuboxDrawable drawable)
 /* The core compares sizes too, but knows neither names nor positions. */
 static gboolean check_bounds(const GArray *layers, GError **error)
 {
-    GeglRectangle first = get_bounds(AT(layers, 0));
+    GeglRectangle first = gpubox_target_get_bounds(AT(layers, 0));
 
     for (guint i = 1; i < layers->len; i++) {
-        GeglRectangle own = get_bounds(AT(layers, i));
+        GeglRectangle own = gpubox_target_get_bounds(AT(layers, i));
 
         if (!gegl_rectangle_equal(&own, &first)) {
             g_autofree char *name = gimp_item_get_name(GPUBOX_AS_ITEM(AT(layers, 0)));
@@ -311,5 +311,7 @@ GArray *gpubox_target_list(const GpuboxTarget *target, const GpuboxChain *chain,
     }
     /* What is merged goes into the last layer, which must be the top one to show. */
     layers = combines && !merges ? list_alignment(target, volume, error) : list_slices(target);
-    return layers && check_bounds(layers, error) ? g_steal_pointer(&layers) : NULL;
+    return layers && ((combines && !volume) || check_bounds(layers, error))
+               ? g_steal_pointer(&layers)
+               : NULL;
 }

@@ -17,8 +17,8 @@ typedef struct {
  * so a script can pass anything. */
 gboolean gpubox_target_check(const GpuboxTarget *target, GError **error);
 
-/* The drawables in the order that a job wants them. For a volume or an alignment they are layers
- * of one size and position, and may be more than were given. */
+/* The drawables in the order that a job wants them. For a volume or an alignment they are layers,
+ * and may be more than were given. A volume's have one size and position. */
 GArray *gpubox_target_list(const GpuboxTarget *target, const GpuboxChain *chain, GError **error);
 
 /* By default the lowest of the layers that were given, or of those beside a single one. */
@@ -26,6 +26,9 @@ GpuboxDrawable gpubox_target_get_reference(const GpuboxTarget *target);
 /* An image keeps its last reference for as long as it is open. */
 void gpubox_target_remember_reference(const GpuboxTarget *target);
 void gpubox_target_recall_reference(GpuboxTarget *target);
+
+/* In the image's coordinates. */
+GeglRectangle gpubox_target_get_bounds(GpuboxDrawable drawable);
 
 /* Every layer of the image but its groups, from the top down. */
 GArray *gpubox_target_list_all_layers(GpuboxDocument image);

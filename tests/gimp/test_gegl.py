@@ -61,6 +61,26 @@ def test_a_picture_away_from_the_origin_in_small_pieces(gegl):
     assert_array_equal(result, core.run(BLUR, PIXELS[30:180, 40:240]))
 
 
+def test_a_blur_grows_beyond_its_picture(gegl):
+    crop = ["gegl:crop", "x=-4", "y=-4", "width=309", "height=211"]
+    grown, _ = gegl("gpubox:box", "radius=4", "light=encoded", "clip-extent=false", *crop)
+    padded = np.pad(
+        np.dstack([PIXELS, np.full_like(PIXELS[..., 0], 255)]), [(4, 4), (4, 4), (0, 0)]
+    )
+    assert_array_equal(grown, core.run("box 4", padded)[..., :3])
+
+
+def test_output_has_a_stand_in_for_the_dialog(gegl):
+    result, _ = gegl("gpubox:sobel", "dialog-output=direction")
+    assert_array_equal(result, core.run("sobel output=direction", PIXELS))
+
+
+def test_a_filter_that_measures_runs_on_large_pieces(gegl):
+    result, log = gegl("gpubox:denoise", "quality=fast", GEGL_CHUNK_SIZE="4096")
+    assert_array_equal(result, core.run("denoise quality=fast", PIXELS))
+    assert log.count(" run backend=") == 1
+
+
 def test_an_endless_picture(gegl):
     crop = ["gegl:crop", "x=0", "y=0", "width=301", "height=203"]
     result, _ = gegl("gegl:tile", "gpubox:box", "radius=3", "light=encoded", *crop)

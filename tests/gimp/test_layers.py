@@ -96,7 +96,7 @@ def test_a_selection_cuts_through_a_volume(gimp):
     assert_holds(gimp, image, pictures)
 
 
-@pytest.mark.parametrize("chain", [DEEP_BLUR, "demons"])
+@pytest.mark.parametrize("chain", [DEEP_BLUR, "stack"])
 @pytest.mark.parametrize(
     ("top", "cause"),
     [

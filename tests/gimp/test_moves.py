@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from host import MAJOR, ScriptError
+from host import MAJOR
 from numpy.testing import assert_array_equal
 from pictures import waves
 from xcf import Image, Layer
@@ -114,9 +114,12 @@ def test_a_quarter_turn_takes_the_canvas_and_the_mask_along(gimp):
     assert gimp.number(f"(gimp-image-{'get-' * (MAJOR > 2)}width {image})") == SIZE[1]
 
 
-def test_transparent_corners_need_alpha(gimp):
-    with pytest.raises(ScriptError, match="add an alpha channel"):
-        gimp.procedure("rotate", gimp.open(Image([Layer(page())])), angle=9, background="none")
+@pytest.mark.parametrize("size", ["keep", "grow"])
+def test_transparent_corners_bring_alpha(gimp, size):
+    image = gimp.open(Image([Layer(page())]))
+    gimp.procedure("rotate", image, angle=9, background="none", size=size)
+    alpha = gimp.save(image).layers[0].pixels[..., 3]
+    assert alpha[0, 0] == 0 and alpha[60, 80] == 255
 
 
 def speckles(shift=0):
@@ -126,8 +129,9 @@ def speckles(shift=0):
     )
 
 
-def test_align_moves_a_layer_onto_the_reference(gimp):
-    image = gimp.open(Image([Layer(with_alpha(speckles(5))), Layer(speckles())]))
+@pytest.mark.parametrize("moving", [with_alpha(speckles(5)), speckles(5)])
+def test_align_moves_a_layer_onto_the_reference(gimp, moving):
+    image = gimp.open(Image([Layer(moving), Layer(speckles())]))
     gimp.procedure("align", image)
     top, bottom = gimp.save(image).layers
     assert_array_equal(bottom.pixels, speckles())
@@ -135,9 +139,20 @@ def test_align_moves_a_layer_onto_the_reference(gimp):
     assert (top.pixels[:, :5, 3] == 0).all()
 
 
-def test_align_paints_no_black_border(gimp):
-    image = gimp.open(Image([Layer(speckles(5)), Layer(speckles())]))
-    gimp.assert_refuses("add an alpha channel", "align", image)
+@pytest.mark.parametrize("name", ["align", "demons"])
+@pytest.mark.parametrize(("width", "offset"), [(160, (12, 7)), (130, (13, 9))])
+def test_layers_of_another_size_or_position_are_aligned(gimp, name, width, offset):
+    moving = masked(speckles(4)[:, :width])
+    moving.offset = offset
+    image = gimp.open(Image([moving, Layer(speckles(), (10, 8))], size=(200, 150)))
+    gimp.procedure(name, image)
+    after = gimp.save(image)
+    top = after.layers[0]
+    assert (after.size, top.offset, top.pixels.shape) == ((200, 150), (10, 8), (120, 160, 4))
+    inside = np.s_[12:-12, 12:120, :1]
+    for pixels in top.pixels, top.mask:
+        assert abs(pixels[inside].astype(int) - speckles()[inside]).mean() < 2
+    assert (top.pixels[12:-12, :2, 3] == 0).all()
 
 
 @pytest.mark.parametrize("chain", ["stack method=median", "align stack method=median"])

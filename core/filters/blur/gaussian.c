@@ -3,7 +3,7 @@
 
 static const GpuboxParam sigma = {
     .name = "sigma",
-    .label = N_("Sigma"),
+    .label = N_("Size X"),
     .help = N_("The standard deviation of the blur."),
     .type = GPUBOX_PARAM_REAL,
     .unit = GPUBOX_UNIT_PIXELS,
@@ -14,7 +14,7 @@ static const GpuboxParam sigma = {
 
 static const GpuboxParam sigma_y = {
     .name = "sigma-y",
-    .label = N_("Vertical sigma"),
+    .label = N_("Size Y"),
     .help = N_("The standard deviation up and down."),
     .type = GPUBOX_PARAM_REAL,
     .unit = GPUBOX_UNIT_PIXELS,
@@ -26,7 +26,7 @@ static const GpuboxParam sigma_y = {
 
 static const GpuboxParam sigma_z = {
     .name = "sigma-z",
-    .label = N_("Sigma across slices"),
+    .label = N_("Size across slices"),
     .help = N_("The standard deviation through the list of pictures. Above 0, they are the slices "
                "of one volume."),
     .type = GPUBOX_PARAM_REAL,

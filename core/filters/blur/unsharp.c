@@ -4,7 +4,7 @@
 
 static const GpuboxParam sigma = {
     .name = "sigma",
-    .label = N_("Sigma"),
+    .label = N_("Radius"),
     .help = N_("The size of the detail to bring out."),
     .type = GPUBOX_PARAM_REAL,
     .unit = GPUBOX_UNIT_PIXELS,
@@ -98,7 +98,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 
 const GpuboxFilterClass gpubox_filter_unsharp = {
     .about = {.name = "unsharp",
-              .label = N_("Unsharp Mask"),
+              .label = N_("Sharpen (Unsharp Mask)"),
               .category = GPUBOX_CATEGORY_ENHANCE,
               .summary = N_("Sharpen by adding what a blur would remove"),
               .help = N_("Adds the difference between each colour sample and its Gaussian blur, "

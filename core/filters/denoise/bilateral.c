@@ -7,7 +7,7 @@ enum { SIGMAS = 3 }; /* the disc's radius */
 
 static const GpuboxParam sigma = {
     .name = "sigma",
-    .label = N_("Sigma"),
+    .label = N_("Blur radius"),
     .help = N_("The standard deviation of the blur."),
     .type = GPUBOX_PARAM_REAL,
     .unit = GPUBOX_UNIT_PIXELS,
@@ -18,7 +18,7 @@ static const GpuboxParam sigma = {
 
 static const GpuboxParam range = {
     .name = "range",
-    .label = N_("Range"),
+    .label = N_("Max. delta"),
     .help = N_("The standard deviation in colour. Pixels that differ by much more stay apart. When "
                "it is left out, it is 25 levels of the range that the data fills."),
     .type = GPUBOX_PARAM_REAL,
@@ -75,7 +75,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 
 const GpuboxFilterClass gpubox_filter_bilateral = {
     .about = {.name = "bilateral",
-              .label = N_("Bilateral"),
+              .label = N_("Selective Blur"),
               .category = GPUBOX_CATEGORY_ENHANCE,
               .summary = N_("Smooth surfaces, and keep edges"),
               .help = N_("Averages each pixel with the neighbours within 3 sigma that resemble it. "

@@ -7,7 +7,7 @@
 
 static const GpuboxParam sigma = {
     .name = "sigma",
-    .label = N_("Sigma"),
+    .label = N_("Blur radius"),
     .help = N_("The standard deviation of the blur to undo. When it is left out, it is measured on "
                "the sharper edges, up to 2.4."),
     .type = GPUBOX_PARAM_REAL,
@@ -30,7 +30,7 @@ static const GpuboxParam iterations = {
 
 static const GpuboxParam sigma_z = {
     .name = "sigma-z",
-    .label = N_("Sigma across slices"),
+    .label = N_("Size across slices"),
     .help = N_("The standard deviation through the list of pictures. Above 0, they are the slices "
                "of one volume."),
     .type = GPUBOX_PARAM_REAL,

@@ -20,7 +20,7 @@ static const GpuboxParam radius = {
 
 static const GpuboxParam range = {
     .name = "range",
-    .label = N_("Range"),
+    .label = N_("Max. delta"),
     /* xgettext:no-c-format */
     .help = N_("Detail with a standard deviation of this much is halved. Fainter detail goes, and "
                "stronger detail stays. When it is left out, it is a 25th of the range that the "

@@ -3,7 +3,7 @@
 
 static const GpuboxParam sigma = {
     .name = "sigma",
-    .label = N_("Sigma"),
+    .label = N_("Blur radius"),
     .help = N_("How much to blur first, which hides noise and fine detail; 0 is no blur."),
     .type = GPUBOX_PARAM_REAL,
     .unit = GPUBOX_UNIT_PIXELS,

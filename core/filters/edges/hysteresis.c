@@ -67,6 +67,8 @@ static gboolean choose_thresholds(GpuboxAnalysis *analysis, const GpuboxEdgeSear
     const double noise = magnitude_at_rank(histogram, NOISE_SHARE * pixels);
     double high = strongest < EVEN_EDGES * noise ? MOST_SHARE * strongest : NOISE_MARGIN * noise;
     high = fmax(high, fmax(search->share * strongest, search->least));
+    gpubox_chosen_set(&analysis->findings->chosen, "low", LOW_SHARE * high);
+    gpubox_chosen_set(&analysis->findings->chosen, "high", high);
     args->low = strength_of(LOW_SHARE * high);
     args->high = strength_of(high);
     return TRUE;

@@ -12,7 +12,7 @@ extern const GpuboxParam gpubox_param_text_format, gpubox_param_line_width;
         .name = "output", .label = N_("Output"),                                                   \
         .help = N_("The picture to give: what was found drawn over the input or on black, the "    \
                    "votes, or the input unchanged."),                                              \
-        .type = GPUBOX_PARAM_CHOICE,                                                               \
+        .type = GPUBOX_PARAM_CHOICE, .tier = GPUBOX_TIER_ADVANCED,                                 \
         .choices = (const GpuboxChoice[]){                                                         \
             [GPUBOX_OUTPUT_OVERLAY] = {"overlay", N_("Overlay")},                                  \
             [GPUBOX_OUTPUT_SHAPES] = {shapes_name, shapes_label},                                  \

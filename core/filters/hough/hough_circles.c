@@ -84,7 +84,8 @@ static const double SIGMA = 1.0;
 static const double STRONG_SHARE = 0.12;
 static const double SIDE_PER_MIN_RADIUS = 50, SMALL_RADIUS = 4;
 
-static gboolean read_radii(const GpuboxStep *step, GpuboxCircleAnalysis *s, GError **error)
+static gboolean read_radii(GpuboxPlan *plan, const GpuboxStep *step, GpuboxCircleAnalysis *s,
+                           GError **error)
 {
     const double side = MIN(s->listing.width, s->listing.height);
     const double given_max = gpubox_step_get_or(step, &max_radius, INFINITY);
@@ -92,8 +93,8 @@ static gboolean read_radii(const GpuboxStep *step, GpuboxCircleAnalysis *s, GErr
     const double least =
         MAX(MIN(MAX(side / SIDE_PER_MIN_RADIUS, min_radius.initial), given_max / 2), MIN_RADIUS);
     s->usual_radius = gpubox_step_get_or(step, &min_radius, least);
-    s->min_radius = gpubox_step_get_or(step, &min_radius, MIN(least, SMALL_RADIUS));
-    s->max_radius = gpubox_step_get_or(step, &max_radius, MAX(side / 2, s->usual_radius));
+    s->min_radius = gpubox_plan_choose(plan, step, &min_radius, MIN(least, SMALL_RADIUS));
+    s->max_radius = gpubox_plan_choose(plan, step, &max_radius, MAX(side / 2, s->usual_radius));
     return s->usual_radius <= s->max_radius ||
            gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("%s: %s must not be above %s"),
                        step->filter->about.name, min_radius.name, max_radius.name);
@@ -126,7 +127,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
                               .min_score = gpubox_step_get(step, &min_score),
                               .min_distance = gpubox_step_get_or(step, &min_distance, -1),
                               .search = gpubox_ridges_search(SIGMA, STRONG_SHARE)};
-    if (!gpubox_ridges_begin(plan, step, error) || !read_radii(step, &s, error))
+    if (!gpubox_ridges_begin(plan, step, error) || !read_radii(plan, step, &s, error))
         return FALSE;
     const GpuboxPlane picture = *gpubox_plan_plane(plan, plan->current);
     /* The finest level that is searched takes most of the time. */

@@ -27,6 +27,7 @@ static const GpuboxParam count = {
     .slider_min = 1,
     .slider_max = 500,
     .initial = GPUBOX_MAX_RECORDS,
+    .tier = GPUBOX_TIER_ADVANCED,
 };
 
 static const GpuboxParam rho_step = {

@@ -234,7 +234,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 const GpuboxFilterClass gpubox_filter_deskew = {
     .about =
         {.name = "deskew",
-         .label = N_("Straighten"),
+         .label = N_("Straighten Page"),
          .category = GPUBOX_CATEGORY_SCAN,
          .summary = N_("Straighten a scanned page"),
          .help = N_(

@@ -32,7 +32,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_
 
 const GpuboxFilterClass gpubox_filter_add = {
     .about = {.name = "add",
-              .label = N_("Add"),
+              .label = N_("Add Brightness"),
               .summary = N_("Brighten or darken by a fixed amount"),
               .help = N_("Adds a value to every colour channel, and leaves alpha alone. 8-bit and "
                          "16-bit pictures saturate at black and white; float ones do not."),

@@ -131,7 +131,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 
 const GpuboxFilterClass gpubox_filter_median = {
     .about = {.name = "median",
-              .label = N_("Median"),
+              .label = N_("Median Blur"),
               .category = GPUBOX_CATEGORY_ENHANCE,
               .summary = N_("Remove specks and noise, and keep edges"),
               .help = N_("Replaces each sample with the median, or another percentile, of the "

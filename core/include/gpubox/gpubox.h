@@ -275,7 +275,7 @@ GPUBOX_API size_t gpubox_format_get_pixel_size(const GpuboxFormat *format);
  *   - if gpubox_chain_is_volume(), the slices of one volume, each with an output;
  *   - with GPUBOX_FILTER_COMBINES, a reference, which has no output, and pictures to align to it.
  *     With `volume=true`, the first half of the list is the reference. With GPUBOX_FILTER_FITS too,
- *     the reference has an output;
+ *     or with `keep-reference=true`, the reference has an output;
  *   - with GPUBOX_FILTER_MERGES, pictures to merge. Only the last has an output.
  *
  * Only separate pictures, and those for `align`, may differ in size or format. Making a job only
@@ -392,6 +392,9 @@ GPUBOX_API char *gpubox_job_describe_device(const GpuboxJob *job);
 GPUBOX_API char *gpubox_describe_cpu(void);
 /* The driver and each GPU, a line each. Loads the driver; the error says why no GPU is usable. */
 GPUBOX_API char *gpubox_describe_cuda(GError **error);
+/* Starts the GPU in the background, for a person who is about to try many runs. `auto` then takes
+ * it wherever it is faster. It does nothing with `backend=cpu`. `settings` may be NULL. */
+GPUBOX_API void gpubox_prepare_gpu(const GpuboxSettings *settings);
 /* Starts to give back, in the background, all that the process holds on GPUs that no job is using.
  * After the last job, that hides half of what CUDA adds to the exit. A later job starts the GPU
  * again. */
