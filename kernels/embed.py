@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the C file that embeds the kernels' fatbins: embed.py OUT.c [FAMILY-NAME.fatbin...]."""
+"""Writes the C file that embeds the fatbins: embed.py OUT.c ARCHS [FAMILY-NAME.fatbin...]."""
 
 import sys
 from pathlib import Path
@@ -15,13 +15,14 @@ def embed(index: int, fatbin: Path) -> str:
 
 
 def main() -> None:
-    out, *fatbins = map(Path, sys.argv[1:])
+    out, archs, fatbins = Path(sys.argv[1]), sys.argv[2], list(map(Path, sys.argv[3:]))
     rows = "".join(
         f'    {{"{name}", gpubox_fatbin_{i}, gpubox_fatbin_end_{i}}},\n'
         for i, name in enumerate(f.stem.replace("-", "/") for f in fatbins)
     )
     out.write_text(
         '#include "cuda/fatbins.h"\n'
+        + f"const int gpubox_fatbin_archs[] = {{{archs}}};\n"
         + "".join(embed(i, f) for i, f in enumerate(fatbins))
         + f"const GpuboxFatbin gpubox_fatbins[] = {{\n{rows}    {{0, 0, 0}},\n}};\n"
     )

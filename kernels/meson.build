@@ -9,6 +9,7 @@ fatbins = []
 origin = 'none: CPU only, since nvcc is missing or disabled'
 if fatbin_dir != ''
   origin = 'from ' + fatbin_dir
+  gpu_archs = import('fs').read(fatbin_dir / 'archs.txt').split()
   foreach name : kernel_modules
     fatbins += files(fatbin_dir / name.replace('/', '-') + '.fatbin')
   endforeach
@@ -16,11 +17,11 @@ elif nvcc.found()
   gpu_archs = get_option('gpu_archs')
   if gpu_archs.length() == 0
     # Machine code also runs on the later minor versions of its generation, so the first of each
-    # is enough. Kernel arguments are __grid_constant__, which needs 7.0.
+    # is enough. The kernels need the byte products of 6.1.
     generations = []
     foreach code : run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
       arch = code.substring(3).to_int()
-      if arch >= 70 and (arch / 10) not in generations
+      if arch >= 61 and (arch / 10) not in generations
         generations += arch / 10
         gpu_archs += arch.to_string()
       endif
@@ -30,7 +31,7 @@ elif nvcc.found()
   origin = 'for ' + ', '.join(gpu_archs)
   nvcc_args = ['-fatbin', '-std=c++17', '--fmad=false', '-Xfatbin=-compress-all']
   nvcc_args += ['-I', meson.project_source_root()]
-  nvcc_args += '-Wno-deprecated-gpu-targets' # CUDA 12 warns of 7.0
+  nvcc_args += '-Wno-deprecated-gpu-targets' # CUDA 12 warns of 6.1 and 7.0
   if get_option('werror')
     nvcc_args += ['-Werror', 'all-warnings']
   endif
@@ -51,9 +52,10 @@ elif nvcc.found()
   endforeach
 endif
 
+configure_file(output: 'archs.txt', command: ['echo', gpu_archs], capture: true)
 fatbin_table = custom_target(
   output: 'fatbins.c',
-  command: [find_program('embed.py'), '@OUTPUT@', fatbins],
+  command: [find_program('embed.py'), '@OUTPUT@', ','.join(gpu_archs + ['0']), fatbins],
 )
 
 has_kernels = fatbins.length() > 0

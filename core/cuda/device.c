@@ -13,12 +13,40 @@ gboolean gpubox_device_query(int index, GpuboxDeviceFacts *facts, GError **error
         !GPUBOX_CUDA(error, cuDeviceTotalMem, &facts->memory, facts->handle) ||
         !GPUBOX_CUDA(error, cuDeviceGetAttribute, &facts->multiprocessors,
                      CU_DEVICE_MULTIPROCESSORS, facts->handle) ||
+        !GPUBOX_CUDA(error, cuDeviceGetAttribute, &facts->major, CU_DEVICE_MAJOR, facts->handle) ||
+        !GPUBOX_CUDA(error, cuDeviceGetAttribute, &facts->minor, CU_DEVICE_MINOR, facts->handle) ||
         !GPUBOX_CUDA(error, cuDeviceGetAttribute, &kilohertz, CU_DEVICE_KILOHERTZ, facts->handle))
         return FALSE;
     /* A driver that does not know the clock says 0. */
     facts->slowness =
         REFERENCE_KILOHERTZ / (facts->multiprocessors * (kilohertz > 0 ? kilohertz : 1e6));
     return TRUE;
+}
+
+static gboolean check_support(const GpuboxDeviceFacts *facts, GError **error)
+{
+    enum { LEAST = 61, LEAST_OF_CUDA_13 = 75 };
+    const int own = 10 * facts->major + facts->minor;
+    gboolean is_newest = TRUE;
+    for (const int *arch = gpubox_fatbin_archs; *arch; arch++) {
+        if (*arch / 10 == facts->major && *arch <= own)
+            return TRUE;
+        is_newest &= *arch <= own;
+    }
+    if (is_newest)
+        return TRUE;
+    if (own < LEAST)
+        return gpubox_fail(error, GPUBOX_ERROR_DEVICE,
+                           _("the %s is too old, since gpubox needs compute capability 6.1; set "
+                             "GPUBOX_BACKEND=cpu"),
+                           facts->name);
+    return gpubox_fail(
+        error, GPUBOX_ERROR_DEVICE,
+        own < LEAST_OF_CUDA_13
+            ? _("this build has no kernels for the %s; build gpubox with CUDA 12 and "
+                "-Dgpu_archs=%d")
+            : _("this build has no kernels for the %s; build gpubox with -Dgpu_archs=%d"),
+        facts->name, own);
 }
 
 /* The primary context is the one that other CUDA code in the process uses too, so it may be paid
@@ -37,6 +65,7 @@ GpuboxDevice *gpubox_device_start(int index, GError **error)
     }
     g_autofree GpuboxDevice *device = g_new0(GpuboxDevice, 1);
     if (!gpubox_device_query(index, &device->facts, error) ||
+        !check_support(&device->facts, error) ||
         !GPUBOX_CUDA(error, cuDevicePrimaryCtxRetain, &device->context, device->facts.handle))
         return NULL;
     pthread_mutex_init(&device->lock, NULL);
@@ -118,15 +147,12 @@ char *gpubox_describe_cuda(GError **error)
     g_string_printf(text, _("NVIDIA driver for CUDA %d.%d"), version / 1000, version % 1000 / 10);
     for (int i = 0; i < count; i++) {
         GpuboxDeviceFacts device = {0};
-        int major = 0, minor = 0;
-        if (!gpubox_device_query(i, &device, error) ||
-            !GPUBOX_CUDA(error, cuDeviceGetAttribute, &major, CU_DEVICE_MAJOR, device.handle) ||
-            !GPUBOX_CUDA(error, cuDeviceGetAttribute, &minor, CU_DEVICE_MINOR, device.handle))
+        if (!gpubox_device_query(i, &device, error))
             return NULL;
         g_autofree char *memory = g_format_size_full(device.memory, G_FORMAT_SIZE_IEC_UNITS);
         g_string_append_c(text, '\n');
         g_string_append_printf(text, _("GPU %d: %s, %s, compute capability %d.%d"), i, device.name,
-                               memory, major, minor);
+                               memory, device.major, device.minor);
     }
     return g_string_free(g_steal_pointer(&text), FALSE);
 }

@@ -11,7 +11,7 @@ enum { GPUBOX_REFERENCE_MULTIPROCESSORS = 132 };
 
 typedef struct {
     char name[128];
-    int handle, multiprocessors;
+    int handle, multiprocessors, major, minor;
     size_t memory;
     double slowness; /* how many times its passes' gpu_cost it is likely to take */
 } GpuboxDeviceFacts;

@@ -72,7 +72,8 @@ gboolean gpubox_driver_check(CuResult result, const char *call, GError **error)
         text = g_strdup_printf(_("%s; build gpubox with an nvcc that suits this GPU and driver"),
                                cause);
     }
-    if (result != CU_ERROR_OUT_OF_MEMORY)
+    /* Another process may give back the memory, or the GPU that it had to itself. */
+    if (result != CU_ERROR_OUT_OF_MEMORY && result != CU_ERROR_DEVICE_UNAVAILABLE)
         set_obstacle(g_strdup(text));
     return gpubox_fail(error, GPUBOX_ERROR_DEVICE, "%s", text);
 }

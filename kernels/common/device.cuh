@@ -4,10 +4,17 @@
 
 #include "kernels/common/pixel.h"
 
+/* Before Volta, a kernel copies its arguments if it takes their address. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#define GPUBOX_IN_PLACE __grid_constant__
+#else
+#define GPUBOX_IN_PLACE
+#endif
+
 #ifndef GPUBOX_KERNEL
 #define GPUBOX_KERNEL(name, Args, max_threads, min_blocks)                                         \
     extern "C" __global__ void __launch_bounds__(max_threads, min_blocks)                          \
-        name(const __grid_constant__ Args a)
+        name(const GPUBOX_IN_PLACE Args a)
 #endif
 
 #define GPUBOX_DEVICE static __device__ __forceinline__

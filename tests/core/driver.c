@@ -112,6 +112,26 @@ static void test_refused_allocation(void)
         check_unusable("memory", WARNS_ONCE);
 }
 
+static void test_old_card(void)
+{
+    if (!in_subprocess_with("GPUBOX_STANDIN_CAPABILITY", "52"))
+        return;
+    check_unusable("too old", WARNS_ONCE);
+    g_assert_cmpint(machine_get_counters().contexts, ==, 0);
+}
+
+static void test_busy_card(void)
+{
+    if (!in_subprocess_with("GPUBOX_STANDIN_FAIL_FUNCTION", "cuDevicePrimaryCtxRetain"))
+        return;
+    g_setenv("GPUBOX_STANDIN_FAIL_RESULT", "46", TRUE);
+    g_autoptr(Picture) input = make_input(64, 48);
+    g_autoptr(Run) first = run_try(CHAIN, input, (RunOptions){.backend = "cuda"});
+    g_assert_error(first->error, GPUBOX_ERROR, GPUBOX_ERROR_DEVICE);
+    g_autoptr(Run) second = run_try(CHAIN, input, (RunOptions){.backend = "cuda"});
+    assert_right(second, input);
+}
+
 static void test_fork(void)
 {
     if (!in_subprocess_with("GPUBOX_THREADS", "1"))
@@ -149,6 +169,21 @@ static void test_starts_only_when_needed(void)
 
     run_free(run_chain(CHAIN, picture, (RunOptions){.backend = "cuda"}));
     g_assert_cmpint(machine_get_counters().launches, >, 0);
+}
+
+static void test_can_be_prepared(void)
+{
+    if (!in_subprocess_with("GPUBOX_STANDIN_DEVICES", "1"))
+        return;
+    g_autoptr(GpuboxSettings) settings = gpubox_settings_new();
+    g_assert_true(gpubox_settings_set(settings, "backend", "cpu", NULL));
+    gpubox_prepare_gpu(settings);
+    g_assert_cmpint(machine_get_counters().calls, ==, 0);
+    gpubox_prepare_gpu(NULL);
+    for (int waits = 0; machine_get_counters().contexts == 0; waits++) {
+        g_assert_cmpint(waits, <, 60000);
+        g_usleep(1000);
+    }
 }
 
 static void test_crosses_the_bus_once(void)
@@ -227,6 +262,9 @@ int main(int argc, char **argv)
     g_test_add_func("/driver/old-driver", test_old_driver);
     g_test_add_func("/driver/no-device", test_no_device);
     g_test_add_func("/driver/refused-allocation", test_refused_allocation);
+    g_test_add_func("/driver/old-card", test_old_card);
+    g_test_add_func("/driver/busy-card", test_busy_card);
+    g_test_add_func("/driver/can-be-prepared", test_can_be_prepared);
     g_test_add_func("/driver/fork", test_fork);
     g_test_add_func("/driver/starts-only-when-needed", test_starts_only_when_needed);
     g_test_add_func("/driver/crosses-the-bus-once", test_crosses_the_bus_once);

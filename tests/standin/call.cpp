@@ -29,6 +29,7 @@ State *make_state()
     Config &config = made->config;
     config.devices = get_number("GPUBOX_STANDIN_DEVICES", 1);
     config.multiprocessors = get_number("GPUBOX_STANDIN_MULTIPROCESSORS", 4);
+    config.capability = get_number("GPUBOX_STANDIN_CAPABILITY", 990);
     config.kilohertz = get_number("GPUBOX_STANDIN_KILOHERTZ", 1980000);
     config.memory = get_number("GPUBOX_STANDIN_MEMORY", int64_t{1} << 30);
     config.available_memory = get_number("GPUBOX_STANDIN_AVAILABLE", config.memory);

@@ -13,7 +13,7 @@ namespace standin
 
 /* Read from GPUBOX_STANDIN_* at the first call. */
 struct Config {
-    int64_t devices, multiprocessors, kilohertz, memory, available_memory;
+    int64_t devices, multiprocessors, kilohertz, capability, memory, available_memory;
     int64_t fail_at; /* counts from 1; 0 means never */
     std::string fail_function;
     CuResult fail_result; /* 0 leaves it to the call */

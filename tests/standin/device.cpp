@@ -113,9 +113,9 @@ CuResult cuDeviceGetAttribute(int *value, int attribute, int device)
         else if (attribute == CU_DEVICE_KILOHERTZ)
             *value = static_cast<int>(state().config.kilohertz);
         else if (attribute == CU_DEVICE_MAJOR)
-            *value = 9;
+            *value = static_cast<int>(state().config.capability / 10);
         else if (attribute == CU_DEVICE_MINOR)
-            *value = 0;
+            *value = static_cast<int>(state().config.capability % 10);
         else
             g_error("stand-in driver: device attribute %d needs a value", attribute);
     });
