@@ -1,16 +1,13 @@
-/* `gpubox check`: runs each filter on both back ends and compares the bytes.
+/* `gpubox check`: runs each filter on both back ends, compares the bytes, and times it.
  *
  * The cases come from the descriptors: the defaults in every format, then each parameter at a few
  * values, with the formats taking turns. Findings and fields are compared too. */
 #include "commands.h"
+#include "trial.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-
-/* Odd sides span several blocks of every kernel and end inside one. A case has a pair of pictures,
- * or enough slices for a pair of volumes. */
-enum { WIDTH = 301, HEIGHT = 139, PAIR = 2, SLICES = 6 };
 
 /* Every iteration runs the same kernels, and a difference only grows. */
 #define FEW_ITERATIONS "2"
@@ -37,88 +34,15 @@ static const struct {
 static const double slider_stops[] = {0.01, 0.08, 0.4};
 
 typedef struct {
-    GpuboxImage images[SLICES];
-    size_t count;
-} Pictures;
-
-static void clear_pictures(Pictures *pictures)
-{
-    for (int i = 0; i < SLICES; i++)
-        g_free(pictures->images[i].pixels);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pictures, clear_pictures)
-
-typedef struct {
     size_t turn; /* chooses the next case's format */
     int compared, volumes, different;
 } Tally;
-
-static size_t count_bytes(const GpuboxFormat *format)
-{
-    return (size_t)format->width * (size_t)format->height * gpubox_format_get_pixel_size(format);
-}
-
-/* A disc and a slanted line on noisy ramps, so that filters which look for shapes find some. */
-static double shade(int x, int y, int channel, GRand *noise)
-{
-    gboolean disc = hypot(x - WIDTH / 3.0, y - HEIGHT / 2.0) < HEIGHT / 4.0;
-    gboolean line = fabs(y - 0.1 * x - HEIGHT / 8.0) < 1.5;
-    double ramp = channel % 2 ? (double)x / WIDTH : (double)y / HEIGHT;
-    return (disc || line ? 0.9 : 0.4 * ramp) + g_rand_double_range(noise, 0, 0.1);
-}
-
-static void *paint(const GpuboxFormat *format, int shift)
-{
-    g_autoptr(GRand) noise = g_rand_new_with_seed((guint32)shift);
-    void *pixels = g_malloc(count_bytes(format));
-    for (int i = 0; i < WIDTH * HEIGHT * format->channels; i++) {
-        int channel = i % format->channels, pixel = i / format->channels;
-        double value = shade(pixel % WIDTH + shift, pixel / WIDTH, channel, noise);
-        /* Alpha reaches both ends of its range. */
-        if (format->alpha && channel == format->channels - 1)
-            value = CLAMP(3 * value - 0.3, 0, 1);
-        if (format->sample == GPUBOX_SAMPLE_U8)
-            ((uint8_t *)pixels)[i] = (uint8_t)lround(value * UINT8_MAX);
-        else if (format->sample == GPUBOX_SAMPLE_U16)
-            ((uint16_t *)pixels)[i] = (uint16_t)lround(value * UINT16_MAX);
-        else
-            ((float *)pixels)[i] = (float)value;
-    }
-    return pixels;
-}
-
-static GpuboxJob *run(const GpuboxChain *chain, const char *backend, const Pictures *inputs,
-                      Pictures *outputs, GError **error)
-{
-    g_autoptr(GpuboxSettings) settings = gpubox_settings_new();
-    if (!gpubox_settings_set(settings, "backend", backend, error))
-        return NULL;
-    g_autoptr(GpuboxJob) job =
-        gpubox_job_new(chain, settings, inputs->images, inputs->count, error);
-    if (!job)
-        return NULL;
-    gpubox_job_keep_fields(job, TRUE);
-    for (size_t i = 0; i < inputs->count; i++) {
-        const GpuboxFormat *format = gpubox_job_get_output_format(job, i);
-        if (!format)
-            continue;
-        GpuboxImage *output = &outputs->images[i];
-        output->format = *format;
-        output->pixels = g_try_malloc0(count_bytes(&output->format));
-        if (!output->pixels) {
-            g_set_error_literal(error, GPUBOX_ERROR, GPUBOX_ERROR_MEMORY, _("out of memory"));
-            return NULL;
-        }
-    }
-    return gpubox_job_run(job, outputs->images, inputs->count, error) ? g_steal_pointer(&job)
-                                                                      : NULL;
-}
 
 /* Says where two outputs first differ, or returns NULL. */
 static char *find_difference(const GpuboxImage *cpu, const GpuboxImage *gpu)
 {
     const uint8_t *expected = cpu->pixels, *actual = gpu->pixels;
-    size_t size = count_bytes(&cpu->format), width = (size_t)cpu->format.width;
+    size_t size = gpubox_trial_count_bytes(&cpu->format), width = (size_t)cpu->format.width;
     for (size_t at = 0; at < size; at++) {
         if (expected[at] != actual[at]) {
             size_t pixel = at / gpubox_format_get_pixel_size(&cpu->format);
@@ -150,18 +74,19 @@ static gboolean check_case(const char *text, Tally *tally, GError **error)
         .channels = layouts[layout].channels,
         .alpha = layouts[layout].alpha,
     };
-    g_auto(Pictures) inputs = {0};
-    g_auto(Pictures) expected = {0};
-    g_auto(Pictures) actual = {0};
+    g_auto(GpuboxTrialPictures) inputs = {0};
+    g_auto(GpuboxTrialPictures) expected = {0};
+    g_auto(GpuboxTrialPictures) actual = {0};
     g_autoptr(GpuboxChain) chain = gpubox_chain_parse(text, error);
     if (!chain || !gpubox_chain_set_default(chain, "iterations", FEW_ITERATIONS, error))
         return FALSE;
     inputs.count = gpubox_chain_is_volume(chain) ? SLICES : PAIR;
     for (size_t i = 0; i < inputs.count; i++)
-        inputs.images[i] = (GpuboxImage){.format = format, .pixels = paint(&format, 2 * (int)i)};
+        inputs.images[i] =
+            (GpuboxImage){.format = format, .pixels = gpubox_trial_paint(&format, 2 * (int)i)};
 
     g_autoptr(GError) refusal = NULL;
-    g_autoptr(GpuboxJob) cpu = run(chain, "cpu", &inputs, &expected, &refusal);
+    g_autoptr(GpuboxJob) cpu = gpubox_trial_run(chain, "cpu", &inputs, &expected, &refusal);
     if (!cpu) {
         /* A value may clash with the other parameters' defaults, or with the format. */
         if (g_error_matches(refusal, GPUBOX_ERROR, GPUBOX_ERROR_CHAIN) ||
@@ -170,7 +95,7 @@ static gboolean check_case(const char *text, Tally *tally, GError **error)
         g_propagate_prefixed_error(error, g_steal_pointer(&refusal), "%s: ", text);
         return FALSE;
     }
-    g_autoptr(GpuboxJob) gpu = run(chain, "cuda", &inputs, &actual, error);
+    g_autoptr(GpuboxJob) gpu = gpubox_trial_run(chain, "cuda", &inputs, &actual, error);
     if (!gpu) {
         g_prefix_error(error, "%s: ", text);
         return FALSE;
@@ -304,6 +229,8 @@ gboolean gpubox_cli_check(char **words, GError **error)
                    tally.compared, tally.volumes);
         else
             printf(_("%s: the same bytes in %d cases\n"), filter->name, tally.compared);
+        if (!gpubox_trial_print_times(filter, error))
+            return FALSE;
         fflush(stdout);
         failed += tally.different > 0 || tally.compared == 0;
     }

@@ -8,6 +8,7 @@ endforeach
 gpubox_cli = executable(
   'gpubox',
   'check.c',
+  'trial.c',
   'info.c',
   'launch.c',
   'main.c',

@@ -147,6 +147,7 @@ def test_info_misses_gegl_operations(tmp_path):
 def test_check_passes_every_filter(gpu, filters):
     report = output("check", **gpu)
     assert re.findall(r"^(\S+): the same bytes in [1-9]\d* cases", report, re.MULTILINE) == filters
+    assert re.search(r"cases.*\n  \d+x\d+ pixels: [\d.]+ ms on the CPU, and [\d.]+ ms", report)
     with_volumes = re.findall(r"^(\S+): .*, with volumes in [1-9]", report, re.MULTILINE)
     assert {"box", "gaussian", "demons"} <= set(with_volumes)
 
