@@ -7,9 +7,17 @@ build_dir=$(realpath -m "${BUILD_DIR:-$source_dir/build}")
 # shellcheck source=scripts/packages.sh
 source "$source_dir/scripts/packages.sh"
 
-# configure [MESON_OPTION...]: always looks again, since a host may have just been installed.
+# The generations of this machine's GPUs, such as "86,89", or nothing.
+list_gpus() {
+  { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
+    sed -n 's/^\([0-9]*\)\.\([0-9]\)$/\1\2/p' | sort -u | paste -sd,
+}
+
+# configure [MESON_OPTION...]: always looks again, since a host may have just been installed. A new
+# build has kernels for this machine's GPUs alone, or else for the oldest that every nvcc knows.
 configure() {
-  local again=()
-  [[ -e $build_dir/build.ninja ]] && again=(--reconfigure)
+  local gpus again=(--reconfigure)
+  gpus=$(list_gpus)
+  [[ -e $build_dir/build.ninja ]] || again=(-Dgpu_archs="${gpus:-75}")
   meson setup "${again[@]}" "$@" "$build_dir" "$source_dir"
 }
