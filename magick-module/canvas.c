@@ -4,18 +4,19 @@
 
 /* Along one axis. A canvas of 0 has no size of its own. */
 typedef struct {
-    double size, canvas, offset;
+    double size, canvas, offset, density;
 } Span;
 
 static Span scale(Span span, double size)
 {
     const double factor = size / span.size;
-    return (Span){size, floor(factor * span.canvas + 0.5), ceil(factor * span.offset - 0.5)};
+    return (Span){size, floor(factor * span.canvas + 0.5), ceil(factor * span.offset - 0.5),
+                  span.density};
 }
 
 static Span keep_centre(Span span, double size)
 {
-    return (Span){size, span.canvas, floor(span.offset + (span.size - size) / 2)};
+    return (Span){size, span.canvas, floor(span.offset + (span.size - size) / 2), span.density};
 }
 
 /* A quarter turn takes the canvas along. Returns FALSE if `matrix` is none. */
@@ -64,22 +65,70 @@ static gboolean has_room(Span span)
     return span.offset != 0 || (span.canvas != 0 && span.canvas != span.size);
 }
 
-gboolean gpubox_canvas_follow(const Image *image, const GpuboxChain *chain,
-                              const GpuboxSettings *settings, RectangleInfo *page)
+#if GPUBOX_MAGICK == 7
+#define DENSITY(image, axis) (image)->resolution.axis
+#else
+#define DENSITY(image, axis) (image)->axis##_resolution
+#endif
+
+static void read_spans(const Image *image, Span *spans)
 {
-    Span spans[] = {{(double)image->columns, (double)image->page.width, (double)image->page.x},
-                    {(double)image->rows, (double)image->page.height, (double)image->page.y}};
+    spans[0] = (Span){(double)image->columns, (double)image->page.width, (double)image->page.x,
+                      DENSITY(image, x)};
+    spans[1] = (Span){(double)image->rows, (double)image->page.height, (double)image->page.y,
+                      DENSITY(image, y)};
+}
+
+static RectangleInfo write_spans(const Span *spans)
+{
+    return (RectangleInfo){(size_t)spans[0].canvas, (size_t)spans[1].canvas,
+                           (ssize_t)spans[0].offset, (ssize_t)spans[1].offset};
+}
+
+GpuboxCanvas gpubox_canvas_follow(const Image *image, const GpuboxChain *chain,
+                                  const GpuboxSettings *settings)
+{
+    Span spans[2];
+    read_spans(image, spans);
     const GpuboxFilterFlags flags = gpubox_chain_get_flags(chain);
-    if (!(flags & GPUBOX_FILTER_MOVES) || (flags & GPUBOX_FILTER_FITS) ||
-        !(has_room(spans[0]) || has_room(spans[1])))
-        return FALSE;
+    const gboolean is_layer = has_room(spans[0]) || has_room(spans[1]);
+    if (!(flags & GPUBOX_FILTER_MOVES) || !(is_layer || spans[0].density != spans[1].density))
+        return (GpuboxCanvas){0};
     for (size_t i = 0; i < gpubox_chain_get_length(chain); i++) {
         g_autoptr(GpuboxChain) step = gpubox_chain_slice(chain, i, 1);
         if ((gpubox_chain_get_flags(step) & GPUBOX_FILTER_RESIZES) &&
             !follow_step(step, settings, spans))
-            return FALSE;
+            return (GpuboxCanvas){0};
     }
-    *page = (RectangleInfo){(size_t)spans[0].canvas, (size_t)spans[1].canvas,
-                            (ssize_t)spans[0].offset, (ssize_t)spans[1].offset};
-    return TRUE;
+    return (GpuboxCanvas){.has_page = is_layer && !(flags & GPUBOX_FILTER_FITS),
+                          .is_transposed = spans[0].density != DENSITY(image, x),
+                          .page = write_spans(spans)};
+}
+
+GpuboxCanvas gpubox_canvas_of_reference(const Image *reference)
+{
+    return (GpuboxCanvas){.has_page = TRUE,
+                          .page = reference->page,
+                          .scales_from = {reference->columns, reference->rows}};
+}
+
+void gpubox_canvas_apply(const GpuboxCanvas *canvas, Image *result)
+{
+    if (canvas->has_page)
+        result->page = canvas->page;
+    if (canvas->scales_from[0] > 0) {
+        const double sizes[] = {(double)result->columns, (double)result->rows};
+        Span spans[2];
+        read_spans(result, spans);
+        for (int axis = 0; axis < 2; axis++) {
+            spans[axis].size = (double)canvas->scales_from[axis];
+            spans[axis] = scale(spans[axis], sizes[axis]);
+        }
+        result->page = write_spans(spans);
+    }
+    if (canvas->is_transposed) {
+        const double across = DENSITY(result, x);
+        DENSITY(result, x) = DENSITY(result, y);
+        DENSITY(result, y) = across;
+    }
 }

@@ -195,11 +195,14 @@ static void drop_copy(GpuboxList *list, size_t index)
 
 void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain, const GpuboxSettings *settings)
 {
+    const gboolean aligns =
+        (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) && !gpubox_chain_is_volume(chain);
+    const GpuboxCanvas shared = gpubox_canvas_of_reference(list->images[0]);
     size_t depth = 0;
     for (size_t i = 0; i < list->count; i++) {
         Image *result = NULL;
-        RectangleInfo page;
-        const gboolean turned = gpubox_canvas_follow(list->images[i], chain, settings, &page);
+        const GpuboxCanvas canvas =
+            aligns ? shared : gpubox_canvas_follow(list->images[i], chain, settings);
         if (i < list->references) {
             drop_copy(list, i);
             DeleteImageFromList(&list->images[i]);
@@ -209,8 +212,8 @@ void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain, const Gpubox
         } else {
             result = gpubox_picture_commit(list->pictures[i]);
         }
-        if (result && turned)
-            result->page = page;
+        if (result)
+            gpubox_canvas_apply(&canvas, result);
         depth = MAX(depth, result ? result->depth : 0);
         list->images[i] = list->sources[i] = result;
     }

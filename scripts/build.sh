@@ -7,14 +7,16 @@ build_dir=$(realpath -m "${BUILD_DIR:-$source_dir/build}")
 # shellcheck source=scripts/packages.sh
 source "$source_dir/scripts/packages.sh"
 
-# The generations of this machine's GPUs, such as "86,89", or nothing.
+# The generations of this machine's GPUs that nvcc can compile for, such as "86,89", or nothing.
 list_gpus() {
   { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
-    sed -n 's/^\([0-9]*\)\.\([0-9]\)$/\1\2/p' | sort -u | paste -sd,
+    sed -n 's/^\([0-9]*\)\.\([0-9]\)$/sm_\1\2/p' | sort -u |
+    { grep -xFf <(PATH=$PATH:/usr/local/cuda/bin nvcc --list-gpu-code 2>/dev/null) || true; } |
+    awk -F_ '$2 >= 61 {print $2}' | paste -sd,
 }
 
 # configure [MESON_OPTION...]: always looks again, since a host may have just been installed. A new
-# build has kernels for this machine's GPUs alone, or else for the oldest that every nvcc knows.
+# build has kernels for this machine's GPUs alone, or else for Turing, which later GPUs can run too.
 configure() {
   local gpus again=(--reconfigure)
   gpus=$(list_gpus)

@@ -64,6 +64,10 @@ static gboolean make_stacks(GpuboxJob *job, GError **error)
 {
     const GpuboxChain *chain = job->chain;
     const gboolean pairs = job->count > 1 && takes_pairs(chain), all = takes_all(chain);
+    if (all && pairs && keeps_reference(chain))
+        return gpubox_fail(
+            error, GPUBOX_ERROR_CHAIN,
+            _("keep-reference is not for volumes, and stack must follow it in a chain of its own"));
     if ((all || pairs) &&
         !gpubox_stack_check(job->inputs, job->count, gpubox_chain_is_volume(chain), error))
         return FALSE;

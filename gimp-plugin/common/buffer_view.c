@@ -103,11 +103,13 @@ gboolean gpubox_source_has_own_curve(const GpuboxSource *source)
            (get_curve(source->format) == CURVE_OF_SPACE && !is_srgb_encoded(source->format));
 }
 
-GpuboxSource gpubox_source_make_next(const GpuboxSource *source, const GpuboxFormat *format)
+GpuboxSource gpubox_source_make_next(const GpuboxSource *source, const GpuboxFormat *format,
+                                     gboolean gains_alpha)
 {
     return (GpuboxSource){
-        .format = find_floats(source->format, format->model == GPUBOX_MODEL_GRAY,
-                              format->alpha && babl_format_has_alpha(source->format)),
+        .format =
+            find_floats(source->format, format->model == GPUBOX_MODEL_GRAY,
+                        format->alpha && (gains_alpha || babl_format_has_alpha(source->format))),
         .extent = {0, 0, (int)format->width, (int)format->height},
         .coverage = source->coverage,
     };

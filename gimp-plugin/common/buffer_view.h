@@ -26,8 +26,10 @@ typedef struct {
 
 /* Whether the core would be wrong to take the source's encoded samples for sRGB's. */
 gboolean gpubox_source_has_own_curve(const GpuboxSource *source);
-/* A job's output of that format as the source of another job, still without a buffer. */
-GpuboxSource gpubox_source_make_next(const GpuboxSource *source, const GpuboxFormat *format);
+/* A job's output of that format as the source of another job, still without a buffer. Alpha that
+ * the source lacks is dropped, unless it `gains_alpha`. */
+GpuboxSource gpubox_source_make_next(const GpuboxSource *source, const GpuboxFormat *format,
+                                     gboolean gains_alpha);
 /* The same channels and tone curve, as floats. */
 const Babl *gpubox_format_to_float(const Babl *stored);
 /* The same samples and tone curve, with alpha. */

@@ -63,3 +63,14 @@ gboolean gpubox_chain_keeps_pixels(const GpuboxChain *chain)
     }
     return TRUE;
 }
+
+gboolean gpubox_chain_reframes(const GpuboxChain *chain)
+{
+    const GpuboxFilterFlags both = GPUBOX_FILTER_MOVES | GPUBOX_FILTER_RESIZES;
+
+    for (size_t i = 0; i < gpubox_chain_get_length(chain); i++) {
+        if ((gpubox_chain_get_filter(chain, i)->flags & both) == both)
+            return TRUE;
+    }
+    return FALSE;
+}

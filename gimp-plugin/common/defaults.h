@@ -18,4 +18,7 @@ gboolean gpubox_step_needs_path(const GpuboxChain *chain, size_t index);
 /* Whether every step only finds shapes, and leaves the pixels as they are. */
 gboolean gpubox_chain_keeps_pixels(const GpuboxChain *chain);
 
+/* Whether one of its filters both moves pixels and may change the size. */
+gboolean gpubox_chain_reframes(const GpuboxChain *chain);
+
 #endif

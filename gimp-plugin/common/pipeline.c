@@ -1,5 +1,7 @@
 #include "pipeline.h"
 
+#include "defaults.h"
+
 typedef struct {
     GpuboxChain *chain;
     GpuboxJob *job;
@@ -147,7 +149,10 @@ static void connect_stage(Stage *stage, GpuboxSource *sources, size_t count)
             stage[1].first++;
             continue;
         }
-        sources[i] = gpubox_source_make_next(&sources[i], &output->format);
+        /* Alpha that was only borrowed from the other pictures goes again. */
+        sources[i] = gpubox_source_make_next(&sources[i], &output->format,
+                                             !stage->inputs[i].format.alpha ||
+                                                 gpubox_chain_reframes(stage->chain));
         sources[i].buffer = output->buffer = gegl_buffer_new(&sources[i].extent, output->samples);
     }
 }

@@ -58,7 +58,8 @@ void gpubox_masks_move(GpuboxPicture *pictures, size_t count, const GpuboxPipeli
     for (size_t i = first; i < count; i++) {
         GpuboxDrawable mask = gpubox_mask_find(pictures[i].drawable);
 
-        if (mask != GPUBOX_NO_ITEM && gpubox_pipeline_has_moved(pipeline, i))
+        if (mask != GPUBOX_NO_ITEM && (gpubox_pipeline_has_moved(pipeline, i) ||
+                                       (pictures[i].reframed && pictures[i].resized)))
             originals[i] = open_original(mask, &pictures[i].input.extent);
     }
 

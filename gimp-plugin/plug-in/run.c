@@ -109,6 +109,25 @@ static void open_inputs(Run *run, const GArray *drawables)
     }
 }
 
+static gboolean check_alignment(const Run *run, GError **error)
+{
+    for (size_t i = 1; run->aligns && i < run->count; i++) {
+        const GpuboxPicture *picture = &run->pictures[i];
+
+        if (!gegl_rectangle_contains(&picture->input.extent,
+                                     gegl_buffer_get_extent(picture->input.buffer)))
+            return gpubox_target_refuse(
+                error, picture->drawable,
+                _("it reaches beyond the reference; use Align Layers first"));
+        if (run->flags & GPUBOX_FILTER_MERGES && i + 1 == run->count &&
+            gpubox_mask_find(picture->drawable) != GPUBOX_NO_ITEM)
+            return gpubox_target_refuse(
+                error, picture->drawable,
+                _("its mask would not fit the merged picture; align and stack in two steps"));
+    }
+    return TRUE;
+}
+
 static gboolean make_pipeline(Run *run, const GpuboxChain *chain, GpuboxPipelineFlags flags,
                               GError **error)
 {
@@ -148,9 +167,10 @@ static gboolean plan_outputs(Run *run, GpuboxDocument image, gboolean writes, GE
 
         if (!output)
             continue;
-        const gboolean keeps_border =
-            run->aligns && !gpubox_pipeline_get_output(run->pipeline, 0) &&
-            (!run->pictures[i].placed_like || run->flags & GPUBOX_FILTER_MERGES);
+        const gboolean keeps_border = run->aligns &&
+                                      !gpubox_pipeline_get_output(run->pipeline, 0) &&
+                                      (run->reframes ? (run->flags & GPUBOX_FILTER_MERGES) != 0
+                                                     : !run->pictures[i].placed_like);
 
         run->pictures[i].gains_alpha =
             run->moves && !keeps_border && output->format.alpha &&
@@ -159,6 +179,8 @@ static gboolean plan_outputs(Run *run, GpuboxDocument image, gboolean writes, GE
         gpubox_picture_plan_output(&run->pictures[i], output);
         run->pictures[i].moved = run->moves;
         run->pictures[i].reframed = run->reframes || run->pictures[i].placed_like;
+        if (run->aligns && run->reframes && run->pictures[i].resized)
+            run->pictures[i].placed_like = &run->pictures[0];
         /* A reference that has an output stays as it is, and a merged picture covers it. */
         if (run->aligns && i == 0)
             run->pictures[i].region = (GeglRectangle){0};
@@ -201,17 +223,6 @@ static void drop_unneeded(GArray *drawables, GpuboxDrawable wanted, gboolean ali
     }
 }
 
-static gboolean has_reframing_filter(const GpuboxChain *chain)
-{
-    const GpuboxFilterFlags both = GPUBOX_FILTER_MOVES | GPUBOX_FILTER_RESIZES;
-
-    for (size_t i = 0; i < gpubox_chain_get_length(chain); i++) {
-        if ((gpubox_chain_get_filter(chain, i)->flags & both) == both)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 /* `only` is the one drawable that is previewed, or GPUBOX_NO_ITEM. Everything is checked
  * afresh, since the image can be changed or closed while a dialog is open. */
 static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GpuboxDrawable only,
@@ -230,7 +241,7 @@ static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GpuboxD
     run->volume = gpubox_chain_is_volume(chain) || run->flags & GPUBOX_FILTER_MERGES;
     run->aligns = (run->flags & GPUBOX_FILTER_COMBINES) != 0;
     run->moves = (run->flags & GPUBOX_FILTER_MOVES) != 0;
-    run->reframes = has_reframing_filter(chain);
+    run->reframes = gpubox_chain_reframes(chain);
     run->keeps_pixels = gpubox_chain_keeps_pixels(chain);
     if (previews && !run->volume)
         drop_unneeded(drawables, only, run->aligns);
@@ -242,7 +253,7 @@ static Run *plan_run(const GpuboxTarget *target, const GpuboxCall *call, GpuboxD
     }
     run->count = drawables->len;
     open_inputs(run, drawables);
-    if (!make_pipeline(run, chain, flags, error) ||
+    if (!check_alignment(run, error) || !make_pipeline(run, chain, flags, error) ||
         !plan_outputs(run, target->image, !previews && !run->keeps_pixels, error))
         return NULL;
     if (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_TRACES &&

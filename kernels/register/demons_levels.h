@@ -106,17 +106,17 @@ GPUBOX_DEMONS_POINT(interleave, GpuboxDemonsResize)
 
 /* ---- For a further try, in two dimensions ---- */
 
-/* Marked pixels go missing. A mark stands for a square of 2^shift pixels. */
+/* Pixels whose mark has these bits go missing. A mark stands for a square of 2^shift pixels. */
 typedef struct {
     GpuboxDemonsHead head;
     float *picture;
     const uint8_t *marks;
-    int32_t columns, shift;
+    int32_t columns, shift, bits;
 } GpuboxDemonsHide;
 
 GPUBOX_DEMONS_POINT(hide, GpuboxDemonsHide)
 {
-    if (a->marks[(p.at[1] >> a->shift) * a->columns + (p.at[0] >> a->shift)])
+    if (a->marks[(p.at[1] >> a->shift) * a->columns + (p.at[0] >> a->shift)] & a->bits)
         a->picture[p.index] = gpubox_missing();
 }
 

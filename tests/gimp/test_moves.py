@@ -139,8 +139,10 @@ def test_align_moves_a_layer_onto_the_reference(gimp, moving):
     assert (top.pixels[:, :5, 3] == 0).all()
 
 
-@pytest.mark.parametrize("name", ["align", "demons"])
-@pytest.mark.parametrize(("width", "offset"), [(160, (12, 7)), (130, (13, 9))])
+@pytest.mark.parametrize(
+    ("name", "width", "offset"),
+    [("align", 160, (12, 7)), ("align", 130, (13, 9)), ("demons", 130, (13, 8))],
+)
 def test_layers_of_another_size_or_position_are_aligned(gimp, name, width, offset):
     moving = masked(speckles(4)[:, :width])
     moving.offset = offset
@@ -153,6 +155,37 @@ def test_layers_of_another_size_or_position_are_aligned(gimp, name, width, offse
     for pixels in top.pixels, top.mask:
         assert abs(pixels[inside].astype(int) - speckles()[inside]).mean() < 2
     assert (top.pixels[12:-12, :2, 3] == 0).all()
+
+
+def test_warping_cuts_nothing_off(gimp):
+    image = gimp.open(Image([Layer(speckles(), (30, 0)), Layer(speckles())], size=(200, 150)))
+    gimp.assert_refuses("beyond the reference", "demons", image)
+
+
+@pytest.mark.parametrize(
+    "chain", ["align add 0", "align demons", "rotate 20 background=none add 0"]
+)
+@pytest.mark.parametrize("make", [Layer, masked])
+def test_gained_alpha_lasts_through_a_chain(gimp, chain, make):
+    image = gimp.open(Image([make(speckles(5)), Layer(speckles())]))
+    gimp.procedure("chain", image, chain=chain)
+    alpha = gimp.save(image).layers[0].pixels[..., 3]
+    assert alpha[0, 0] == 0 and alpha[60, 80] == 255
+
+
+@pytest.mark.parametrize("chain", ["align", "rotate 90 only=tall resize 50% light=encoded"])
+def test_a_mask_follows_a_layer_that_is_only_reframed(gimp, chain):
+    copy = masked(texture())
+    copy.offset = (30, 20)
+    image = gimp.open(Image([copy, Layer(texture())], size=(200, 150)))
+    gimp.procedure("chain", image, chain=chain)
+    top = gimp.save(image).layers[0]
+    assert abs(top.mask[INSIDE].astype(int) - top.pixels[INSIDE][..., :1]).mean() < 2
+
+
+def test_a_mask_cannot_follow_a_merge(gimp):
+    image = gimp.open(Image([masked(speckles(5)), Layer(speckles())]))
+    gimp.assert_refuses("in two steps", "chain", image, chain="align stack")
 
 
 @pytest.mark.parametrize("chain", ["stack method=median", "align stack method=median"])

@@ -191,6 +191,7 @@ def test_first_half_of_the_list_is_the_fixed_volume(host):
     ("images", "chain", "words"),
     [
         (["fixed.pam"], "demons", ["demons"]),
+        (PAIR, "demons keep-reference=true stack", ["chain of its own"]),
         (["fixed.pam", "rose:"], "demons", [str(WIDTH), str(HEIGHT), "70", "46"]),
         ([*PAIR, "fixed.pam"], "demons volume=true", ["3"]),
     ],

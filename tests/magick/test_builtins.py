@@ -190,6 +190,21 @@ def test_a_quarter_turn_takes_the_canvas_along(host, words):
     assert host.run(*layer, *process(words), *end) == host.run(*layer, *words.split(), *end)
 
 
+@pytest.mark.parametrize(("chain", "density"), [("rotate 90", "98 204"), ("rotate 180", "204 98")])
+def test_a_quarter_turn_takes_oblong_pixels_along(host, chain, density):
+    host.run("rose:", "-units", "PixelsPerInch", "-density", "204x98", "fax.tif")
+    host.run("fax.tif", *process(chain), "out.tif")
+    assert host.text("out.tif", "-format", "%x %y", "info:") == density
+
+
+@pytest.mark.parametrize(
+    ("chain", "page"), [("align", "70x46+5+3"), ("align resize 200%", "140x92+10+6")]
+)
+def test_aligned_pictures_take_the_references_page(host, chain, page):
+    pair = "(", "rose:", "-repage", "70x46+5+3", ")", "(", "rose:", "-repage", "99x99+20+9", ")"
+    assert host.text(*pair, *process(chain), "-format", "%g ", "info:").split() == [page, page]
+
+
 def test_another_turn_keeps_the_centre_of_a_layer(host):
     words = "rose:", "-crop", "20x10+40+30", *process("rotate 30"), "-format", "%wx%h %g", "info:"
     assert host.text(*words) == "24x20 70x46+38+25"

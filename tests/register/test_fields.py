@@ -234,3 +234,16 @@ def test_a_blurred_picture_is_not_left_out(align, read):
         distance(align(how, fixed, moving).field, field, MARGIN) for how in ("", "robust=false")
     )
     assert ours < 1.1 * plain
+
+
+@pytest.mark.parametrize(("side", "shift"), [(110, 8), (110, 14), (50, 7), (200, 16)])
+def test_a_thing_that_moved_is_not_left_out(align, read, side, shift):
+    ground, thing = read("opencv/building.jpg")[:400, :560], read("skimage/coins.png")[:side, :side]
+    fixed, moving = ground.copy(), ground.copy()
+    place = np.s_[120 : 120 + side, 200 : 200 + side]
+    fixed[place] = moving[:, shift:][place] = thing
+    ours, plain = (
+        distance(align(how, fixed, moving).field[place], (shift, 0), 5)
+        for how in ("", "robust=false")
+    )
+    assert ours <= plain + 0.01

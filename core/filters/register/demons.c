@@ -286,9 +286,6 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
     plan->joins_channels = step->filter->about.name;
     if (!check_stack(&stack, is_volume, error))
         return FALSE;
-    if (is_volume && gpubox_step_get(step, &keep_reference) != 0)
-        return gpubox_fail(error, GPUBOX_ERROR_CHAIN,
-                           _("demons: keep-reference is not for volumes"));
 
     const int32_t depth = stack.size[GPUBOX_Z] / 2;
     const GpuboxVariant kind = (GpuboxVariant)gpubox_step_get(step, &variant);

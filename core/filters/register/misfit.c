@@ -9,6 +9,8 @@ static const double FINE = 1, BROAD = 3, WINDOW = 2, SOFTENING = 1.7;
 /* A pixel has no partner if the squared difference exceeds these shares: of the detail there, of
  * the usual difference, and of the picture's mean detail. */
 static const float OF_OWN_DETAIL = 0.4f, OF_USUAL = 8, OF_MEAN_DETAIL = 0.15f;
+/* Detail is the same below the first share of it, and different above the second. */
+static const float SAME = 0.03f, DIFFERENT = 0.2f;
 /* The marks grow by this many pixels, which also joins the parts of one thing. */
 enum { MARGIN = 5 };
 
@@ -103,14 +105,20 @@ static gboolean mark(const GpuboxCrew *crew, const Comparison *c, uint8_t *marks
         return FALSE;
     const float least = MAX(OF_USUAL * gpubox_gray_quantile(difference, 0.5),
                             OF_MEAN_DETAIL * (float)c->mean_detail);
-    for (int64_t i = 0; i < count_pixels(detail); i++)
-        difference->at[i] = difference->at[i] > MAX(OF_OWN_DETAIL * detail->at[i], least) ? 1 : 0;
+    for (int64_t i = 0; i < count_pixels(detail); i++) {
+        const float left = difference->at[i], own = detail->at[i];
+        marks[i] = own > least && left < SAME * own ? GPUBOX_MARK_MATCHED
+                   : left > DIFFERENT * own         ? GPUBOX_MARK_DIFFERENT
+                                                    : 0;
+        difference->at[i] = left > MAX(OF_OWN_DETAIL * own, least) ? 1 : 0;
+    }
     g_autofree GpuboxGray *grown = gpubox_gray_spread(crew, difference, MARGIN);
     double marked = 0, differences = 0, details = 0;
     for (int64_t i = 0; grown && i < count_pixels(grown); i++) {
-        marked += marks[i] = grown->at[i] > 0;
-        differences += marks[i] ? 0 : c->difference->at[i];
-        details += marks[i] ? 0 : c->detail->at[i];
+        if (grown->at[i] > 0)
+            marks[i] |= GPUBOX_MARK_ALONE, marked++;
+        else
+            differences += c->difference->at[i], details += c->detail->at[i];
     }
     *verdict = (GpuboxVerdict){c->misfit, details > 0 ? differences / details : 1,
                                marked / (double)count_pixels(detail)};

@@ -16,7 +16,13 @@ typedef struct {
     double share;        /* of the pixels, that are marked */
 } GpuboxVerdict;
 
-/* Sets a byte of `marks` for each pixel of the fixed picture: 1 on and near what has no partner. */
+enum {
+    GPUBOX_MARK_ALONE = 1,   /* on or near what has no partner */
+    GPUBOX_MARK_MATCHED = 2, /* it has detail, which is the same in both pictures */
+    GPUBOX_MARK_DIFFERENT = 4,
+};
+
+/* Sets a byte of `marks` for each pixel of the fixed picture. */
 gboolean gpubox_misfit_judge(const GpuboxCrew *crew, const GpuboxPairing *pair, uint8_t *marks,
                              GpuboxVerdict *verdict);
 

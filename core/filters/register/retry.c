@@ -2,11 +2,14 @@
 
 #include "filters/resample/matrix.h"
 
-enum { LONGEST_SIDE = 640, SHORTEST_SIDE = 64, MASKED_TRIES = 2, FINE_LEVELS = 2 };
+enum { LONGEST_SIDE = 640, SHORTEST_SIDE = 64, FINE_LEVELS = 2 };
 
 static const double POOR_MISFIT = 0.1;
 /* Things look this many times larger when no field has squeezed them. */
 static const double AS_MUCH = 1.5;
+/* A field may lose this many matched pixels for each one that has no partner, since some match by
+ * chance. It may lose none to the first small share: those marks can cover all of a small thing. */
+static const double MOST_LOST = 0.03, SMALL_SHARE = 0.025;
 /* Demons follows a motion that moves no corner by this share of the longer side. */
 static const double FOLLOWED = 0.02;
 /* Fewer marks are specks. With more, the pictures are too unlike to say what is in only one. */
@@ -28,7 +31,7 @@ typedef struct {
     const GpuboxRetry *retry;
     GpuboxCrew crew;
     GpuboxPairing pair;
-    uint8_t *marks;
+    uint8_t *marks, *other; /* of the last field, and of one to compare it with */
     size_t pixels;
 } Judge;
 
@@ -74,27 +77,41 @@ static void set_start(Judge *judge, gboolean moves, GpuboxMatrix matrix)
 static gboolean hide_marks(const Judge *judge)
 {
     const GpuboxRetry *retry = judge->retry;
-    retry->amendment->hide = (GpuboxDemonsHide){
-        .marks = retry->marks, .columns = judge->pair.fixed->width, .shift = retry->level};
+    retry->amendment->hide = (GpuboxDemonsHide){.marks = retry->marks,
+                                                .columns = judge->pair.fixed->width,
+                                                .shift = retry->level,
+                                                .bits = GPUBOX_MARK_ALONE};
     return gpubox_analysis_store(retry->flow->analysis, retry->marks, judge->marks, judge->pixels,
                                  judge->crew.error);
+}
+
+/* Whether the second field has let go of something that the first had in place, such as a thing
+ * that moved over its background. */
+static gboolean loses_matches(const Judge *judge, const uint8_t *first, const uint8_t *second)
+{
+    double lost = 0, alone = 0;
+    for (size_t i = 0; i < judge->pixels; i++) {
+        lost += first[i] & GPUBOX_MARK_MATCHED && second[i] & GPUBOX_MARK_DIFFERENT;
+        alone += (second[i] & GPUBOX_MARK_ALONE) != 0;
+    }
+    return lost > MOST_LOST * MAX(alone - SMALL_SHARE * (double)judge->pixels, 0);
 }
 
 /* On a filled form, the coarse levels see little but the writing. So they are left out if the start
  * alone explains about as much as the field did. The judge keeps its marks otherwise. */
 static gboolean try_start_alone(Judge *judge, GpuboxMatrix start, double share, gboolean *suffices)
 {
-    g_autofree uint8_t *marks = gpubox_allocate_zeros(judge->pixels, 1, judge->crew.error);
     const GpuboxPairing pair = {judge->pair.fixed, judge->pair.moving, NULL, start};
     GpuboxVerdict verdict;
-    if (!marks || !gpubox_misfit_judge(&judge->crew, &pair, marks, &verdict))
+    if (!gpubox_misfit_judge(&judge->crew, &pair, judge->other, &verdict))
         return FALSE;
     *suffices = verdict.share > LEAST_SHARE && verdict.share < MIN(AS_MUCH * share, MOST_SHARE) &&
-                verdict.other_misfit < POOR_MISFIT;
+                verdict.other_misfit < POOR_MISFIT &&
+                !loses_matches(judge, judge->marks, judge->other);
     if (!*suffices)
         return TRUE;
     const GpuboxRetry *retry = judge->retry;
-    memcpy(judge->marks, marks, judge->pixels);
+    memcpy(judge->marks, judge->other, judge->pixels);
     set_start(judge, TRUE, start);
     retry->amendment->skipped = MAX(retry->pyramid->count - retry->level - FINE_LEVELS, 0);
     return hide_marks(judge) && retry->descend(retry->data, judge->crew.error);
@@ -117,15 +134,16 @@ static gboolean try_start(Judge *judge, GpuboxMatrix start, GpuboxVerdict *verdi
 static gboolean try_marks(const Judge *judge, GpuboxVerdict verdict)
 {
     const GpuboxRetry *retry = judge->retry;
-    for (int tries = 1; verdict.share > LEAST_SHARE && verdict.share < MOST_SHARE; tries++) {
-        if (!hide_marks(judge))
-            return FALSE;
-        if (tries == MASKED_TRIES)
-            return retry->descend(retry->data, judge->crew.error);
-        if (!descend_and_judge(judge, &verdict))
-            return FALSE;
-    }
-    return TRUE;
+    if (verdict.share <= LEAST_SHARE || verdict.share >= MOST_SHARE)
+        return TRUE;
+    memcpy(judge->other, judge->marks, judge->pixels);
+    if (!hide_marks(judge) || !descend_and_judge(judge, &verdict))
+        return FALSE;
+    if (loses_matches(judge, judge->other, judge->marks))
+        retry->amendment->hide.marks = NULL;
+    else if (!hide_marks(judge))
+        return FALSE;
+    return retry->descend(retry->data, judge->crew.error);
 }
 
 gboolean gpubox_retry_run(const GpuboxRetry *retry, GError **error)
@@ -138,9 +156,10 @@ gboolean gpubox_retry_run(const GpuboxRetry *retry, GError **error)
     g_autofree GpuboxGray *moving = fixed ? fetch_picture(&judge, GPUBOX_MOVING) : NULL;
     g_autofree float *field =
         moving ? gpubox_allocate_zeros(2 * judge.pixels, sizeof *field, error) : NULL;
-    g_autofree uint8_t *marks = field ? gpubox_allocate_zeros(judge.pixels, 1, error) : NULL;
+    g_autofree uint8_t *marks = field ? gpubox_allocate_zeros(judge.pixels, 2, error) : NULL;
     judge.pair = (GpuboxPairing){fixed, moving, field, GPUBOX_IDENTITY};
     judge.marks = marks;
+    judge.other = marks ? marks + judge.pixels : NULL;
 
     GpuboxVerdict verdict = {0};
     if (!marks || !descend_and_judge(&judge, &verdict))
