@@ -43,11 +43,17 @@ static void check_stops(const char *chain, size_t count)
     g_autoptr(GError) error = NULL;
     g_autoptr(GpuboxJob) job = run_make_job(chain, inputs, count, &options, &error);
     g_assert_no_error(error);
-    GpuboxImage outputs[2] = {0}, *output = &outputs[count - 1];
-    output->format = *gpubox_job_get_output_format(job, count - 1);
-    g_autofree void *pixels = output->pixels =
-        g_malloc_n(output->format.width * output->format.height,
-                   gpubox_format_get_pixel_size(&output->format));
+    GpuboxImage outputs[2] = {0};
+    g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < count; i++) {
+        const GpuboxFormat *format = gpubox_job_get_output_format(job, i);
+        if (!format)
+            continue;
+        outputs[i].format = *format;
+        outputs[i].pixels =
+            g_malloc_n(format->width * format->height, gpubox_format_get_pixel_size(format));
+        g_ptr_array_add(buffers, outputs[i].pixels);
+    }
 
     watch.start = watch.last = processor_seconds();
     if (!gpubox_job_run(job, outputs, count, &error))

@@ -37,10 +37,10 @@ static void check_failing_call(const Trial *trial, const char *backend, int64_t 
     if (completed) {
         trial_assert_right(trial, first, "cuda");
     } else if (!sticks && !first->error && g_str_equal(first->backend, "cuda")) {
-        /* It made do with smaller tiles. */
+        /* It made do with smaller tiles, unless it was only tidying up after its look. */
         trial_assert_right(trial, first, "cuda");
         const StandinCounters now = machine_get_counters(), usual = child_get_counters();
-        g_assert_true(now.launches > usual.launches ||
+        g_assert_true(trial_looks_first(trial) || now.launches > usual.launches ||
                       now.peak_device_bytes < usual.peak_device_bytes);
     } else if (is_auto) {
         trial_assert_right(trial, first, "cpu");

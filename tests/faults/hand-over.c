@@ -75,8 +75,10 @@ static void test_at_each_point(const void *data)
                 run_with(&trial, "cuDevicePrimaryCtxRetain",
                          (Event){.at = call, .act = finish_start, .after_start = TRUE});
             /* It takes over if there is another pass to do; surely so for these. */
-            trial_assert_right(&trial, outcome,
-                               call == 1 && (trial.memory || calls > 5) ? "cuda" : NULL);
+            trial_assert_right(
+                &trial, outcome,
+                call == 1 && (trial.memory || (calls > 5 && !trial_looks_first(&trial))) ? "cuda"
+                                                                                         : NULL);
             g_assert_false(outcome_says_gpu_failed(outcome));
             assert_nothing_held();
         }

@@ -85,6 +85,12 @@ GPtrArray *trial_get_all(void)
     return all;
 }
 
+gboolean trial_looks_first(const Trial *trial)
+{
+    g_autoptr(GpuboxChain) chain = gpubox_chain_parse(trial->chain, NULL);
+    return (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_FITS) != 0;
+}
+
 void trial_add_tests(const char *prefix, GTestDataFunc test)
 {
     for (guint i = 0; i < trial_get_all()->len; i++) {

@@ -47,6 +47,8 @@ void trial_add_tests(const char *prefix, GTestDataFunc test);
 
 /* Draws the pictures at this size, and filters them on the CPU. */
 void trial_prepare(Trial *trial, int width, int height);
+/* Whether its job has two runs: one to look at the pictures, and one to filter them. */
+gboolean trial_looks_first(const Trial *trial);
 void trial_clear(Trial *trial);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
 
