@@ -101,8 +101,10 @@ static gboolean fit_step(GpuboxRun *run, GpuboxStack *stacks, size_t count, guin
         if (!sight->gray)
             continue;
         fitting.sight = sight;
-        if (stack == stacks && (step->filter->about.flags & GPUBOX_FILTER_COMBINES))
-            fitting.reference = reference = g_steal_pointer(&sight);
+        if (stack == stacks && (step->filter->about.flags & GPUBOX_FILTER_COMBINES)) {
+            reference = g_steal_pointer(&sight);
+            fitting.reference = reference;
+        }
         fitting.picture = stack->first_output;
         GpuboxFit *fit = &stack->fits[index];
         g_free(fit->text);

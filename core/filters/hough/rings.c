@@ -88,7 +88,8 @@ static void note_touching(const Scene *scene)
     GpuboxCircleList *list = scene->list;
     const GpuboxMask *edges = scene->edges;
     list->touching[0] = list->touching[1] = 0;
-    for (const GpuboxCircle *c = list->circles; c < list->circles + list->count; c++) {
+    for (size_t i = 0; i < list->count; i++) {
+        const GpuboxCircle *c = &list->circles[i];
         const gboolean is_inside =
             MIN(MIN(c->x, c->y), MIN(edges->width - c->x, edges->height - c->y)) > c->radius + 2;
         if (c->score > HALF && c->score < WHOLE && is_inside && find_hidden(scene, c, HALF)) {

@@ -50,7 +50,7 @@ static void link_row(const Labels *labels, int32_t y)
     const uint8_t *row = labels->below + (size_t)y * width, *at = row;
     Run *runs = labels->runs;
     size_t above = labels->starts[MAX(y - 1, 0)];
-    for (uint32_t run = labels->starts[y]; run < labels->starts[y + 1]; run++) {
+    for (uint32_t run = labels->starts[y]; at && run < labels->starts[y + 1]; run++) {
         const uint8_t *left = memchr(at, 1, row + width - at);
         at = memchr(left, 0, row + width - left);
         runs[run] = (Run){(int32_t)(left - row), (int32_t)(at ? at - row : width) - 1, run};

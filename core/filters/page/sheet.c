@@ -221,7 +221,7 @@ gboolean gpubox_sheet_find(const GpuboxCrew *crew, const GpuboxGray *gray, Gpubo
     g_autofree GpuboxSides *sides = gpubox_sides_find(crew, logs);
     if (!sides || !crew->go_on(crew->data, crew->error))
         return FALSE;
-    Quad quad;
+    Quad quad = {0};
     sheet->found = choose(sides, small, logs, &quad) &&
                    !is_on_a_page(&quad, small, closed, gpubox_gray_quantile(closed, 0.97));
     if (!sheet->found)

@@ -239,8 +239,9 @@ static gboolean measure(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis *s, G
     if (!coarse)
         return FALSE;
     int32_t best = find_best(s, coarse);
+    const int32_t half = sweep.angles / 2;
     if (fabs(true_skew(s, skew_at(&sweep, best))) > SCREEN_SKEW &&
-        coarse[(best + sweep.angles / 2) % sweep.angles] > SCREEN_RATIO * coarse[best]) {
+        coarse[best < half ? best + half : best - half] > SCREEN_RATIO * coarse[best]) {
         for (int32_t i = 0; i < sweep.angles; i++)
             coarse[i] = is_in_lobe(i, best) ? DOUBT : coarse[i];
         best = find_best(s, coarse);
@@ -257,7 +258,7 @@ static gboolean measure(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis *s, G
         lowest = MIN(lowest, coarse[i] - DOUBT);
     reading->confidence = MAX(1 - (rival - lowest) / (coarse[best] - lowest), 0);
     /* Walls and trees stand upright in any photograph, so a sideways page must be clearer. */
-    if (best >= sweep.angles / 2)
+    if (best >= half)
         reading->confidence *= reading->confidence;
     reading->angle = 0;
     sweep.first = 90 + skew_at(&s->coarse, best);

@@ -92,7 +92,7 @@ static float smooth_five(float a, float b, float c, float d, float e)
 static gboolean prepare(const Level *level, Patch p)
 {
     const int32_t side = level->side, inner = side - 2 * RIM;
-    Patch wide;
+    Patch wide = {{0}};
     for (int32_t j = 0; j < side; j++) {
         for (int32_t i = 2; i < side - 2; i++)
             wide[j][i] = smooth_five(p[j][i - 2], p[j][i - 1], p[j][i], p[j][i + 1], p[j][i + 2]);
@@ -170,7 +170,7 @@ static void follow(const Level *level, int32_t cell, GpuboxMatch *match)
 {
     const int32_t reach = level->radius + RIM;
     int32_t place[2] = {0};
-    Patch own, other;
+    Patch own = {{0}}, other = {{0}};
     *match = (GpuboxMatch){.weight = -1};
     if (!choose_place(level, cell, place))
         return;
@@ -179,7 +179,7 @@ static void follow(const Level *level, int32_t cell, GpuboxMatch *match)
                level->side * sizeof(float));
     if (!prepare(level, own))
         return;
-    double at[] = {place[0], place[1]}, s[6], step = INFINITY;
+    double at[] = {place[0], place[1]}, s[6] = {0}, step = INFINITY;
     for (int i = 0; i < MOST_STEPS && step > SETTLED; i++) {
         if (!sample(level, at[0], at[1], other))
             return;
