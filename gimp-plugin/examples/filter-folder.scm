@@ -31,7 +31,7 @@
       (let ((settings (caddr (car (gimp-image-get-parasite image "jpeg-settings")))))
         (file-jpeg-export #:run-mode RUN-NONINTERACTIVE #:image image #:file target #:options -1
                           #:quality (/ (char->integer (string-ref settings 1)) 100)))
-      (gimp-file-save #:run-mode RUN-NONINTERACTIVE #:image image #:file target #:options -1)))
+      (gimp-file-save RUN-NONINTERACTIVE image target -1)))
 
 (define (gpubox-filter-image image target chain)
   (if (= (car (gimp-image-get-base-type image)) INDEXED)

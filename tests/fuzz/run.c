@@ -123,7 +123,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!is_small(plain.job, test->count))
         return 0;
     if (!run_job(&plain, test, TRUE, &error)) {
-        g_assert_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CANCELLED);
+        /* Only a look at the pictures tells whether they can be aligned. */
+        const GpuboxFilterFlags aligns = GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_FITS;
+        if ((gpubox_chain_get_flags(chain) & aligns) != aligns || error->code != GPUBOX_ERROR_IMAGE)
+            g_assert_error(error, GPUBOX_ERROR, GPUBOX_ERROR_CANCELLED);
         return 0;
     }
 

@@ -1,5 +1,6 @@
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +22,17 @@ def gpu(host):
     if not host.standin:
         pytest.skip("built without CUDA")
     return {"LD_LIBRARY_PATH": host.standin}
+
+
+@pytest.fixture
+def outlives_a_bad_start(host):
+    """Some releases of mogrify stop at an unreadable first file, before they load any module."""
+    host.run("rose:", "probe.ppm")
+    before = Path("probe.ppm").read_bytes()
+    host.attempt("-negate", "missing.ppm", "probe.ppm", command=host.mogrify)
+    goes_on = Path("probe.ppm").read_bytes() != before
+    Path("probe.ppm").unlink()
+    return goes_on
 
 
 @pytest.fixture

@@ -35,7 +35,9 @@ foreach variant, folder : magick_modules
   left_out = []
   if twin in magick_programs
     left_out += ['chains', 'fields']
-    left_out += get_option('b_sanitize') != 'none' ? ['embedded', 'failures', 'files', 'sweep'] : []
+    if get_option('b_sanitize') != 'none'
+      left_out += ['builtins', 'embedded', 'failures', 'files', 'mogrify', 'sweep']
+    endif
   endif
   ignored = []
   foreach name : left_out

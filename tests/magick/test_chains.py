@@ -51,11 +51,14 @@ def test_other_habits_get_advice(host, chain, advice):
 
 
 @pytest.mark.parametrize("rest", ["gaussian 3", "gausian", "sigma=1.5", "3", ".5", "-10"])
-def test_forgotten_quotes_harm_no_file(host, rest):
+def test_forgotten_quotes_harm_no_file(host, rest, outlives_a_bad_start):
     host.run("rose:", "a.png")
     before = snapshot()
     words = [*process(), *rest.split()]
-    assert_refused(host.attempt(*words, "a.png", command=host.mogrify), "quotes")
+    done = host.attempt(*words, "a.png", command=host.mogrify)
+    assert done.returncode > 0
+    if outlives_a_bad_start:
+        assert_refused(done, "quotes")
     assert_refused(host.attempt("a.png", *words, "out.png", command=host.convert), "quotes")
     assert_refused(host.attempt("a.png", *words, "out.png"), "quotes")
     assert snapshot() == before

@@ -194,11 +194,14 @@ def photos(host):
 
 @pytest.mark.parametrize("bad", ["cut.jpg", "junk.jpg", "missing.jpg"])
 @pytest.mark.parametrize("place", [0, 1, 2])
-def test_a_bad_file_is_named_and_kept_and_the_rest_go_on(host, photos, bad, place):
+def test_a_bad_file_is_named_and_kept_and_the_rest_go_on(
+    host, photos, bad, place, outlives_a_bad_start
+):
     names = ["a.jpg", "b.jpg"]
     names.insert(place, bad)
     expected = {path: data for path, (data, _) in snapshot().items()}
-    expected |= {Path("a.jpg"): photos, Path("b.jpg"): photos}
+    if outlives_a_bad_start or place > 0 or bad == "cut.jpg":
+        expected |= {Path("a.jpg"): photos, Path("b.jpg"): photos}
     done = host.attempt(*process(), *process("add 0"), *names, command=host.mogrify)
     assert done.returncode == 1
     assert bad in done.stderr

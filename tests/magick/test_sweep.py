@@ -37,6 +37,8 @@ def make_more_files(host, folder):
     host.run("-delay", 7, "-dispose", "previous", *frames, "-coalesce", folder / "animation.gif")
     host.run(*frames, folder / "layers.miff")
     host.run("rose:", "-crop", "18x16", "+repage", folder / "pages.tif")
+    rules = " ".join(f"line 0,{y} 79,{y + 8}" for y in range(2, 54, 7))
+    host.run("-size", "80x64", "xc:white", "-draw", rules, "-depth", 8, folder / "tilted.png")
     host.run("rose:", "-type", "bilevel", "-compress", "group4", folder / "fax.tif")
     fading = [
         "-evaluate",
