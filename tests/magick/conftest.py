@@ -28,11 +28,9 @@ def gpu(host):
 def outlives_a_bad_start(host):
     """Some releases of mogrify stop at an unreadable first file, before they load any module."""
     host.run("rose:", "probe.ppm")
-    before = Path("probe.ppm").read_bytes()
-    host.attempt("-negate", "missing.ppm", "probe.ppm", command=host.mogrify)
-    goes_on = Path("probe.ppm").read_bytes() != before
+    done = host.attempt("-print", "reached", "missing.ppm", "probe.ppm", command=host.mogrify)
     Path("probe.ppm").unlink()
-    return goes_on
+    return b"reached" in done.stdout
 
 
 @pytest.fixture
