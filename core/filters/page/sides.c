@@ -90,7 +90,8 @@ static void vote(const Edges *edges, float sign, float (*votes)[GPUBOX_SIDE_STEP
     for (size_t i = 0; i < edges->count; i++) {
         const float *slope = edges->slopes[i];
         const float weight = sign * MIN(hypotf(slope[0], slope[1]) / CLEAR, 1);
-        const int own = (int)lround(atan2((double)slope[1], (double)slope[0]) * ANGLES / G_PI) + 2 * ANGLES;
+        const int own =
+            (int)lround(atan2((double)slope[1], (double)slope[0]) * ANGLES / G_PI) + 2 * ANGLES;
         for (int angle = own - ANGLE_SPREAD; angle <= own + ANGLE_SPREAD; angle++) {
             const double *normal = lines[angle % ANGLES].normal;
             const int cell =

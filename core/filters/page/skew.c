@@ -214,8 +214,8 @@ static int32_t find_best(const GpuboxSkewAnalysis *s, const double *scores)
     int32_t best[] = {half / 2, half + half / 2};
     for (int32_t i = 0; i < s->coarse.angles; i++) {
         if (fabs(true_skew(s, skew_at(&s->coarse, i))) < s->max_angle + COARSE_STEP &&
-            scores[i] > scores[best[i / half]])
-            best[i / half] = i;
+            scores[i] > scores[best[i >= half]])
+            best[i >= half] = i;
     }
     return best[scores[best[1]] > SIDEWAYS * scores[best[0]]];
 }

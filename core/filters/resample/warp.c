@@ -129,6 +129,10 @@ typedef struct {
 /* Less shrinking than this does not show. */
 static const double HARMLESS = 1.02;
 
+/* The warp's picture may have this many times the pixels of the source and the target, and so many
+ * more. Squeezing along a slant enlarges it both ways. */
+static const double MOST_ENLARGEMENT = 128, SPARE_PIXELS = 1 << 22;
+
 static void get_corner(const int32_t size[GPUBOX_AXES], int corner, double point[2])
 {
     point[GPUBOX_X] = (corner & 1) * size[GPUBOX_X];
@@ -200,7 +204,11 @@ static gboolean enlarge_target(const GpuboxPlan *plan, const char *name, GpuboxM
     *matrix = gpubox_matrix_chain(gpubox_matrix_scaling(size[GPUBOX_X] / wanted[GPUBOX_X],
                                                         size[GPUBOX_Y] / wanted[GPUBOX_Y], 0, 0),
                                   *matrix);
-    return gpubox_size_accept(plan, name, wanted, size, NULL) ||
+    const int32_t *source = gpubox_plan_plane(plan, plan->current)->size;
+    const double pixels =
+        (double)source[GPUBOX_X] * source[GPUBOX_Y] + (double)size[GPUBOX_X] * size[GPUBOX_Y];
+    return (wanted[GPUBOX_X] * wanted[GPUBOX_Y] <= MOST_ENLARGEMENT * pixels + SPARE_PIXELS &&
+            gpubox_size_accept(plan, name, wanted, size, NULL)) ||
            gpubox_fail(error, GPUBOX_ERROR_IMAGE,
                        _("%s shrinks too unevenly for a picture of this size"), name);
 }
