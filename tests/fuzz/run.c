@@ -112,6 +112,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         case_print(test);
     g_autoptr(GError) error = NULL;
     g_autoptr(GpuboxChain) chain = gpubox_chain_parse(test->text, &error);
+    /* A filter's name may also be a choice of the filter before it. */
+    if (!chain && strstr(error->message, "has two readings"))
+        return 0;
     g_assert_no_error(error);
 
     g_auto(Run) plain = {.job = make_job(chain, test, TRUE, &error)};

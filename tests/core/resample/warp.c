@@ -194,6 +194,9 @@ static void test_refusals(void)
 {
     g_autoptr(Picture) input = picture_new(format_gray8(400, 300));
     check_refuses("rotate 5 scale=1000", input, "too large");
+    check_refuses("rotate 30 scale-y=0.001 size=keep", input, "too unevenly");
+    g_autoptr(Picture) line = picture_new(format_gray8(72, 1));
+    check_refuses("rotate 30 scale-y=0.001", line, "too unevenly");
     check_refuses("rotate 5 background=bleu", input, "expected a colour");
     check_refuses("perspective 0,0 9,0 9,9 0,9", input, "in quotes");
     check_refuses("perspective 0,0,0,9,9,9,9,0", input, "in this order");
