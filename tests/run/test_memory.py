@@ -24,7 +24,9 @@ def measure_peak(gpubox, *words):
     return lines, peak
 
 
-def test_ten_thousand_files(gpubox):
+def test_ten_thousand_files(gpubox, monkeypatch):
+    # Huge pages would count memory in steps as large as the growth that is allowed.
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=0")
     make(*(f"in/{index // 1000}/{index}.pgm" for index in range(10_000)))
     few, small = measure_peak(gpubox, "in/0", "-o", "few", "--jobs=4")
     many, large = measure_peak(gpubox, "in", "-o", "many", "--jobs=4")
