@@ -112,8 +112,8 @@ class Report:
 
     @property
     def found(self) -> str:
-        """The first result."""
-        return next(filter(None, self.results), "")
+        """The last result."""
+        return next(filter(None, reversed(self.results)), "")
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ NOISE_LEVELS = 3
 SLICE_SHIFT = 2
 # A pair's second picture is moved by waves of this height and length, in pixels.
 WAVE_HEIGHT, WAVE_LENGTH = 2.0, 200
+# Each shot of a burst is turned by this many degrees more than the last, and shifted this far.
+SHAKE_DEGREES, SHAKE_PIXELS = 0.3, (7.3, -4.6)
 TEST_PHOTOGRAPHS = (
     "opencv/building.jpg",
     "opencv/rubberwhale1.png",
@@ -50,6 +52,21 @@ def warp(gray: Pixels, field: Pixels) -> Pixels:
     places = x + field[..., 0].astype(np.float32), y + field[..., 1].astype(np.float32)
     gray = np.ascontiguousarray(gray)
     return cv2.remap(gray, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[..., None]
+
+
+def shake(shot: int) -> Pixels:
+    """The two rows of the matrix that takes a place in a burst's first shot to that in another."""
+    matrix: Pixels = cv2.getRotationMatrix2D((0, 0), shot * SHAKE_DEGREES, 1)
+    matrix[:, 2] = np.multiply(shot, SHAKE_PIXELS)
+    return matrix
+
+
+def _shoot(first: Pixels, shot: int) -> Pixels:
+    how = cv2.INTER_CUBIC, cv2.BORDER_REFLECT
+    moved = cv2.warpAffine(first, shake(shot), first.shape[1::-1], None, *how)
+    random = np.random.default_rng(SEED + shot)
+    noisy: Pixels = random.integers(-NOISE_LEVELS, NOISE_LEVELS + 1, moved.shape, np.int16) + moved
+    return noisy.clip(0, 255, out=noisy).astype(np.uint8)
 
 
 class Mosaic:
@@ -119,6 +136,8 @@ class Mosaic:
         if scene.pair:
             waves = np.sin(np.indices((height, width)) * (2 * np.pi / WAVE_LENGTH))
             pixels = np.dstack([pixels, warp(pixels, WAVE_HEIGHT * np.dstack([*waves]))])
+        if scene.shots:
+            pixels = np.dstack([pixels, *(_shoot(pixels, shot) for shot in range(1, scene.shots))])
         return self._deepen(pixels, scene.form)
 
     @staticmethod

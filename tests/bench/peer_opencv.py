@@ -1,13 +1,14 @@
 """OpenCV's filters on the CPU, writing to memory that is already mapped."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
 
-from alignment import DemonsDefaults
+from alignment import Align, DemonsDefaults
 from detectors import Canny, HoughCircles, HoughPeaks
 from geometry import Rotate
 from lenses import Denoise, LensBlur
@@ -20,6 +21,9 @@ from work import Bilateral, Box, Gaussian, Median, Shrink, Step, Threshold, Unsh
 
 CLAMP = cv2.BORDER_REPLICATE
 COSTLY_SECONDS = 2.0
+# ECC ends at one of these reductions, and begins where the longer side is about ECC_FIRST_SIDE.
+ECC_REDUCTIONS = 16, 8, 4, 2, 1
+ECC_FIRST_SIDE = 200
 
 
 def _sharpen(source: Pixels, sigma: float, dst: Pixels) -> None:
@@ -65,6 +69,41 @@ def _flow(source: Any) -> tuple[Run, Any]:
         fields[0] = flow.calc(fixed, moving, nothing)
 
     return run, lambda: warp(moving, fields[0])
+
+
+def _find_motion(shots: list[Pixels], reduction: int) -> Pixels:
+    """From coarse to fine, and told that the motion is rigid."""
+    levels = [[cv2.cvtColor(shot, cv2.COLOR_RGB2GRAY) for shot in shots]]
+    while 2 ** len(levels) <= reduction or max(levels[-1][0].shape) > 1.5 * ECC_FIRST_SIDE:
+        levels.append([cv2.pyrDown(each) for each in levels[-1]])
+    matrix: Any = np.eye(2, 3, dtype=np.float32)
+    until = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-4
+    everywhere: Any = None
+    for first, second in reversed(levels[reduction.bit_length() - 1 :]):
+        matrix[:, 2] *= 2
+        # It gives up on the crops that warm it up. On the whole, the matrix is judged.
+        with suppress(cv2.error):
+            how = cv2.MOTION_EUCLIDEAN, until, everywhere, 1
+            matrix = cv2.findTransformECC(first, second, matrix, *how)[1]
+    matrix[:, 2] *= reduction
+    return np.vstack([matrix, [0, 0, 1]])
+
+
+def _align(reduction: int, source: Any) -> tuple[Run, Any]:
+    shots = [each.copy() for each in np.dsplit(source, 2)]
+    output, matrix = shots[1].copy(), np.eye(3)
+
+    def run() -> None:
+        matrix[:] = _find_motion(shots, reduction)
+        how = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        cv2.warpAffine(shots[1], matrix[:2], source.shape[1::-1], output, how)
+
+    def judged() -> Pixels:
+        if fault := Align.judge_matrix(source, matrix):
+            raise ValueError(fault)
+        return Align.cut_out(output)
+
+    return run, judged
 
 
 def _variants(step: Step, form: Format) -> dict[str, Variant]:
@@ -116,6 +155,8 @@ def _variants(step: Step, form: Format) -> dict[str, Variant]:
             return {"CLAHE": calling(cv2.createCLAHE(2, (8, 8)).apply)}
         case DemonsDefaults():
             return {"DIS medium": _flow}
+        case Align():
+            return {f"ECC at 1/{each}": partial(_align, each) for each in ECC_REDUCTIONS}
         case Canny():
             return {"Canny": calling(_canny)}
         case HoughPeaks(threshold):

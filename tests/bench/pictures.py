@@ -71,19 +71,21 @@ class Scene:
     size: Size | None = None  # where it is not the mosaic's
     slices: int = 0  # a gray volume, indexed by slice, row and column
     pair: bool = False  # two gray pictures as channels: a reference, and a distorted copy
+    shots: int = 0  # a burst from an unsteady hand, with each shot's channels after the last's
 
     def __str__(self) -> str:
         sides = (*(self.size or ()), *(self.slices,) * bool(self.slices))
-        return " ".join(filter(None, ("x".join(map(str, sides)), str(self.form))))
+        shots = f"{self.shots} shots" * bool(self.shots)
+        return " ".join(filter(None, (shots, "x".join(map(str, sides)), str(self.form))))
 
     def split(self, pixels: Pixels) -> list[Pixels]:
         """The list of pictures that gpubox takes."""
-        if self.pair:
-            return [pixels[..., :1].copy(), pixels[..., 1:].copy()]
+        if self.pair or self.shots:
+            return [each.copy() for each in np.dsplit(pixels, self.shots or 2)]
         return [*pixels[..., None]] if self.slices else [pixels]
 
     def join(self, outputs: Pixels) -> Pixels:
-        return outputs[..., 0] if self.slices else outputs[0]
+        return outputs[..., 0] if self.slices else outputs[-1]
 
 
 def read_picture(path: Path, channels: int = 3) -> Pixels:

@@ -2,7 +2,7 @@
 
 import math
 
-from alignment import DemonsClassic, DemonsDefaults
+from alignment import Align, DemonsClassic, DemonsDefaults, StackMedian
 from detectors import Canny, HoughCircles, HoughLines, HoughPeaks
 from geometry import Resize, Rotate
 from lenses import Deconvolve, Denoise, Guided, LensBlur
@@ -149,6 +149,7 @@ def kernels(scale: float) -> list[Row]:
         row(VolumeGaussian(2), volume, Faster(4), peers=("CuPy",)),
         row(VolumeBox(4), volume, Faster(4), peers=("CuPy",)),
         row(ITERATION, pair(scale), Under(ms=0.15), peers=("SimpleITK",)),
+        row(StackMedian(), Scene(RGB8, scaled((3000, 2000), scale), shots=5)),
     ]
 
 
@@ -157,6 +158,7 @@ def host_to_host(scale: float) -> list[Row]:
         *(row(step, RGBA8, Under(ms=12)) for step in BLURS),
         Row((Gaussian(2), Box(8), Gaussian(10)), Scene(RGBA8), (Under(ms=15),)),
         row(DemonsDefaults(), pair(scale), Faster(5), peers=CPU),
+        row(Align(), Scene(RGB8, shots=2), Faster(30), peers=CPU),
     ]
 
 
@@ -196,4 +198,5 @@ def on_the_cpu(scale: float) -> list[Row]:
         row(Denoise("fast"), RGB8, Faster(3), peers=CPU),
         row(ITERATION, pair(scale), Faster(10), peers=("SimpleITK",)),
         row(DemonsDefaults(), pair(scale), peers=CPU),
+        row(Align(), Scene(RGB8, shots=2), peers=CPU),
     ]
