@@ -13,27 +13,34 @@ typedef struct {
     GpuboxCrewFunc func;
     const void *data;
     int64_t first, grain, count;
+    int64_t lanes, length; /* the batch is cut into so many runs of so many tasks */
 } Batch;
 
+/* Tasks that run at once lie far apart. Threads that first touch one large page together would each
+ * clear a page for it. */
 static gboolean run_task(void *data, int64_t task, int worker G_GNUC_UNUSED, void *scratch,
                          GError **error G_GNUC_UNUSED)
 {
     const Batch *batch = data;
-    const int64_t first = batch->first + task * batch->grain;
-    batch->func(batch->data, (int32_t)first, (int32_t)MIN(first + batch->grain, batch->count),
-                scratch);
+    const int64_t place = task % batch->lanes * batch->length + task / batch->lanes;
+    const int64_t first = batch->first + place * batch->grain;
+    if (first < batch->count)
+        batch->func(batch->data, (int32_t)first, (int32_t)MIN(first + batch->grain, batch->count),
+                    scratch);
     return TRUE;
 }
 
 gboolean gpubox_crew_run(const GpuboxCrew *crew, int32_t count, int64_t size, size_t scratch,
                          GpuboxCrewFunc func, const void *data)
 {
-    Batch batch = {func, data, 0, gpubox_ceil_div(TASK_PIXELS, MAX(size, 1)), count};
+    Batch batch = {func, data, .grain = gpubox_ceil_div(TASK_PIXELS, MAX(size, 1)), .count = count};
     while (batch.first < count) {
         const int64_t tasks = MIN(gpubox_ceil_div(count - batch.first, batch.grain),
                                   (int64_t)TASKS_PER_THREAD * crew->threads);
+        batch.lanes = MIN(crew->threads, tasks);
+        batch.length = gpubox_ceil_div(tasks, batch.lanes);
         if (!crew->go_on(crew->data, crew->error) ||
-            !gpubox_pool_run((int)MIN(crew->threads, tasks), tasks, scratch * sizeof(float),
+            !gpubox_pool_run((int)batch.lanes, batch.lanes * batch.length, scratch * sizeof(float),
                              run_task, &batch, crew->error))
             return FALSE;
         batch.first += tasks * batch.grain;
@@ -43,10 +50,9 @@ gboolean gpubox_crew_run(const GpuboxCrew *crew, int32_t count, int64_t size, si
 
 /* ---- Making ---- */
 
-GpuboxGray *gpubox_gray_new(const GpuboxCrew *crew, int32_t width, int32_t height)
+GpuboxGray *gpubox_gray_new_unset(const GpuboxCrew *crew, int32_t width, int32_t height)
 {
-    const size_t floats = sizeof(GpuboxGray) / sizeof(float) + (size_t)width * height;
-    GpuboxGray *gray = gpubox_allocate_zeros(floats, sizeof(float), crew->error);
+    GpuboxGray *gray = gpubox_allocate(sizeof *gray + sizeof(float) * width * height, crew->error);
     if (gray) {
         gray->width = width;
         gray->height = height;
@@ -54,43 +60,73 @@ GpuboxGray *gpubox_gray_new(const GpuboxCrew *crew, int32_t width, int32_t heigh
     return gray;
 }
 
-GPUBOX_INLINE void convert(const GpuboxFormat *format, int type, const uint8_t *pixels,
-                           int32_t count, float *gray)
+GpuboxGray *gpubox_gray_new(const GpuboxCrew *crew, int32_t width, int32_t height)
+{
+    GpuboxGray *gray = gpubox_gray_new_unset(crew, width, height);
+    if (gray)
+        memset(gray->at, 0, sizeof(float) * gpubox_gray_pixels(gray));
+    return gray;
+}
+
+GPUBOX_INLINE void convert(GpuboxModel model, int colours, gboolean has_alpha, float unit,
+                           const float *restrict pixels, int32_t count, float *restrict gray)
 {
     /* Squares of larger values could overflow. */
     static const float MOST = 1e9f;
     static const float luma[] = {0.2126f, 0.7152f, 0.0722f}; /* Rec. 709 */
-    const float unit = 1 / gpubox_format_range(format);
-    const int channels = format->channels, colours = channels - (format->alpha ? 1 : 0);
-    const GpuboxModel model = format->model;
-    for (int32_t x = 0; x < count; x++, pixels += channels << type) {
+    for (int32_t x = 0; x < count; x++, pixels += colours + has_alpha) {
         float value = 0;
         if (model == GPUBOX_MODEL_RGB || model == GPUBOX_MODEL_CMYK) {
             for (int c = 0; c < 3; c++)
-                value += luma[c] * gpubox_sample_load(pixels, type, c);
+                value += luma[c] * pixels[c];
         } else {
             for (int c = 0; c < colours; c++)
-                value += gpubox_sample_load(pixels, type, c) / (float)colours;
+                value += pixels[c] / (float)colours;
         }
         value *= unit;
         if (model == GPUBOX_MODEL_CMYK)
-            value = (1 - value) * (1 - gpubox_sample_load(pixels, type, 3) * unit);
-        if (colours < channels) {
-            const float alpha = gpubox_sample_load(pixels, type, colours) * unit;
-            value = alpha > 0 ? value * alpha + (1 - alpha) : 1;
+            value = (1 - value) * (1 - pixels[3] * unit);
+        if (has_alpha) {
+            const float alpha = pixels[colours] * unit, over = value * alpha + (1 - alpha);
+            value = alpha > 0 ? over : 1;
         }
         gray[x] = fabsf(value) <= MOST ? value : 1;
     }
 }
 
+/* The usual layouts have loops of their own, which the compiler can turn into vectors. */
+static void convert_floats(const GpuboxFormat *format, const float *pixels, int32_t count,
+                           float *gray)
+{
+    const float unit = 1 / gpubox_format_range(format);
+    const gboolean alpha = format->alpha != 0;
+    if (format->model == GPUBOX_MODEL_RGB && alpha)
+        convert(GPUBOX_MODEL_RGB, 3, TRUE, unit, pixels, count, gray);
+    else if (format->model == GPUBOX_MODEL_RGB)
+        convert(GPUBOX_MODEL_RGB, 3, FALSE, unit, pixels, count, gray);
+    else if (format->channels == 1)
+        convert(GPUBOX_MODEL_GRAY, 1, FALSE, unit, pixels, count, gray);
+    else
+        convert(format->model, format->channels - alpha, alpha, unit, pixels, count, gray);
+}
+
 void gpubox_gray_convert(const GpuboxFormat *format, const void *pixels, int32_t count, float *gray)
 {
-    if (format->sample == GPUBOX_SAMPLE_U8)
-        convert(format, GPUBOX_U8, pixels, count, gray);
-    else if (format->sample == GPUBOX_SAMPLE_U16)
-        convert(format, GPUBOX_U16, pixels, count, gray);
-    else
-        convert(format, GPUBOX_F32, pixels, count, gray);
+    float samples[1024];
+    const int32_t most = G_N_ELEMENTS(samples) / format->channels;
+    for (int32_t x = 0; x < count; x += most) {
+        const int32_t length = MIN(most, count - x);
+        const uint8_t *run = (const uint8_t *)pixels + x * gpubox_format_get_pixel_size(format);
+        if (format->sample == GPUBOX_SAMPLE_F32) {
+            convert_floats(format, (const float *)run, length, gray + x);
+            continue;
+        }
+        for (int32_t i = 0; i < length * format->channels; i++)
+            samples[i] = format->sample == GPUBOX_SAMPLE_U8
+                             ? gpubox_sample_load(run, GPUBOX_U8, i)
+                             : gpubox_sample_load(run, GPUBOX_U16, i);
+        convert_floats(format, samples, length, gray + x);
+    }
 }
 
 /* ---- Filtering ---- */
@@ -124,12 +160,17 @@ static void shrink_rows(const void *data, int32_t first, int32_t end, float *sum
             for (int32_t x = 0; x < width; x++)
                 sums[x] += row[x];
         }
-        for (int32_t x = 0; x < f->to->width; x++) {
+        /* Halving is the most work, and has a loop that can be made of vectors. */
+        const int32_t pairs = factor == 2 && rows == 2 ? width / 2 : 0;
+        float *to = gpubox_gray_row(f->to, y);
+        for (int32_t x = 0; x < pairs; x++)
+            to[x] = (0 + sums[2 * x] + sums[2 * x + 1]) / 4;
+        for (int32_t x = pairs; x < f->to->width; x++) {
             const int32_t columns = MIN(factor, width - x * factor);
             float sum = 0;
             for (int32_t i = 0; i < columns; i++)
                 sum += sums[x * factor + i];
-            gpubox_gray_row(f->to, y)[x] = sum / ((float)rows * (float)columns);
+            to[x] = sum / ((float)rows * (float)columns);
         }
     }
 }
@@ -140,8 +181,9 @@ GpuboxGray *gpubox_gray_shrink(const GpuboxCrew *crew, const GpuboxGray *gray, i
         return NULL;
     const int32_t width = (int32_t)gpubox_ceil_div(gray->width, factor),
                   height = (int32_t)gpubox_ceil_div(gray->height, factor);
-    return run_filter(crew, (Filter){gray, gpubox_gray_new(crew, width, height), .radius = factor},
-                      height, (int64_t)gray->width * factor, gray->width, shrink_rows);
+    const Filter shrink = {gray, gpubox_gray_new_unset(crew, width, height), .radius = factor};
+    return run_filter(crew, shrink, height, (int64_t)gray->width * factor, gray->width,
+                      shrink_rows);
 }
 
 static void add_pair(float *restrict sums, const float *a, const float *b, float weight,
@@ -158,6 +200,7 @@ static void blur_rows(const void *data, int32_t first, int32_t end, float *scrat
     float *tall = scratch + f->radius;
     for (int32_t y = first; y < end; y++) {
         memset(tall, 0, width * sizeof *tall);
+        memset(gpubox_gray_row(f->to, y), 0, width * sizeof *tall);
         for (int32_t j = 0; j <= f->radius; j++)
             add_pair(tall, gpubox_gray_row(f->from, MAX(y - j, 0)),
                      gpubox_gray_row(f->from, MIN(y + j, last)), f->weights[j], width);
@@ -181,7 +224,7 @@ GpuboxGray *gpubox_gray_blur(const GpuboxCrew *crew, const GpuboxGray *gray, dou
     /* The centre counts twice. */
     for (int32_t j = 0; j <= radius; j++)
         weights[j] = (float)(exp(-0.5 * j * j / (sigma * sigma)) / total / (j ? 1 : 2));
-    const Filter blur = {gray, gpubox_gray_new(crew, gray->width, gray->height), radius,
+    const Filter blur = {gray, gpubox_gray_new_unset(crew, gray->width, gray->height), radius,
                          .weights = weights};
     return run_filter(crew, blur, gray->height, (int64_t)gray->width * (radius + 1),
                       gray->width + 2 * radius, blur_rows);
@@ -219,7 +262,7 @@ static GpuboxGray *spread_across(const GpuboxCrew *crew, const GpuboxGray *gray,
     if (!gray)
         return NULL;
     radius = MIN(radius, gray->width);
-    const Filter filter = {gray, gpubox_gray_new(crew, gray->height, gray->width), radius,
+    const Filter filter = {gray, gpubox_gray_new_unset(crew, gray->height, gray->width), radius,
                            .sign = greatest ? 1 : -1};
     const size_t floats = (size_t)(gray->width + 2 * radius) * SPREAD_ROWS;
     return run_filter(crew, filter, (int32_t)gpubox_ceil_div(gray->height, SPREAD_ROWS),

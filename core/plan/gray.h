@@ -27,9 +27,16 @@ typedef struct {
 
 #define gpubox_gray_row(gray, y) ((gray)->at + (size_t)(y) * (gray)->width)
 
+static inline int64_t gpubox_gray_pixels(const GpuboxGray *gray)
+{
+    return (int64_t)gray->width * gray->height;
+}
+
 /* Each function that returns a picture returns NULL if it fails, or if it is given NULL. The result
  * is freed with g_free(). */
 GpuboxGray *gpubox_gray_new(const GpuboxCrew *crew, int32_t width, int32_t height);
+/* That one is black. This leaves the first touch of its memory to the threads that fill it. */
+GpuboxGray *gpubox_gray_new_unset(const GpuboxCrew *crew, int32_t width, int32_t height);
 
 /* The brightness of `count` pixels, from 0 to 1, over white paper. What is no number is white. */
 void gpubox_gray_convert(const GpuboxFormat *format, const void *pixels, int32_t count,

@@ -1,6 +1,7 @@
 #include "run/fit.h"
 
 #include "plan/fit.h"
+#include "plan/image.h"
 
 static void free_sight(GpuboxSight *sight)
 {
@@ -46,13 +47,34 @@ static gboolean take(void *data, const GpuboxRect *rect, void *pixels, ptrdiff_t
     return TRUE;
 }
 
+typedef struct {
+    const GpuboxImage *image;
+    GpuboxSight *sight;
+} Reading;
+
+static void take_rows(const void *data, int32_t first, int32_t end, float *scratch G_GNUC_UNUSED)
+{
+    const Reading *reading = data;
+    const GpuboxImage *image = reading->image;
+    take(reading->sight, &(GpuboxRect){0, first, image->format.width, end - first},
+         gpubox_image_pixel(image, 0, first), image->stride, NULL);
+}
+
 static gboolean run_preview(GpuboxRun *run, const GpuboxCrew *crew, GpuboxStack *preview,
                             GpuboxSight *sight)
 {
     memcpy(sight->size, preview->plan->previewed_size, sizeof sight->size);
     sight->format = preview->output;
     sight->gray =
-        gpubox_gray_new(crew, (int32_t)sight->format.width, (int32_t)sight->format.height);
+        gpubox_gray_new_unset(crew, (int32_t)sight->format.width, (int32_t)sight->format.height);
+    if (!sight->gray)
+        return FALSE;
+    const GpuboxStep *first = &g_array_index(preview->chain->steps, GpuboxStep, 0);
+    const gboolean only_reads = first->previews && !first->filter->preview;
+    if (only_reads && preview->inputs->pixels)
+        return gpubox_crew_run(crew, sight->gray->height, sight->gray->width, 0, take_rows,
+                               &(Reading){preview->inputs, sight});
+
     const GpuboxImage output = {sight->format, .transfer = take, .data = sight, .concurrent = TRUE};
     GpuboxRun own = {.config = run->config,
                      .progress = relay,
@@ -61,10 +83,9 @@ static gboolean run_preview(GpuboxRun *run, const GpuboxCrew *crew, GpuboxStack 
                      .gpu_has_failed = run->gpu_has_failed};
     preview->first_output = 0;
     /* Only reading is no work for a GPU. */
-    const GpuboxStep *first = &g_array_index(preview->chain->steps, GpuboxStep, 0);
-    if (first->previews && !first->filter->preview)
+    if (only_reads)
         own.config.backend = GPUBOX_BACKEND_CPU;
-    if (!sight->gray || !gpubox_stacks_run(&own, preview, 1, &output, crew->error))
+    if (!gpubox_stacks_run(&own, preview, 1, &output, crew->error))
         return FALSE;
     /* The run proper repeats any other warning. */
     if (own.report.warning && own.gpu_has_failed)

@@ -9,6 +9,25 @@ static GpuboxBlockShape shape(const GpuboxWork *work G_GNUC_UNUSED)
                               3 * row_pitch(BLOCK_SAMPLES) * sizeof(float)};
 }
 
+/* The commonest case, which needs no floats: three integers gain the largest as their alpha. */
+GPUBOX_INLINE void add_alpha(const uint8_t *restrict from, int32_t count, int type,
+                             uint8_t *restrict to)
+{
+    const size_t size = 1 << type;
+    for (int32_t x = 0; x < count; x++) {
+        for (size_t i = 0; i < 4 * size; i++)
+            to[4 * size * x + i] = i < 3 * size ? from[3 * size * x + i] : UINT8_MAX;
+    }
+}
+
+static gboolean only_adds_alpha(const GpuboxWork *work, const GpuboxRecolour *op)
+{
+    const GpuboxSource *source = &work->source;
+    return op->mode == GPUBOX_RECOLOUR_WIDEN && source->channels == 3 &&
+           source->type != GPUBOX_F32 && source->type == work->target.type &&
+           op->range == gpubox_type_max(source->type);
+}
+
 static void run(const GpuboxWork *work, void *scratch)
 {
     const GpuboxRecolour op = *GPUBOX_SETTINGS(GpuboxRecolour, work);
@@ -18,6 +37,15 @@ static void run(const GpuboxWork *work, void *scratch)
     float *to = scratch;
     const int64_t from_step = work->source.channels, to_step = target->channels;
     for (int32_t y = 0; y < target->height; y++) {
+        if (only_adds_alpha(work, &op)) {
+            const uint8_t *row =
+                row_fetch(&work->source, target->x, target->y + y, target->width, (uint8_t *)from);
+            if (target->type == GPUBOX_U8)
+                add_alpha(row, target->width, GPUBOX_U8, target_row(target, y));
+            else
+                add_alpha(row, target->width, GPUBOX_U16, target_row(target, y));
+            continue;
+        }
         row_load(&work->source, target->x, target->y + y, target->width, from);
         if (op.has_side)
             row_load(&work->sides[0], target->x, target->y + y, target->width, side);

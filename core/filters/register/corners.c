@@ -71,41 +71,78 @@ static gboolean describe(const GpuboxGray *soft, int32_t x, int32_t y, float *pa
     return squares > 0;
 }
 
-static void add_level(const GpuboxGray *sharp, const GpuboxGray *soft, double size,
-                      Corners *corners)
+enum { MARGIN = 6 };
+
+typedef struct {
+    const GpuboxGray *sharp, *soft;
+    double size;
+    int32_t cell, columns;
+    Corner *found; /* one for each cell; its size is 0 if there is none */
+} Level;
+
+static void search_cells(const void *data, int32_t first, int32_t end, float *scratch G_GNUC_UNUSED)
 {
-    enum { MARGIN = 6 };
-    const int32_t right = sharp->width - MARGIN, bottom = sharp->height - MARGIN;
-    const int32_t cell = (int32_t)MAX(sqrt((double)sharp->width * sharp->height / CELLS), 8);
-    for (int32_t top = MARGIN; top < bottom; top += cell) {
-        for (int32_t left = MARGIN; left < right && corners->count < MOST_CORNERS; left += cell) {
-            int32_t best[2] = {0};
-            double most = 0;
-            for (int32_t y = top; y < MIN(top + cell, bottom); y++) {
-                for (int32_t x = left; x < MIN(left + cell, right); x++) {
-                    const double strength = measure_corner(sharp, x, y);
-                    if (strength > most)
-                        most = strength, best[0] = x, best[1] = y;
-                }
+    const Level *level = data;
+    for (int32_t i = first; i < end; i++) {
+        const int32_t left = MARGIN + i % level->columns * level->cell,
+                      top = MARGIN + i / level->columns * level->cell;
+        int32_t best[2] = {0};
+        double most = 0;
+        for (int32_t y = top; y < MIN(top + level->cell, level->sharp->height - MARGIN); y++) {
+            for (int32_t x = left; x < MIN(left + level->cell, level->sharp->width - MARGIN); x++) {
+                const double strength = measure_corner(level->sharp, x, y);
+                if (strength > most)
+                    most = strength, best[0] = x, best[1] = y;
             }
-            Corner *corner = &corners->at[corners->count];
-            *corner = (Corner){.at = {(best[0] + 0.5) * size - 0.5, (best[1] + 0.5) * size - 0.5},
-                               .size = size};
-            corners->count += most > 0 && describe(soft, best[0], best[1], corner->patch);
         }
+        Corner *corner = &level->found[i];
+        for (int axis = 0; axis < 2; axis++)
+            corner->at[axis] = (best[axis] + 0.5) * level->size - 0.5;
+        if (most > 0 && describe(level->soft, best[0], best[1], corner->patch))
+            corner->size = level->size;
+    }
+}
+
+static gboolean add_level(const GpuboxCrew *crew, const GpuboxGray *sharp, const GpuboxGray *soft,
+                          double size, Corners *corners)
+{
+    const int32_t cell = (int32_t)MAX(sqrt((double)gpubox_gray_pixels(sharp) / CELLS), 8);
+    const int32_t columns = (int32_t)gpubox_ceil_div(sharp->width - 2 * MARGIN, cell),
+                  cells = columns * (int32_t)gpubox_ceil_div(sharp->height - 2 * MARGIN, cell);
+    g_autofree Corner *found = gpubox_allocate_zeros(cells, sizeof *found, crew->error);
+    if (!found || !gpubox_crew_run(crew, cells, 9 * (int64_t)cell * cell, 0, search_cells,
+                                   &(Level){sharp, soft, size, cell, columns, found}))
+        return FALSE;
+    for (int32_t i = 0; i < cells && corners->count < MOST_CORNERS; i++) {
+        if (found[i].size > 0)
+            corners->at[corners->count++] = found[i];
+    }
+    return TRUE;
+}
+
+typedef struct {
+    const GpuboxGray *from;
+    GpuboxGray *to;
+} Shrinking;
+
+static void shrink_rows(const void *data, int32_t first, int32_t end, float *scratch G_GNUC_UNUSED)
+{
+    const Shrinking *s = data;
+    for (int32_t y = first; y < end; y++) {
+        for (int32_t x = 0; x < s->to->width; x++)
+            gpubox_gray_row(s->to, y)[x] =
+                gpubox_gray_sample(s->from, (x + 0.5) * G_SQRT2 - 0.5, (y + 0.5) * G_SQRT2 - 0.5);
     }
 }
 
 static GpuboxGray *shrink_half_an_octave(const GpuboxCrew *crew, const GpuboxGray *gray)
 {
-    GpuboxGray *small =
-        gpubox_gray_new(crew, (int32_t)(gray->width / G_SQRT2), (int32_t)(gray->height / G_SQRT2));
-    for (int32_t y = 0; small && y < small->height; y++) {
-        for (int32_t x = 0; x < small->width; x++)
-            gpubox_gray_row(small, y)[x] =
-                gpubox_gray_sample(gray, (x + 0.5) * G_SQRT2 - 0.5, (y + 0.5) * G_SQRT2 - 0.5);
-    }
-    return small;
+    g_autofree GpuboxGray *small = gpubox_gray_new_unset(crew, (int32_t)(gray->width / G_SQRT2),
+                                                         (int32_t)(gray->height / G_SQRT2));
+    return small && gpubox_crew_run(crew, small->height, 4 * (int64_t)small->width, 0, shrink_rows,
+                                    &(Shrinking){gray, small})
+               ? g_steal_pointer(&small)
+               : NULL;
 }
 
 static Corners *find_corners(const GpuboxCrew *crew, const GpuboxGray *gray)
@@ -117,9 +154,8 @@ static Corners *find_corners(const GpuboxCrew *crew, const GpuboxGray *gray)
     for (int i = 0; corners && MIN(level->width, level->height) >= SMALLEST; i++) {
         g_autofree GpuboxGray *sharp = gpubox_gray_blur(crew, level, 0.9);
         g_autofree GpuboxGray *soft = gpubox_gray_blur(crew, sharp, 1.3);
-        if (!soft)
+        if (!soft || !add_level(crew, sharp, soft, factor * pow(G_SQRT2, i), corners))
             return NULL;
-        add_level(sharp, soft, factor * pow(G_SQRT2, i), corners);
         g_free(level);
         if (!(level = shrink_half_an_octave(crew, sharp)))
             return NULL;

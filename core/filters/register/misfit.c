@@ -14,11 +14,6 @@ static const float SAME = 0.03f, DIFFERENT = 0.2f;
 /* The marks grow by this many pixels, which also joins the parts of one thing. */
 enum { MARGIN = 5 };
 
-static int64_t count_pixels(const GpuboxGray *gray)
-{
-    return (int64_t)gray->width * gray->height;
-}
-
 typedef struct {
     const GpuboxPairing *pair;
     GpuboxGray *fixed, *warped, *cover;
@@ -34,7 +29,7 @@ static void overlay_rows(const void *data, int32_t first, int32_t end, float *sc
             const int64_t i = (int64_t)y * pair->fixed->width + x;
             double at[] = {x, y};
             for (int axis = 0; axis < 2 && pair->field; axis++)
-                at[axis] += pair->field[axis * count_pixels(pair->fixed) + i];
+                at[axis] += pair->field[axis * gpubox_gray_pixels(pair->fixed) + i];
             gpubox_matrix_apply(&pair->matrix, at);
             const float warped = gpubox_gray_sample(pair->moving, at[0], at[1]);
             if (gpubox_gray_holds(pair->moving, at[0], at[1]) &&
@@ -66,7 +61,7 @@ static GpuboxGray *find_detail(const GpuboxCrew *crew, const GpuboxGray *gray,
 {
     g_autofree GpuboxGray *broad = gpubox_gray_blur(crew, gray, hypot(BROAD, softening));
     GpuboxGray *fine = broad ? gpubox_gray_blur(crew, gray, hypot(FINE, softening)) : NULL;
-    for (int64_t i = 0; fine && i < count_pixels(gray); i++)
+    for (int64_t i = 0; fine && i < gpubox_gray_pixels(gray); i++)
         fine->at[i] = cover->at[i] > 0.999f ? fine->at[i] - broad->at[i] : 0;
     return fine;
 }
@@ -79,19 +74,19 @@ static gboolean compare(const GpuboxCrew *crew, const Overlay *o, int softened, 
         !(c->detail = find_detail(crew, o->warped, o->cover, softened == 1 ? SOFTENING : 0)))
         return FALSE;
     double first = 0, second = 0, both = 0;
-    for (int64_t i = 0; i < count_pixels(o->cover); i++) {
+    for (int64_t i = 0; i < gpubox_gray_pixels(o->cover); i++) {
         const double fixed = c->difference->at[i], warped = c->detail->at[i];
         first += fixed * fixed, second += warped * warped, both += fixed * warped;
     }
     /* Detail that one picture has alone spoils one of the two regressions. */
     const double gain = both > 0 ? CLAMP(1, both / second, first / both) : 1;
-    for (int64_t i = 0; i < count_pixels(o->cover); i++) {
+    for (int64_t i = 0; i < gpubox_gray_pixels(o->cover); i++) {
         const float fixed = c->difference->at[i], warped = (float)(gain * c->detail->at[i]);
         differences += c->difference->at[i] = (fixed - warped) * (fixed - warped);
         details += c->detail->at[i] = fixed * fixed + warped * warped;
     }
     c->misfit = details > 0 ? differences / details : 1;
-    c->mean_detail = details / (double)count_pixels(o->cover);
+    c->mean_detail = details / (double)gpubox_gray_pixels(o->cover);
     c->sharper = second > first;
     return TRUE;
 }
@@ -105,7 +100,7 @@ static gboolean mark(const GpuboxCrew *crew, const Comparison *c, uint8_t *marks
         return FALSE;
     const float least = MAX(OF_USUAL * gpubox_gray_quantile(difference, 0.5),
                             OF_MEAN_DETAIL * (float)c->mean_detail);
-    for (int64_t i = 0; i < count_pixels(detail); i++) {
+    for (int64_t i = 0; i < gpubox_gray_pixels(detail); i++) {
         const float left = difference->at[i], own = detail->at[i];
         marks[i] = own > least && left < SAME * own ? GPUBOX_MARK_MATCHED
                    : left > DIFFERENT * own         ? GPUBOX_MARK_DIFFERENT
@@ -114,14 +109,14 @@ static gboolean mark(const GpuboxCrew *crew, const Comparison *c, uint8_t *marks
     }
     g_autofree GpuboxGray *grown = gpubox_gray_spread(crew, difference, MARGIN);
     double marked = 0, differences = 0, details = 0;
-    for (int64_t i = 0; grown && i < count_pixels(grown); i++) {
+    for (int64_t i = 0; grown && i < gpubox_gray_pixels(grown); i++) {
         if (grown->at[i] > 0)
             marks[i] |= GPUBOX_MARK_ALONE, marked++;
         else
             differences += c->difference->at[i], details += c->detail->at[i];
     }
     *verdict = (GpuboxVerdict){c->misfit, details > 0 ? differences / details : 1,
-                               marked / (double)count_pixels(detail)};
+                               marked / (double)gpubox_gray_pixels(detail)};
     return grown != NULL;
 }
 
@@ -152,11 +147,11 @@ static GpuboxGray *complete(const GpuboxCrew *crew, const GpuboxGray *gray)
 {
     GpuboxGray *copy = gpubox_gray_new(crew, gray->width, gray->height);
     double sum = 0, present = 0;
-    for (int64_t i = 0; i < count_pixels(gray); i++) {
+    for (int64_t i = 0; i < gpubox_gray_pixels(gray); i++) {
         sum += isnan(gray->at[i]) ? 0 : gray->at[i];
         present += !isnan(gray->at[i]);
     }
-    for (int64_t i = 0; copy && i < count_pixels(gray); i++)
+    for (int64_t i = 0; copy && i < gpubox_gray_pixels(gray); i++)
         copy->at[i] = (float)((isnan(gray->at[i]) ? sum / MAX(present, 1) : gray->at[i]) / 255);
     return copy;
 }

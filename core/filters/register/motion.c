@@ -26,7 +26,7 @@ typedef struct {
 static GpuboxMatrix build(const Problem *p, GpuboxMotionModel model, const double *v)
 {
     const double r = p->radius;
-    GpuboxMatrix m = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    GpuboxMatrix m = GPUBOX_IDENTITY;
     if (model == GPUBOX_MOTION_RIGID)
         m = (GpuboxMatrix){
             {{cos(v[2] / r), -sin(v[2] / r), 0}, {sin(v[2] / r), cos(v[2] / r), 0}, {0, 0, 1}}};
@@ -135,9 +135,13 @@ static void improve(const Problem *p, GpuboxMotionModel model, double *v)
         }
         for (int i = 0; i < n; i++) {
             system[i][MOST] += match->weight * product(match, slopes[i], miss);
-            for (int j = 0; j < n; j++)
+            for (int j = 0; j <= i; j++)
                 system[i][j] += match->weight * product(match, slopes[i], slopes[j]);
         }
+    }
+    for (int i = 0; i < n; i++) {
+        for (int j = 0; j < i; j++)
+            system[j][i] = system[i][j];
     }
     solve(system, n);
     for (int i = 0; i < n; i++)

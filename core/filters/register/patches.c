@@ -57,28 +57,40 @@ static void weigh_cubic(float t, float *w)
     w[2] = 1 - w[0] - w[1] - w[3];
 }
 
-/* Fails if the patch about (x, y) leaves the picture. */
+/* Fails if the patch about (x, y) leaves the picture. A row goes through each stage as a whole, so
+ * that the arithmetic is done in vectors. */
 static gboolean sample(const Level *level, double x, double y, Patch patch)
 {
+    enum { ROW = MOST_SIDE + 1 };
     const GpuboxGray *gray = level->moving;
     const int32_t reach = level->radius + RIM;
+    double xs[ROW], ys[ROW];
+    float across[ROW] = {0}, down[ROW] = {0}, taps[4][ROW][4] = {{{0}}}, sums[ROW];
     for (int32_t j = 0; j < level->side; j++) {
-        for (int32_t i = 0; i < level->side; i++) {
+        for (int32_t i = 0; i < ROW; i++) {
             double at[] = {x + i - reach, y + j - reach};
             gpubox_matrix_apply(&level->matrix, at);
-            if (!(at[0] >= 1 && at[1] >= 1 && at[0] < gray->width - 2 && at[1] < gray->height - 2))
-                return FALSE;
-            const int32_t u = (int32_t)at[0], v = (int32_t)at[1];
-            float across[4], down[4], sum = 0;
-            weigh_cubic((float)(at[0] - u), across);
-            weigh_cubic((float)(at[1] - v), down);
-            for (int k = 0; k < 4; k++) {
-                const float *row = gpubox_gray_row(gray, v + k - 1) + u;
-                sum += down[k] * (across[0] * row[-1] + across[1] * row[0] + across[2] * row[1] +
-                                  across[3] * row[2]);
-            }
-            patch[j][i] = sum;
+            xs[i] = at[0], ys[i] = at[1];
         }
+        for (int32_t i = 0; i < level->side; i++) {
+            if (!(xs[i] >= 1 && ys[i] >= 1 && xs[i] < gray->width - 2 && ys[i] < gray->height - 2))
+                return FALSE;
+            const int32_t u = (int32_t)xs[i], v = (int32_t)ys[i];
+            across[i] = (float)(xs[i] - u), down[i] = (float)(ys[i] - v);
+            for (int k = 0; k < 4; k++)
+                memcpy(taps[k][i], gpubox_gray_row(gray, v + k - 1) + u - 1, sizeof taps[k][i]);
+        }
+        for (int32_t i = 0; i < ROW; i++) {
+            float a[4], d[4], sum = 0;
+            weigh_cubic(across[i], a);
+            weigh_cubic(down[i], d);
+            for (int k = 0; k < 4; k++) {
+                const float *t = taps[k][i];
+                sum += d[k] * (a[0] * t[0] + a[1] * t[1] + a[2] * t[2] + a[3] * t[3]);
+            }
+            sums[i] = sum;
+        }
+        memcpy(patch[j], sums, level->side * sizeof *sums);
     }
     return TRUE;
 }

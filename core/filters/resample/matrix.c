@@ -62,17 +62,6 @@ GpuboxMatrix gpubox_matrix_invert(GpuboxMatrix matrix)
     return inverse;
 }
 
-double gpubox_matrix_apply(const GpuboxMatrix *matrix, double point[2])
-{
-    double result[3];
-    for (int row = 0; row < 3; row++)
-        result[row] =
-            matrix->m[row][0] * point[0] + matrix->m[row][1] * point[1] + matrix->m[row][2];
-    point[0] = result[0] / result[2];
-    point[1] = result[1] / result[2];
-    return result[2];
-}
-
 GpuboxMatrix gpubox_matrix_for_centres(GpuboxMatrix matrix)
 {
     return gpubox_matrix_chain(gpubox_matrix_chain(gpubox_matrix_scaling(1, 1, 0.5, 0.5), matrix),

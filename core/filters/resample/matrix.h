@@ -17,7 +17,16 @@ GpuboxMatrix gpubox_matrix_chain(GpuboxMatrix first, GpuboxMatrix second);
 GpuboxMatrix gpubox_matrix_invert(GpuboxMatrix matrix);
 
 /* Moves the point, and returns the multiple. */
-double gpubox_matrix_apply(const GpuboxMatrix *matrix, double point[2]);
+static inline double gpubox_matrix_apply(const GpuboxMatrix *matrix, double point[2])
+{
+    double result[3];
+    for (int row = 0; row < 3; row++)
+        result[row] =
+            matrix->m[row][0] * point[0] + matrix->m[row][1] * point[1] + matrix->m[row][2];
+    point[0] = result[0] / result[2];
+    point[1] = result[1] / result[2];
+    return result[2];
+}
 
 /* From coordinates in which a picture's corner is (0, 0) to those in which its first pixel's centre
  * is, on both sides. */
