@@ -18,8 +18,10 @@ list_gpus() {
 # configure [MESON_OPTION...]: always looks again, since a host may have just been installed. A new
 # build has kernels for this machine's GPUs alone, or else for Turing, which later GPUs can run too.
 configure() {
-  local gpus again=(--reconfigure)
-  gpus=$(list_gpus)
-  [[ -e $build_dir/build.ninja ]] || again=(-Dgpu_archs="${gpus:-75}")
-  meson setup "${again[@]}" "$@" "$build_dir" "$source_dir"
+  local gpus first=--reconfigure
+  if [[ ! -e $build_dir/build.ninja ]]; then
+    gpus=$(list_gpus)
+    first=-Dgpu_archs=${gpus:-75}
+  fi
+  meson setup "$first" "$@" "$build_dir" "$source_dir"
 }
