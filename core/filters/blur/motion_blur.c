@@ -1,3 +1,4 @@
+#include "base/hypot.h"
 #include "filters/blur/streak.h"
 
 enum {
@@ -90,7 +91,7 @@ static void append_line(GArray *taps, double pixels, double radians)
  * the direction takes the same roundings as in ImageMagick, where it is scaled by the count. */
 static void append_trail(GArray *taps, int count, double radians, double sigma)
 {
-    const double dx = count * cos(radians), dy = count * sin(radians), scale = hypot(dy, dx);
+    const double dx = count * cos(radians), dy = count * sin(radians), scale = gpubox_hypot(dy, dx);
     for (int i = 0; i < count && i <= TRAIL_SIGMAS * sigma; i++)
         append_tap(taps, ceil(i * dx / scale - 0.5), ceil(i * dy / scale - 0.5),
                    exp(-0.5 * pow(i / sigma, 2)));

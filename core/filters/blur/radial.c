@@ -6,6 +6,7 @@
  * others reach a short way, into a margin that the planes between them have, and so are tiled. */
 #include "filters/blur/radial.h"
 
+#include "base/hypot.h"
 #include "filters/common/classes.h"
 #include "kernels/blur/radial.h"
 
@@ -76,7 +77,8 @@ static void measure_reach(Stage *stage, const double extent[GPUBOX_AXES])
         double most = 0;
         for (int32_t k = 0; k < stage->radial.count; k++) {
             const GpuboxRadialCopy *copy = &stage->radial.copies[k];
-            most = fmax(most, fabsf(copy->real) * along + fabsf(copy->imaginary) * across);
+            /* GCC 12 for Arm crashes when it vectorises this loop with fmax(). */
+            most = MAX(most, fabsf(copy->real) * along + fabsf(copy->imaginary) * across);
         }
         stage->reach[axis] = (int32_t)ceil(most) + 1;
     }
@@ -115,7 +117,8 @@ gboolean gpubox_radial_add(GpuboxPlan *plan, const GpuboxStep *step, GpuboxSweep
     double extent[GPUBOX_AXES];
     for (int axis = 0; axis < GPUBOX_AXES; axis++)
         extent[axis] = fmax(fabs(sweep.centre[axis]), fabs(size[axis] - 1 - sweep.centre[axis]));
-    const double path = hypot(sweep.growth, sweep.turn) * hypot(extent[GPUBOX_X], extent[GPUBOX_Y]);
+    const double path =
+        gpubox_hypot(sweep.growth, sweep.turn) * gpubox_hypot(extent[GPUBOX_X], extent[GPUBOX_Y]);
     if (path == 0)
         return TRUE;
     if (path > MAX_PATH)

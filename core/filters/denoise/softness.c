@@ -48,7 +48,7 @@ static double find_sigma(const uint32_t *counts)
 static double find_noise(const uint32_t *counts)
 {
     const double bin = find_quantile(counts + RATIOS, GPUBOX_SOFTNESS_RESIDUES, NOISE_SHARE, 1);
-    return isnan(bin) ? 0 : sqrt(exp2(bin / 2 - 32)) / (6 * NOISE_QUANTILE);
+    return isnan(bin) ? 0 : sqrt(pow(2, bin / 2 - 32)) / (6 * NOISE_QUANTILE);
 }
 
 int32_t gpubox_lucy_radius(double sigma)

@@ -44,7 +44,7 @@ static double magnitude_at_rank(const uint32_t *histogram, double count)
 {
     for (int strength = GPUBOX_RIDGE_MAX; strength > 0; strength--) {
         if ((count -= histogram[strength]) <= 0)
-            return exp2((strength - GPUBOX_RIDGE_UNIT) / 8.0);
+            return pow(2, (strength - GPUBOX_RIDGE_UNIT) / 8.0);
     }
     return 0;
 }

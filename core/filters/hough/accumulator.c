@@ -1,5 +1,6 @@
 #include "filters/hough/accumulator.h"
 
+#include "base/hypot.h"
 #include "filters/common/classes.h"
 
 enum {
@@ -54,7 +55,7 @@ int64_t gpubox_sweep_origin(const GpuboxSweep *sweep, int32_t width)
 int64_t gpubox_sweep_cells(const GpuboxSweep *sweep, int32_t width, int32_t height)
 {
     return gpubox_sweep_origin(sweep, width) +
-           (int64_t)ceil(hypot(width, height) / sweep->rho_step) + SPARE_CELLS + 1;
+           (int64_t)ceil(gpubox_hypot(width, height) / sweep->rho_step) + SPARE_CELLS + 1;
 }
 
 gboolean gpubox_accumulator_claim(GpuboxAccumulator *room, GpuboxAnalysisPass *pass,

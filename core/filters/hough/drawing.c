@@ -1,5 +1,7 @@
 #include "filters/hough/drawing.h"
 
+#include "base/hypot.h"
+
 const GpuboxParam gpubox_param_text_format = {
     .name = "format",
     .label = N_("Format"),
@@ -35,8 +37,9 @@ GpuboxListing gpubox_drawing_listing(const GpuboxPlan *plan, const GpuboxStep *s
                                      const GpuboxParam *count, const GpuboxParam *output)
 {
     const int32_t *size = gpubox_plan_plane(plan, plan->current)->size;
-    const double width = MAX(gpubox_param_line_width.initial,
-                             round(hypot(size[GPUBOX_X], size[GPUBOX_Y]) / DIAGONAL_PER_WIDTH));
+    const double width =
+        MAX(gpubox_param_line_width.initial,
+            round(gpubox_hypot(size[GPUBOX_X], size[GPUBOX_Y]) / DIAGONAL_PER_WIDTH));
     return (GpuboxListing){.width = size[GPUBOX_X],
                            .height = size[GPUBOX_Y],
                            .count = (uint32_t)gpubox_step_get(step, count),

@@ -1,3 +1,4 @@
+#include "base/hypot.h"
 #include "filters/edges/ridges.h"
 #include "filters/hough/drawing.h"
 #include "filters/hough/lines.h"
@@ -211,8 +212,9 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
                             .search = gpubox_ridges_search(SIGMA, STRONG_SHARE),
                             .sweep.rho_step = gpubox_step_get(step, &rho_step),
                             .refine = gpubox_step_get(step, &refine) != 0};
-    s.sweep.step = gpubox_step_get_or(
-        step, &theta_step, s.refine ? choose_step(hypot(width, height)) : theta_step.initial);
+    s.sweep.step = gpubox_step_get_or(step, &theta_step,
+                                      s.refine ? choose_step(gpubox_hypot(width, height))
+                                               : theta_step.initial);
     /* An angle within half a step of 180 degrees would repeat the first. */
     s.sweep.first = gpubox_step_get(step, &min_theta);
     s.span = gpubox_step_get(step, &max_theta) - s.sweep.first;
@@ -220,7 +222,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
         return gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("%s: %s must not be above %s"),
                            step->filter->about.name, min_theta.name, max_theta.name);
     s.sweep.angles = (int32_t)MIN(round(s.span / s.sweep.step) + 1, round(180 / s.sweep.step));
-    s.tracing = read_tracing(step, &s.sweep, hypot(width, height));
+    s.tracing = read_tracing(step, &s.sweep, gpubox_hypot(width, height));
     if (s.tracing.segments && !s.refine)
         return gpubox_fail(error, GPUBOX_ERROR_CHAIN,
                            _("hough-lines: segments=true needs refine=true"));

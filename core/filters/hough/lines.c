@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/hypot.h"
 #include "filters/hough/interest.h"
 #include "kernels/edges/hysteresis.h"
 
@@ -122,8 +123,8 @@ static GpuboxPeak *get_peaks(GpuboxAnalysis *analysis, const GpuboxLineAnalysis 
                             .capacity = count_room(s, wanted)};
     if (s->refine) {
         const double cells_per_pixel = s->sweep.step / 2 * (G_PI / 180) / s->sweep.rho_step;
-        args.flank =
-            FLANK_GAP + (int32_t)(hypot(listing->width, listing->height) * cells_per_pixel / 2);
+        args.flank = FLANK_GAP +
+                     (int32_t)(gpubox_hypot(listing->width, listing->height) * cells_per_pixel / 2);
         least = ceil(PEAK_SHARE * MIN(least, 1 / cells_per_pixel));
     }
     args.least = gpubox_peak((uint32_t)least, G_MAXUINT32);

@@ -1,5 +1,6 @@
 #include "filters/hough/records.h"
 
+#include "base/hypot.h"
 #include "kernels/edges/paint.h"
 
 const GpuboxParam gpubox_param_result_format = {
@@ -105,7 +106,8 @@ static gboolean store_strokes(GpuboxAnalysis *analysis, const GpuboxShape *shape
     GpuboxStroke *strokes = (GpuboxStroke *)(header + 1);
     for (size_t i = 0; i < count; i++) {
         const GpuboxShape *shape = &shapes[i];
-        const double dx = shape->x2 - shape->x1, dy = shape->y2 - shape->y1, length = hypot(dx, dy);
+        const double dx = shape->x2 - shape->x1, dy = shape->y2 - shape->y1,
+                     length = gpubox_hypot(dx, dy);
         strokes[i] = (GpuboxStroke){.x = (float)shape->x1,
                                     .y = (float)shape->y1,
                                     .unit_x = length > 0 ? (float)(dx / length) : 1.0f,

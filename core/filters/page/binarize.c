@@ -6,6 +6,7 @@
  * The constants were chosen on the DIBCO sets of 2009, 2010, 2012 and 2013. */
 #include "filters/page/binarize.h"
 
+#include "base/hypot.h"
 #include "filters/edges/hysteresis.h"
 #include "filters/edges/paint.h"
 #include "filters/page/blots.h"
@@ -378,7 +379,7 @@ static gboolean analyse(GpuboxAnalysis *analysis, const void *settings, GError *
     const GpuboxMask mask = gpubox_mask(NULL, gray->width, gray->height);
     const size_t count = gpubox_mask_words(&mask);
     gboolean inverted = FALSE;
-    page.diagonal = hypot(gray->width, gray->height);
+    page.diagonal = gpubox_hypot(gray->width, gray->height);
     if (!survey(&page, &inverted))
         return FALSE;
     const double thinnest = page.fine > 0 ? page.fine : page.stroke;

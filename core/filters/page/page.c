@@ -1,3 +1,4 @@
+#include "base/hypot.h"
 #include "filters/hough/records.h"
 #include "filters/page/sheet.h"
 #include "filters/resample/fit.h"
@@ -31,7 +32,7 @@ static char *format_result(const GpuboxSheet *sheet)
 static double measure_side(const GpuboxSheet *sheet, int i)
 {
     const double *from = sheet->corners[i], *to = sheet->corners[(i + 1) % 4];
-    return hypot(to[0] - from[0], to[1] - from[1]);
+    return gpubox_hypot(to[0] - from[0], to[1] - from[1]);
 }
 
 static gboolean fit(const GpuboxStep *step, const GpuboxFitting *fitting, GpuboxFit *fit)

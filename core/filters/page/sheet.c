@@ -3,6 +3,7 @@
  * fitted to the picture itself. */
 #include "filters/page/sheet.h"
 
+#include "base/hypot.h"
 #include "filters/page/sides.h"
 #include "filters/resample/matrix.h"
 
@@ -188,7 +189,7 @@ static void sharpen(const GpuboxGray *gray, double reach, double (*corners)[2])
     for (int i = 0; i < 4; i++) {
         const double *from = corners[i], dx = corners[(i + 1) % 4][0] - from[0],
                      dy = corners[(i + 1) % 4][1] - from[1];
-        const double inward[] = {-dy / hypot(dx, dy), dx / hypot(dx, dy)};
+        const double inward[] = {-dy / gpubox_hypot(dx, dy), dx / gpubox_hypot(dx, dy)};
         lines[i] =
             (GpuboxStraight){{inward[0], inward[1]}, inward[0] * from[0] + inward[1] * from[1]};
         double points[STATIONS][2];
@@ -232,7 +233,7 @@ gboolean gpubox_sheet_find(const GpuboxCrew *crew, const GpuboxGray *gray, Gpubo
     double best = -1;
     for (int i = 0; i < 4; i++) {
         const double *from = quad.corners[i], *to = quad.corners[(i + 1) % 4];
-        const double cosine = (to[0] - from[0]) / hypot(to[0] - from[0], to[1] - from[1]);
+        const double cosine = (to[0] - from[0]) / gpubox_hypot(to[0] - from[0], to[1] - from[1]);
         if (cosine > best)
             best = cosine, top = i;
     }
@@ -252,12 +253,13 @@ double gpubox_sheet_measure_shape(const GpuboxSheet *sheet, int32_t width, int32
     /* Squares of the focal length over the diagonal; and the doubt in the right angle's cosine. */
     static const double USUAL = 0.42, LENS_DOUBT = 0.5, SHORTEST = 0.1, LONGEST = 16,
                         ANGLE_DOUBT = 0.003;
-    const double diagonal = hypot(width, height);
+    const double diagonal = gpubox_hypot(width, height);
     const GpuboxMatrix h = gpubox_matrix_chain(
         gpubox_matrix_onto(sheet->corners),
         gpubox_matrix_scaling(1 / diagonal, 1 / diagonal, (1 - width) / (2 * diagonal),
                               (1 - height) / (2 * diagonal)));
-    const double across = hypot(h.m[0][0], h.m[1][0]), down = hypot(h.m[0][1], h.m[1][1]);
+    const double across = gpubox_hypot(h.m[0][0], h.m[1][0]),
+                 down = gpubox_hypot(h.m[0][1], h.m[1][1]);
     const double flat = (h.m[0][0] * h.m[0][1] + h.m[1][0] * h.m[1][1]) / (across * down),
                  deep = h.m[2][0] * h.m[2][1] / (across * down);
     const double trust = pow(ANGLE_DOUBT / LENS_DOUBT, 2);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/hypot.h"
+
 enum {
     ANGLES = 180,
     ANGLE_SPREAD = 4,
@@ -38,7 +40,8 @@ void gpubox_straight_fit(GpuboxStraight *line, const double (*points)[2], size_t
     }
     if (n < 8 || tt - t * t / n <= n)
         return;
-    const double slope = (t_miss - t * miss / n) / (tt - t * t / n), length = hypot(1, slope);
+    const double slope = (t_miss - t * miss / n) / (tt - t * t / n),
+                 length = gpubox_hypot(1, slope);
     *line = (GpuboxStraight){{(nx + slope * ny) / length, (ny - slope * nx) / length},
                              (line->distance + (miss - slope * t) / n) / length};
 }

@@ -2,6 +2,7 @@
  * a view, so the skew is the angle whose row changes most abruptly. */
 #include "filters/page/skew.h"
 
+#include "base/hypot.h"
 #include "filters/resample/matrix.h"
 
 /* The first sweep has this many cells to the diagonal, which still tells lines of text apart, and
@@ -48,7 +49,7 @@ gboolean gpubox_skew_claim(GpuboxSkewAnalysis *settings, GpuboxAnalysisPass *pas
     settings->coarse = (GpuboxSweep){.first = 90 - GPUBOX_MAX_SKEW,
                                      .step = COARSE_STEP,
                                      .angles = (int32_t)round(180 / COARSE_STEP),
-                                     .rho_step = MAX(hypot(width, height) / COARSE_CELLS, 1),
+                                     .rho_step = MAX(gpubox_hypot(width, height) / COARSE_CELLS, 1),
                                      .jitter = TRUE,
                                      .sides = (int32_t)(width * MARGIN_SHARE),
                                      .top = (int32_t)(height * MARGIN_SHARE),
@@ -56,7 +57,7 @@ gboolean gpubox_skew_claim(GpuboxSkewAnalysis *settings, GpuboxAnalysisPass *pas
     settings->fine = settings->coarse;
     settings->fine.step = FINE_STEP;
     settings->fine.angles = (int32_t)round(2 * FINE_REACH / FINE_STEP) + 1;
-    settings->fine.rho_step = MAX(hypot(width, height) / FINE_CELLS, 1);
+    settings->fine.rho_step = MAX(gpubox_hypot(width, height) / FINE_CELLS, 1);
 
     settings->edges = gpubox_analysis_claim(pass, gpubox_edges_mask_bytes(plane));
     gpubox_edges_claim(&settings->search, pass, plane);

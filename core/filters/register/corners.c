@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#include "base/hypot.h"
+
 enum {
     LARGEST = 1000, /* pixels along the finest level */
     SMALLEST = 40,
@@ -200,7 +202,8 @@ static void pair_up(const void *data, int32_t first, int32_t end, float *distanc
         float rival = 2;
         for (int j = 0; j < p->to->count; j++) {
             const double *at = p->to->at[j].at;
-            if (distances[j] < rival && hypot(at[0] - to->at[0], at[1] - to->at[1]) > 5 * to->size)
+            if (distances[j] < rival &&
+                gpubox_hypot(at[0] - to->at[0], at[1] - to->at[1]) > 5 * to->size)
                 rival = distances[j];
         }
         p->pairs[i] = (Pair){&p->from->at[i], to, distances[best] / rival};
@@ -226,7 +229,7 @@ static gboolean span(const Pair *a, const Pair *b, GpuboxMatrix *matrix)
     *matrix = (GpuboxMatrix){{{c, -s, a->to->at[0] - c * a->from->at[0] + s * a->from->at[1]},
                               {s, c, a->to->at[1] - s * a->from->at[0] - c * a->from->at[1]},
                               {0, 0, 1}}};
-    const double surprise = hypot(c, s) * a->from->size / a->to->size;
+    const double surprise = gpubox_hypot(c, s) * a->from->size / a->to->size;
     return surprise > 0.6 && surprise < 1.6;
 }
 
@@ -276,6 +279,6 @@ gboolean gpubox_corners_guess(const GpuboxCrew *crew, const GpuboxGray *referenc
     int count = 0;
     while (count < MIN(from->count, MOST_PAIRS) && pairs[count].ratio < DISTINCT)
         count++;
-    *guess = agree(pairs, count, MAX(hypot(moving->width, moving->height) / 100, 2));
+    *guess = agree(pairs, count, MAX(gpubox_hypot(moving->width, moving->height) / 100, 2));
     return TRUE;
 }

@@ -1,6 +1,7 @@
 /* Compares detail, which is a band of frequencies, so that neither light nor noise counts. */
 #include "filters/register/misfit.h"
 
+#include "base/hypot.h"
 #include "filters/register/search.h"
 
 /* In pixels: the band's two ends, the window over which detail is compared, and the blur that is
@@ -59,8 +60,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, clear_comparison)
 static GpuboxGray *find_detail(const GpuboxCrew *crew, const GpuboxGray *gray,
                                const GpuboxGray *cover, double softening)
 {
-    g_autofree GpuboxGray *broad = gpubox_gray_blur(crew, gray, hypot(BROAD, softening));
-    GpuboxGray *fine = broad ? gpubox_gray_blur(crew, gray, hypot(FINE, softening)) : NULL;
+    g_autofree GpuboxGray *broad = gpubox_gray_blur(crew, gray, gpubox_hypot(BROAD, softening));
+    GpuboxGray *fine = broad ? gpubox_gray_blur(crew, gray, gpubox_hypot(FINE, softening)) : NULL;
     for (int64_t i = 0; fine && i < gpubox_gray_pixels(gray); i++)
         fine->at[i] = cover->at[i] > 0.999f ? fine->at[i] - broad->at[i] : 0;
     return fine;
@@ -130,7 +131,7 @@ gboolean gpubox_misfit_judge(const GpuboxCrew *crew, const GpuboxPairing *pair, 
     Overlay overlay = {pair, fixed, warped, shared};
     if (!shared || !gpubox_crew_run(crew, height, 8 * (int64_t)width, 0, overlay_rows, &overlay))
         return FALSE;
-    g_autofree GpuboxGray *cover = gpubox_gray_blur(crew, shared, hypot(BROAD, SOFTENING));
+    g_autofree GpuboxGray *cover = gpubox_gray_blur(crew, shared, gpubox_hypot(BROAD, SOFTENING));
     g_auto(Comparison) plain = {0};
     g_auto(Comparison) soft = {0};
     overlay.cover = cover;
@@ -170,7 +171,7 @@ gboolean gpubox_misfit_find_start(const GpuboxCrew *crew, const GpuboxPairing *p
         const double x = corner & 1 ? fixed->width : 0, y = corner & 2 ? fixed->height : 0;
         double at[] = {x, y};
         gpubox_matrix_apply(&motion.matrix, at);
-        furthest = MAX(furthest, hypot(at[0] - x, at[1] - y));
+        furthest = MAX(furthest, gpubox_hypot(at[0] - x, at[1] - y));
     }
     const double side = MAX(fixed->width, fixed->height);
     *start = motion.matrix;

@@ -1,6 +1,7 @@
 /* Gauss-Newton steps with Tukey's weights, in coordinates about the matches' centre. */
 #include "filters/register/motion.h"
 
+#include "base/hypot.h"
 #include "plan/gray.h"
 
 enum { MOST = 8, ROUNDS = 12, FREE_ROUNDS = 3 };
@@ -187,8 +188,8 @@ GpuboxMotion gpubox_motion_fit(GpuboxMotionModel model, GpuboxMatrix start, Gpub
     for (int i = 0; i < 2 * count; i++)
         p.centre[i % 2] += matches[i / 2].from[i % 2] / count;
     for (int i = 0; i < count; i++)
-        p.radius = MAX(p.radius,
-                       hypot(matches[i].from[0] - p.centre[0], matches[i].from[1] - p.centre[1]));
+        p.radius = MAX(p.radius, gpubox_hypot(matches[i].from[0] - p.centre[0],
+                                              matches[i].from[1] - p.centre[1]));
 
     /* The freest model that the matches can bear tells which of them belong together. */
     const GpuboxMotionModel freest =

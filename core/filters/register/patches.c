@@ -3,6 +3,8 @@
  * or is outvoted. */
 #include "filters/register/patches.h"
 
+#include "base/hypot.h"
+
 enum {
     MOST_RADIUS = 12,
     RIM = 3, /* two pixels for smoothing, and one for slopes */
@@ -204,7 +206,7 @@ static void follow(const Level *level, int32_t cell, GpuboxMatch *match)
                      dy = (s[4] * xx - s[3] * s[1]) / (xx * yy - s[1] * s[1]);
         step = sqrt(fabs(dx * dx * s[0] + 2 * dx * dy * s[1] + dy * dy * s[2]) / (s[0] + s[2]));
         at[0] += dx, at[1] += dy;
-        if (!(hypot(at[0] - place[0], at[1] - place[1]) < 2 * GRASP))
+        if (!(gpubox_hypot(at[0] - place[0], at[1] - place[1]) < 2 * GRASP))
             return;
     }
     if (s[5] < ALIKE || step > 10 * SETTLED)
@@ -278,7 +280,8 @@ static gboolean follow_level(const GpuboxCrew *crew, const Search *search, int i
             level.matches[count++] = match;
     }
     /* A hand-held camera also moves a little, so the larger a picture, the less exactly it fits. */
-    const double tolerance = ldexp(MAX(1, hypot(moving->width, moving->height) / 2000), other);
+    const double tolerance =
+        ldexp(MAX(1, gpubox_hypot(moving->width, moving->height) / 2000), other);
     motion->inliers = 0;
     if (count >= 4) {
         const GpuboxMotionModel wanted = motion->model;

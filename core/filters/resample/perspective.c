@@ -1,3 +1,4 @@
+#include "base/hypot.h"
 #include "filters/common/geometry.h"
 #include "filters/resample/points.h"
 #include "filters/resample/size.h"
@@ -58,7 +59,7 @@ static double longer_side(const double points[4][2], int first)
     double longest = 0;
     for (int i = first; i < 4; i += 2) {
         const double *a = points[i], *b = points[(i + 1) % 4];
-        longest = MAX(longest, hypot(b[0] - a[0], b[1] - a[1]));
+        longest = MAX(longest, gpubox_hypot(b[0] - a[0], b[1] - a[1]));
     }
     return round(longest);
 }

@@ -1,5 +1,6 @@
 #include "filters/resample/warp.h"
 
+#include "base/hypot.h"
 #include "filters/common/classes.h"
 #include "filters/common/colour.h"
 #include "filters/point/recolour.h"
@@ -150,10 +151,11 @@ static Stretch measure_stretch(const GpuboxMatrix *matrix, const int32_t size[GP
         for (int axis = 0; axis < GPUBOX_AXES; axis++) {
             for (int i = 0; i < 2; i++)
                 slope[axis][i] = (matrix->m[i][axis] - at[i] * matrix->m[2][axis]) / w;
-            stretch.most[axis] = MAX(stretch.most[axis], hypot(slope[axis][0], slope[axis][1]));
+            stretch.most[axis] =
+                MAX(stretch.most[axis], gpubox_hypot(slope[axis][0], slope[axis][1]));
         }
-        const double turning = hypot(slope[0][0] + slope[1][1], slope[0][1] - slope[1][0]);
-        const double mirroring = hypot(slope[0][0] - slope[1][1], slope[0][1] + slope[1][0]);
+        const double turning = gpubox_hypot(slope[0][0] + slope[1][1], slope[0][1] - slope[1][0]);
+        const double mirroring = gpubox_hypot(slope[0][0] - slope[1][1], slope[0][1] + slope[1][0]);
         stretch.least = MIN(stretch.least, fabs(turning - mirroring) / 2);
     }
     return stretch;
