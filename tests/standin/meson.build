@@ -1,3 +1,10 @@
+# A library without kernels never loads a driver.
+standin_dir = meson.current_build_dir()
+if not has_kernels
+  standin_lib = []
+  subdir_done()
+endif
+
 add_languages('cpp', native: false)
 cpp = meson.get_compiler('cpp')
 
@@ -54,7 +61,6 @@ standin_lib = shared_library(
   # Full optimisation of every kernel variant takes longer than it saves.
   override_options: get_option('optimization') == '3' ? ['optimization=2'] : [],
 )
-standin_dir = meson.current_build_dir()
 
 test(
   'standin',
