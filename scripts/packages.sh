@@ -35,6 +35,8 @@ deb_packages=(
 
 fuzz_packages=(clang libclang-rt-dev)
 
+arm_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+
 lint_packages=(clang-format clang-tidy git python3-venv shellcheck)
 # From pip, and pinned, since each release finds new faults. numpy and OpenCV are for their types.
 lint_python_packages=(ruff==0.17.8 mypy==2.5.0 numpy==2.4.6 opencv-python-headless==5.1.0.95)

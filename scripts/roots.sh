@@ -25,19 +25,24 @@ ensure_folder() (
   mv -T "$draft" "$folder"
 )
 
+# bootstrap OPTION... SUITE FOLDER: mmdebstrap, from this system's mirror and by this system's rules
+# for a mirror's dates, which differ from the default where the mirror is a snapshot.
 bootstrap() {
-  local mirror
+  local mirror rule options=()
   install_packages "${root_packages[@]}" || return
   # shellcheck disable=SC2016
   local targets=(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian')
   [[ -n $("${targets[@]}") ]] || apt-get update -qq
   mirror=$("${targets[@]}" | sed -n 1p)
+  while read -r rule; do
+    options+=(--aptopt="$rule")
+  done < <(apt-config dump Acquire::Check-Valid-Until Acquire::Check-Date)
   # The root is easily made again, so dpkg need not sync each file.
-  mmdebstrap --quiet --variant=apt --include=imagemagick,gimp --dpkgopt=force-unsafe-io \
-    "$1" "$2" ${mirror:+"$mirror"}
+  mmdebstrap --quiet --dpkgopt=force-unsafe-io "${options[@]}" "$@" ${mirror:+"$mirror"}
 }
 
 # clean_root SUITE: prints the folder of a root with ImageMagick and GIMP, and nothing to build with.
 clean_root() {
-  ensure_folder "$cache_dir/gpubox-clean-$1" bootstrap "$1" && echo "$cache_dir/gpubox-clean-$1"
+  local folder=$cache_dir/gpubox-clean-$1
+  ensure_folder "$folder" bootstrap --variant=apt --include=imagemagick,gimp "$1" && echo "$folder"
 }

@@ -89,3 +89,16 @@ foreach path : [
     timeout: 1200,
   )
 endforeach
+
+# scripts/test-arm records with this build's program, and compares with a cross build's.
+digests = executable(
+  'digests-test',
+  'digests.c',
+  include_directories: harness_include,
+  link_with: harness,
+  dependencies: harness_deps,
+)
+if meson.is_cross_build()
+  test('digests', digests, args: '--keep-going', protocol: 'tap', suite: 'core',
+       priority: 1, timeout: 1200)
+endif
