@@ -18,7 +18,7 @@ LISTING = Path(__file__).with_name("interface.txt")
 HEADER = Path(__file__).parents[2] / "core/include/gpubox/gpubox.h"
 CHANGELOG = Path(__file__).parents[2] / "CHANGELOG.md"
 HEADING = """\
-# The interface of the last release; see docs/compatibility.md. Written by interface.py, and never
+# The interface of gpubox {}; see docs/compatibility.md. Written by interface.py, and never
 # by hand. Offsets are for 64-bit machines.
 """
 # Programs see these only through the library's pointers, and never as arrays.
@@ -144,18 +144,31 @@ def list_names(fact: str) -> set[str]:
     return set(words[: 2 if kind == "param" else 1]) | choice
 
 
-def list_announcements(changelog: str) -> list[set[str]]:
-    """For each entry under "Unreleased" and "Changed", the names that it has in backticks."""
-    unreleased = changelog.partition("\n## Unreleased")[2].partition("\n## ")[0]
-    changed = "".join(re.findall(r"^### Changed\n(.*?)(?=^### |\Z)", unreleased, re.M | re.S))
+def is_later(heading: str, release: str) -> bool:
+    """Whether a heading of the changelog, such as "0.2.0" or "Unreleased", follows `release`."""
+    version = re.match(r"\d+(\.\d+)*", heading)
+    return not version or [*map(int, version[0].split("."))] > [*map(int, release.split("."))]
+
+
+def list_announcements(changelog: str, release: str) -> list[set[str]]:
+    """For each entry under "Changed" since `release`, the names that it has in backticks."""
+    sections = re.split(r"^## ", changelog, flags=re.M)[1:]
+    changed = "".join(
+        entries
+        for section in sections
+        if is_later(section, release)
+        for entries in re.findall(r"^### Changed\n(.*?)(?=^### |\Z)", section, re.M | re.S)
+    )
     return [
         set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`]+)`", entry))))
         for entry in re.split(r"^- ", changed, flags=re.M)
     ]
 
 
-def list_unannounced(released: list[str], facts: list[str], changelog: str) -> list[str]:
-    announcements = list_announcements(changelog)
+def list_unannounced(
+    release: str, released: list[str], facts: list[str], changelog: str
+) -> list[str]:
+    announcements = list_announcements(changelog, release)
     return [
         fact
         for fact in released
@@ -163,12 +176,20 @@ def list_unannounced(released: list[str], facts: list[str], changelog: str) -> l
     ]
 
 
-def read_listing() -> list[str]:
-    return [line for line in LISTING.read_text().splitlines() if not line.startswith("#")]
+def read_listing() -> tuple[str, list[str]]:
+    """The last release's version, and its facts."""
+    lines = LISTING.read_text().splitlines()
+    release = re.findall(r"gpubox ([\d.]+);", lines[0])[0]
+    return release, [line for line in lines if not line.startswith("#")]
+
+
+def read_version(build: Path) -> str:
+    return output(build / "core/cli/gpubox", "version").split()[1]
 
 
 def main() -> None:
-    LISTING.write_text(HEADING + "\n".join(list_facts(Path(sys.argv[1]))) + "\n")
+    build = Path(sys.argv[1])
+    LISTING.write_text(HEADING.format(read_version(build)) + "\n".join(list_facts(build)) + "\n")
 
 
 if __name__ == "__main__":

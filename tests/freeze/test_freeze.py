@@ -18,7 +18,7 @@ def facts():
 
 def test_every_break_is_announced(facts):
     changelog = interface.CHANGELOG.read_text()
-    broken = interface.list_unannounced(interface.read_listing(), facts, changelog)
+    broken = interface.list_unannounced(*interface.read_listing(), facts, changelog)
     advice = [f"{fact}  (name {sorted(interface.list_names(fact))})" for fact in broken]
     assert not broken, "keep these, or give their upgrade step in CHANGELOG.md:\n" + "\n".join(
         advice
@@ -40,14 +40,22 @@ def test_every_break_is_announced(facts):
 def test_only_its_own_entry_excuses_a_break(facts, fact, entry):
     def excuses(text):
         return not interface.list_unannounced(
-            [fact], facts, f"# Changelog\n## Unreleased\n{text}\n"
+            "0.2.0", [fact], facts, f"# Changelog\n## Unreleased\n{text}\n"
         )
 
     assert excuses(f"### Changed\n- Another.\n- {entry}\n### Fixed")
     assert not excuses(f"### Changed\n- {entry.replace('`', '')}")
     assert not excuses("### Changed\n- `box`, `deskew`\n- `radius`, `edge`, `smear`, `tilt`")
     assert not excuses(f"### Changed\n### Fixed\n- {entry}")
+    assert excuses(f"## 0.10.0 (2027-01-01)\n### Changed\n- {entry}")
+    assert not excuses(f"## 0.2.0\n### Changed\n- {entry}")
     assert not excuses(f"## 0.1.0\n### Changed\n- {entry}")
+
+
+def test_the_packages_have_the_librarys_version():
+    version = interface.read_version(Path(os.environ["GPUBOX_TEST_BUILD"]))
+    packaged = interface.CHANGELOG.with_name("debian").joinpath("changelog").read_text()
+    assert packaged.startswith(f"gpubox ({version}) ")
 
 
 def test_the_library_exports_what_the_header_declares(facts):
