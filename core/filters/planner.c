@@ -11,11 +11,11 @@ static gboolean preview(GpuboxPlan *plan, const GpuboxStep *step, GError **error
 }
 
 GpuboxPlan *gpubox_chain_plan(const GpuboxChain *chain, const GpuboxFormat *format, int32_t slices,
-                              GpuboxContent content, gboolean fuses_weighting, GError **error)
+                              GpuboxContent content, gboolean is_for_cpu, GError **error)
 {
     g_autoptr(GpuboxPlan) plan = gpubox_plan_new(format, slices);
     plan->content = content;
-    plan->fuses_weighting = fuses_weighting;
+    plan->is_for_cpu = is_for_cpu;
     for (guint i = 0; i < chain->steps->len; i++) {
         const GpuboxStep *step = &g_array_index(chain->steps, GpuboxStep, i);
         plan->is_last = i + 1 == chain->steps->len;

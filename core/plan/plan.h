@@ -46,10 +46,9 @@ struct GpuboxPlan {
     const char *joins_channels; /* a filter that needs all of a pixel's channels at once */
     gboolean has_whole_planes;  /* so any output pixel may depend on any input pixel */
     GPtrArray *kept;            /* the passes' settings and tables */
-    /* Whether passes may weigh pixels of 3 or 5 channels by alpha as they load and store. Otherwise
-     * that takes passes of its own, with the same result, and `could_fuse` says if it came to that.
-     */
-    gboolean fuses_weighting, could_fuse;
+    /* A back end may do in one pass what takes the other several, with the same result. A filter
+     * whose passes depend on `is_for_cpu` sets `differs_on_cpu`. */
+    gboolean is_for_cpu, differs_on_cpu;
     /* What filters know before they see a pixel; analyses put the rest in their findings. */
     const double *matrix; /* for gpubox_job_get_matrix(), in memory that the plan keeps; or NULL */
     GpuboxChosen chosen;

@@ -394,7 +394,7 @@ gboolean gpubox_run_task(GpuboxRun *run, const GpuboxTask *task, GError **error)
     for (int32_t complete = 0;;) {
         GError *cause = NULL;
         GpuboxTask own = *task;
-        own.plan = run->backend->host_memory ? task->fused_plan : task->plan;
+        own.plan = run->backend->host_memory ? task->cpu_plan : task->plan;
         const gboolean ok = execute(run, &own, &complete, &cause);
         if (ok || !gpubox_run_change_over(run, cause, error))
             return ok;

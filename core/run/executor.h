@@ -6,7 +6,7 @@
 
 /* A plan on one stack. A plane with fewer slices than the input stands for its last pictures. */
 typedef struct GpuboxTask {
-    const GpuboxPlan *plan, *fused_plan; /* for a GPU, and for the CPU */
+    const GpuboxPlan *plan, *cpu_plan;   /* the first is for a GPU */
     const GpuboxImage *inputs, *outputs; /* the slices of the first plane, and of the last */
     const GpuboxImage *masks;            /* as the stack has them */
     GpuboxRect region;

@@ -43,7 +43,7 @@ static void free_later_plans(GpuboxStack *stack)
 {
     if (stack->plan != stack->first_plan)
         gpubox_plan_free(stack->plan);
-    gpubox_plan_free(stack->fused_plan);
+    gpubox_plan_free(stack->cpu_plan);
 }
 
 gboolean gpubox_stack_plan(GpuboxStack *stack, GpuboxContent content, GError **error)
@@ -57,26 +57,27 @@ gboolean gpubox_stack_plan(GpuboxStack *stack, GpuboxContent content, GError **e
     const int32_t slices = (int32_t)stack->count;
     g_autoptr(GpuboxPlan) plan =
         gpubox_chain_plan(stack->chain, &group, slices, content, FALSE, error);
-    GpuboxPlan *fused = NULL;
-    if (!plan || (plan->could_fuse &&
-                  !(fused = gpubox_chain_plan(stack->chain, &group, slices, content, TRUE, error))))
+    GpuboxPlan *for_cpu = NULL;
+    if (!plan ||
+        (plan->differs_on_cpu &&
+         !(for_cpu = gpubox_chain_plan(stack->chain, &group, slices, content, TRUE, error))))
         return FALSE;
     free_later_plans(stack);
     stack->plan = g_steal_pointer(&plan);
-    stack->fused_plan = fused;
+    stack->cpu_plan = for_cpu;
     return TRUE;
 }
 
 gboolean gpubox_stack_replan(GpuboxStack *stack, GError **error)
 {
     GpuboxStack fresh = *stack;
-    fresh.plan = fresh.first_plan = fresh.fused_plan = NULL;
+    fresh.plan = fresh.first_plan = fresh.cpu_plan = NULL;
     if (!gpubox_stack_plan(&fresh, GPUBOX_CONTENT_UNKNOWN, error))
         return FALSE;
     free_later_plans(stack);
     gpubox_plan_free(stack->first_plan);
     const GpuboxPlan *plan = stack->first_plan = stack->plan = fresh.plan;
-    stack->fused_plan = fresh.fused_plan;
+    stack->cpu_plan = fresh.cpu_plan;
 
     const GpuboxFormat *input = &stack->inputs->format;
     const gboolean grouped = gpubox_groups_count(input) > 1;
@@ -149,7 +150,7 @@ void gpubox_stack_clear(GpuboxStack *stack)
 static GpuboxTask task_of(const GpuboxRun *run, const GpuboxStack *stack)
 {
     return (GpuboxTask){.plan = stack->plan,
-                        .fused_plan = stack->fused_plan ? stack->fused_plan : stack->plan,
+                        .cpu_plan = stack->cpu_plan ? stack->cpu_plan : stack->plan,
                         .inputs = stack->inputs,
                         .region = stack->region,
                         .masks = stack->masks,

@@ -11,8 +11,8 @@ typedef struct {
     const GpuboxChain *chain; /* the job's, or `fitted` */
     GpuboxChain *fitted;      /* a copy whose steps point into `fits`; or NULL */
     GpuboxFit *fits;
-    GpuboxPlan *first_plan;        /* for any pixels; `plan` is this until a run has seen them */
-    GpuboxPlan *plan, *fused_plan; /* the second is NULL unless it would differ */
+    GpuboxPlan *first_plan;      /* for any pixels; `plan` is this until a run has seen them */
+    GpuboxPlan *plan, *cpu_plan; /* the second is NULL unless it would differ */
     /* Its last pictures have outputs, which are these of the job's. */
     size_t first_output, output_count;
     GpuboxFormat output;

@@ -16,7 +16,7 @@ static double count_samples(const GpuboxTask *task, const GpuboxPlan *plan, int 
 
 static double count_seconds(const GpuboxTask *task, gboolean on_cpu)
 {
-    const GpuboxPlan *plan = on_cpu ? task->fused_plan : task->plan;
+    const GpuboxPlan *plan = on_cpu ? task->cpu_plan : task->plan;
     double nanoseconds = 0;
     for (int i = 0; i < gpubox_plan_length(plan); i++) {
         const GpuboxPass *pass = gpubox_plan_pass(plan, i);

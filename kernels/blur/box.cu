@@ -116,6 +116,7 @@ struct Strip {
     static constexpr int PIXELS = GPUBOX_BOX_PIXELS * 4 / sizeof(Sum);
     static constexpr int ALPHA = CHANNELS - 1;
     using Run = Pixels<T, CHANNELS, PIXELS>;
+    using Reader = PixelReader<T, CHANNELS, PIXELS>;
     using Pixel = Sums<Sum, CHANNELS>;
 
     Pixel columns[PIXELS] = {};
@@ -172,6 +173,13 @@ struct Strip {
         return window;
     }
 
+    GPUBOX_DEVICE float float_mean(const GpuboxBoxArgs &a, const Pixel &window, int c)
+    {
+        const float count = (float)count_of(a, window, c);
+        return gpubox_divide((float)window.v[c], count,
+                             c == ALPHA ? a.inverse_area : gpubox_inverse(count));
+    }
+
     template <bool SMALL>
     GPUBOX_DEVICE Run divide(const GpuboxBoxArgs &a, const Pixel *prefix)
     {
@@ -226,21 +234,48 @@ struct Strip {
             store_as<Sum>(a, prefix, x, y, count,
                           [](const Pixel &window, int c) { return window.v[c]; });
         else
-            store_as<float>(a, prefix, x, y, count, [&](const Pixel &window, int c) {
-                return (float)window.v[c] / (float)count_of(a, window, c);
-            });
+            store_as<float>(a, prefix, x, y, count,
+                            [&](const Pixel &window, int c) { return float_mean(a, window, c); });
+    }
+
+    GPUBOX_DEVICE Run judge(const GpuboxBoxArgs &a, const Pixel *prefix, const Run &own)
+    {
+        const GpuboxCompare *op = &a.box.compare;
+        const int mode = op->mode == GPUBOX_COMPARE_PIXELS ? op->mode : GPUBOX_COMPARE_CHANNELS;
+        Run run;
+#pragma unroll
+        for (int i = 0; i < PIXELS; i++) {
+            const Pixel window = window_at(a, prefix, i);
+            float pixel[CHANNELS], means[CHANNELS];
+#pragma unroll
+            for (int c = 0; c < CHANNELS; c++) {
+                pixel[c] = __uint_as_float(own.get(i * CHANNELS + c) | MAGIC_BITS) - MAGIC;
+                means[c] = float_mean(a, window, c);
+            }
+            gpubox_compare(op, mode, CHANNELS, pixel, means);
+#pragma unroll
+            for (int c = 0; c < CHANNELS; c++)
+                run.put(i * CHANNELS + c, __float_as_uint(pixel[c] + MAGIC));
+        }
+        return run;
     }
 
     /* Stores the thread's first `count` pixels. */
-    GPUBOX_DEVICE void store(const GpuboxBoxArgs &a, const Pixel *prefix, int x, int y, int count)
+    GPUBOX_DEVICE void store(const GpuboxBoxArgs &a, const Reader &reader, const Pixel *prefix,
+                             int x, int y, int count)
     {
         if (a.target.type >= GPUBOX_F32) {
             store_words(a, prefix, x, y, count);
             return;
         }
 
-        const Run run = sizeof(Sum) == 4 && a.has_small_sums ? divide<true>(a, prefix)
-                                                             : divide<false>(a, prefix);
+        Run run;
+        if (sizeof(Sum) == 4 && a.box.judges)
+            run = judge(a, prefix, reader.read(a.source, a.target.y + y));
+        else if (sizeof(Sum) == 4 && a.has_small_sums)
+            run = divide<true>(a, prefix);
+        else
+            run = divide<false>(a, prefix);
         T *to = (T *)row_at(a.target, y) + x * CHANNELS;
         if (count >= PIXELS && is_aligned(to, Run::ALIGN)) {
             run.store(to);
@@ -264,7 +299,7 @@ struct Strip {
         const int top = (int)(blockIdx.x / a.strips) * a.block_rows;
         const int x = left - a.lead + (int)threadIdx.x * PIXELS;
         const int count = x < left ? 0 : min(left + a.strip_width, a.target.width) - x;
-        const PixelReader<T, CHANNELS, PIXELS> reader(a.source, a.target.x + x);
+        const Reader reader(a.source, a.target.x + x);
 
         /* The first window, less its last row. */
         int leaving = a.target.y + top - a.box.radius_y, entering = leaving;
@@ -314,7 +349,7 @@ struct Strip {
                 }
                 __syncthreads();
                 if (count > 0)
-                    store(a, &prefix[threadIdx.x], x, y, count);
+                    store(a, reader, &prefix[threadIdx.x], x, y, count);
             }
         }
 #pragma unroll

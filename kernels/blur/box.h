@@ -4,11 +4,15 @@
  * source's type and gets the mean rounded half up; a float one gets (float)sum / (float)count. */
 #pragma once
 
-#include "kernels/common/plane.h"
+#include "kernels/point/compare.h"
 
 typedef struct {
     int32_t radius_x, radius_y;
     int32_t keeps_sums; /* for a box_z pass: as GPUBOX_SUM64 if it is wide, else GPUBOX_SUM32 */
+    /* On a GPU alone: it goes on as a threshold's compare pass would with its source and the float
+     * means, and stores the source's type. */
+    int32_t judges;
+    GpuboxCompare compare;
 } GpuboxBox;
 
 GPUBOX_INLINE uint64_t gpubox_box_area(const GpuboxBox *box)

@@ -82,7 +82,7 @@ GPUBOX_DEVICE void dense(const GpuboxDenseArgs &a)
     for (int i = 0; i < OWN; i++)
         own[i * PITCH] = fmaf(a.dense.total, anchors[i], sums[i]);
     __syncthreads();
-#pragma unroll 1
+#pragma unroll 4
     for (unsigned first = 0; first < WIDTH * ROWS; first += THREADS) {
         const int column = (first + threadIdx.x) % WIDTH, row = (first + threadIdx.x) / WIDTH;
         if (row >= ROWS)
@@ -91,7 +91,7 @@ GPUBOX_DEVICE void dense(const GpuboxDenseArgs &a)
         if (a.dense.keeps.opaque != 0.0f)
             centre = Pixel::load(a.side, x + column, y + row);
         gpubox_dense_end(&a.dense, CHANNELS, pixel.v, centre.v);
-        pixel.finish(a.dense.finish);
+        pixel.finish(a.dense.finish, a.target.type);
         pixel.store(a.target, left + column, top + row);
     }
 }

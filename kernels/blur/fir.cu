@@ -26,6 +26,7 @@ struct Shared {
     __align__(16) float columns[BATCH * PITCH + 2 * RUN];
     __align__(16) float finished[BATCH * PITCH];
     __align__(16) RowOffset offsets[MAX_OFFSETS];
+    QuadReader centres[THREADS]; /* for sharpening, since the registers are full */
 };
 
 /* A column's filter. sums[s] is the output that started s steps ago. */
@@ -190,12 +191,28 @@ struct Block {
     }
 };
 
+/* Alpha is a sample's last channel, and rows of 3 or 5 channels come here without it. */
+GPUBOX_DEVICE void sharpen(const GpuboxFirArgs &a, Quad &quad, Quad blur)
+{
+    Quad blurred[] = {blur};
+    const int channels = a.source.channels;
+    const bool has_alpha = a.compare.colours < channels;
+    weigh_quads<true>(blurred, channels, a.unweigh);
+#pragma unroll
+    for (int k = 0; k < 4; k++) {
+        if (k % 2 == 0 || !has_alpha || (k == 1 && channels == 4))
+            quad.v[k] = gpubox_sharpen(&a.compare, quad.v[k], blurred[0].v[k]);
+    }
+}
+
 template <int STEP, int TAPS>
 GPUBOX_DEVICE void fir(const GpuboxFirArgs &a)
 {
     __shared__ Shared shared;
     const Block<STEP, TAPS> block(a, shared.offsets);
     const int thread = threadIdx.x, channels = a.source.channels;
+    if (STEP == 1 && a.sharpens)
+        shared.centres[thread] = QuadReader(a.source, a.target.x + block.left, 4 * thread);
     int places[4];
 #pragma unroll
     for (int k = 0; k < 4; k++)
@@ -226,9 +243,21 @@ GPUBOX_DEVICE void fir(const GpuboxFirArgs &a)
 
         if (block.writer.count > 0) {
             const int y = row / STEP - slot;
+            const auto finished = [&](int i) {
+                const float *line = &shared.finished[i * PITCH];
+                return Quad{{line[places[0]], line[places[1]], line[places[2]], line[places[3]]}};
+            };
+            if (STEP == 1 && a.sharpens) {
+                const QuadReader centres = shared.centres[thread];
+                centres.fetch(a.source, &shared.offsets[block.WARM_UP + y - TAPS / 2], quads);
 #pragma unroll
-            for (int i = 0; i < 4 * BATCH; i++)
-                quads[i / 4].v[i % 4] = shared.finished[i / 4 * PITCH + places[i % 4]];
+                for (int i = 0; i < BATCH; i++)
+                    sharpen(a, quads[i], finished(i));
+            } else {
+#pragma unroll
+                for (int i = 0; i < BATCH; i++)
+                    quads[i] = finished(i);
+            }
             block.writer.write(a.target, block.top + y, quads, 0, block.height - y);
         }
     }

@@ -15,7 +15,7 @@
  * With no taps, the sample is copied. Weights that do not decimate must be symmetric. */
 #pragma once
 
-#include "kernels/common/plane.h"
+#include "kernels/point/compare.h"
 
 enum {
     GPUBOX_FIR_MAX_RADIUS = 16,
@@ -30,6 +30,15 @@ typedef struct {
     int32_t taps; /* twice a gpubox_fir_radius() when step is 1; else LOBES * step - 1 */
     float weights[2 * GPUBOX_FIR_MAX_RADIUS];
 } GpuboxFir;
+
+/* The pass's settings. One that `sharpens` goes on as a compare pass would with its source and its
+ * result, which saves that result's trip through memory. */
+typedef struct {
+    GpuboxFir axes[2];
+    int32_t sharpens;
+    GpuboxWeighting unweigh; /* of the result, before that */
+    GpuboxCompare compare;
+} GpuboxFirPass;
 
 /* The least supported radius from `radius` up. Each needs a kernel of its own, because a column's
  * state lives in registers. */
@@ -49,6 +58,9 @@ typedef struct {
     GpuboxSource source;
     GpuboxTarget target;
     GpuboxFir x, y;
+    int32_t sharpens;
+    GpuboxWeighting unweigh;
+    GpuboxCompare compare;
     int32_t strips, strip_width, block_rows;
     int32_t lead; /* pixels loaded before the first needed one, so that centres are aligned */
     int32_t channel_inverse;              /* 2^16 / channels, rounded up */

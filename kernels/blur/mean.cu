@@ -89,13 +89,14 @@ GPUBOX_DEVICE void in_batches(int n, Batch batch, int i = 0)
 }
 
 /* What a sweep's sum is after `count` samples. */
-GPUBOX_DEVICE double skip_samples(const float *in, int count, int step, double pivot)
+GPUBOX_DEVICE GpuboxSum skip_samples(const float *in, int count, int step, float pivot,
+                                     float inverse)
 {
-    double sum = 0;
+    GpuboxSum sum = {};
     in_batches(count, [&](int done, auto size) {
 #pragma unroll
         for (int k = 0; k < size.value; k++)
-            sum += in[(done + k) * step] - pivot;
+            sum = gpubox_sum_add(sum, in[(done + k) * step] - pivot, inverse);
     });
     return sum;
 }
@@ -103,10 +104,10 @@ GPUBOX_DEVICE double skip_samples(const float *in, int count, int step, double p
 /* Outputs `begin` to `end` of one group of one channel, whose samples are `step` apart. `in` starts
  * with its first window. A batch loads before it stores, or each step would wait for the last. */
 GPUBOX_DEVICE void sweep_samples(const float *in, float *out, int n, int begin, int end, int step,
-                                 double inverse)
+                                 float inverse)
 {
-    const double pivot = in[(n - 1) * step];
-    double sum = skip_samples(in + (n - 1) * step, n - end, -step, pivot);
+    const float pivot = in[(n - 1) * step];
+    GpuboxSum sum = skip_samples(in + (n - 1) * step, n - end, -step, pivot, inverse);
     in_batches(end - begin, [&](int done, auto size) {
         float samples[size.value];
 #pragma unroll
@@ -114,11 +115,11 @@ GPUBOX_DEVICE void sweep_samples(const float *in, float *out, int n, int begin, 
             samples[k] = in[(end - 1 - done - k) * step];
 #pragma unroll
         for (int k = 0; k < size.value; k++) {
-            sum += samples[k] - pivot;
-            out[(end - 1 - done - k) * step] = (float)(sum * inverse);
+            sum = gpubox_sum_add(sum, samples[k] - pivot, inverse);
+            out[(end - 1 - done - k) * step] = gpubox_sum_value(sum);
         }
     });
-    sum = skip_samples(in + n * step, begin, step, pivot);
+    sum = skip_samples(in + n * step, begin, step, pivot, inverse);
     in_batches(end - begin, [&](int done, auto size) {
         float before[size.value], samples[size.value];
 #pragma unroll
@@ -128,8 +129,8 @@ GPUBOX_DEVICE void sweep_samples(const float *in, float *out, int n, int begin, 
         }
 #pragma unroll
         for (int k = 0; k < size.value; k++) {
-            out[(begin + done + k) * step] = (float)((pivot + before[k]) + sum * inverse);
-            sum += samples[k] - pivot;
+            out[(begin + done + k) * step] = (pivot + before[k]) + gpubox_sum_value(sum);
+            sum = gpubox_sum_add(sum, samples[k] - pivot, inverse);
         }
     });
 }
@@ -158,12 +159,8 @@ GPUBOX_DEVICE void mean(const GpuboxMeanArgs &a)
 
     Floats centre[1], in[AHEAD];
     line.read(group + radius, centre);
-    double pivot[CHANNELS], sums[CHANNELS];
-#pragma unroll
-    for (int c = 0; c < CHANNELS; c++) {
-        pivot[c] = centre[0].v[c];
-        sums[c] = 0;
-    }
+    const float *pivot = centre[0].v;
+    GpuboxSum sums[CHANNELS] = {};
 #pragma unroll 1
     for (int first = group + n - AHEAD; first + AHEAD > begin; first -= AHEAD) {
         line.read(first - radius, in);
@@ -172,8 +169,8 @@ GPUBOX_DEVICE void mean(const GpuboxMeanArgs &a)
             Floats before;
 #pragma unroll
             for (int c = 0; c < CHANNELS; c++) {
-                sums[c] += in[i].v[c] - pivot[c];
-                before.v[c] = (float)(sums[c] * a.inverse);
+                sums[c] = gpubox_sum_add(sums[c], in[i].v[c] - pivot[c], a.inverse);
+                before.v[c] = gpubox_sum_value(sums[c]);
             }
             if (first + i >= begin && first + i < end)
                 *(Floats *)(out + (first + i - origin) * step) = before;
@@ -182,7 +179,7 @@ GPUBOX_DEVICE void mean(const GpuboxMeanArgs &a)
 
 #pragma unroll
     for (int c = 0; c < CHANNELS; c++)
-        sums[c] = 0;
+        sums[c] = {};
 #pragma unroll 1
     for (int first = group; first < end; first += AHEAD) {
         Floats means[AHEAD];
@@ -195,8 +192,8 @@ GPUBOX_DEVICE void mean(const GpuboxMeanArgs &a)
         for (int i = 0; i < AHEAD; i++) {
 #pragma unroll
             for (int c = 0; c < CHANNELS; c++) {
-                means[i].v[c] = (float)((pivot[c] + means[i].v[c]) + sums[c] * a.inverse);
-                sums[c] += in[i].v[c] - pivot[c];
+                means[i].v[c] = (pivot[c] + means[i].v[c]) + gpubox_sum_value(sums[c]);
+                sums[c] = gpubox_sum_add(sums[c], in[i].v[c] - pivot[c], a.inverse);
             }
             means[i].template weigh<true>(target.weighting);
 #pragma unroll

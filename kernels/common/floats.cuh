@@ -20,7 +20,8 @@ struct alignas(CHANNELS == 4 ? 16 : 4) FloatPixel {
             v[c] *= factor;
     }
 
-    __device__ __forceinline__ void finish(GpuboxFinish how)
+    /* Storing integers saturates them anyway. */
+    __device__ __forceinline__ void finish(GpuboxFinish how, int target_type)
     {
         if (how.weighting.opaque != 0.0f) {
             v[CHANNELS - 1] = gpubox_at_least_zero(v[CHANNELS - 1]);
@@ -28,7 +29,7 @@ struct alignas(CHANNELS == 4 ? 16 : 4) FloatPixel {
             v[CHANNELS - 1] = gpubox_at_most(v[CHANNELS - 1], how.weighting.opaque);
         }
 #pragma unroll
-        for (int c = 0; c < CHANNELS && how.limit != 0.0f; c++)
+        for (int c = 0; c < CHANNELS && how.limit != 0.0f && target_type == GPUBOX_F32; c++)
             v[c] = gpubox_saturate(v[c], how.limit);
     }
 

@@ -56,6 +56,13 @@ GPUBOX_INLINE float gpubox_inverse(float value)
     return inverse;
 }
 
+/* dividend / divisor, with `inverse` from gpubox_inverse(), under the same condition. */
+GPUBOX_INLINE float gpubox_divide(float dividend, float divisor, float inverse)
+{
+    const float quotient = dividend * inverse;
+    return fmaf(fmaf(-divisor, quotient, dividend), inverse, quotient);
+}
+
 GPUBOX_INLINE float gpubox_inverse_weight(float alpha, GpuboxWeighting weighting)
 {
     const float weight = gpubox_weight(alpha, weighting), inverse = gpubox_inverse(weight);

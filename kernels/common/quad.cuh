@@ -63,6 +63,8 @@ struct QuadReader {
     int index[4]; /* of each sample in a row; for the fill, ~channel */
     bool packed;  /* the samples are adjacent and aligned */
 
+    QuadReader() = default;
+
     /* The quad that starts `sample` samples after the start of pixel x. */
     __device__ __forceinline__ QuadReader(const GpuboxSource &source, int x, int sample)
     {
@@ -91,10 +93,11 @@ struct QuadReader {
         return source.fill[index[k] < 0 ? ~index[k] : index[k] % source.channels];
     }
 
-    /* All N loads are in flight together. */
+    /* As they are stored, for places that are not the fill's. All N loads are in flight together.
+     */
     template <int N>
-    __device__ __forceinline__ void read(const GpuboxSource &source, const RowOffset *rows,
-                                         Quad (&quads)[N]) const
+    __device__ __forceinline__ void fetch(const GpuboxSource &source, const RowOffset *rows,
+                                          Quad (&quads)[N]) const
     {
         if (source.type == GPUBOX_U8)
             read_as<uint8_t>(source, rows, quads);
@@ -102,7 +105,13 @@ struct QuadReader {
             read_as<uint16_t>(source, rows, quads);
         else
             read_as<float>(source, rows, quads);
+    }
 
+    template <int N>
+    __device__ __forceinline__ void read(const GpuboxSource &source, const RowOffset *rows,
+                                         Quad (&quads)[N]) const
+    {
+        fetch(source, rows, quads);
         if (has_fill(source)) {
 #pragma unroll
             for (int k = 0; k < 4; k++) {

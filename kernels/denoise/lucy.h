@@ -4,7 +4,7 @@
  *     e = (f - K u) / K u,        u += u K e
  *
  * which is their u K(f / K u), written so that a flat picture stays exactly as it is. Every pass
- * works on samples, each on its own. The two that blur go down the columns and then along the rows;
+ * works on samples, each on its own. Those that blur go down the columns and then along the rows;
  * with c for the centre, and from sum = 0, each j from the radius down to 1 does
  *
  *     sum = fmaf(weights[j], (s[j] + s[-j]) - (c + c), sum)
@@ -14,7 +14,7 @@
 
 #include "kernels/common/pixel.h"
 
-enum { GPUBOX_LUCY_MAX_RADIUS = 12 };
+enum { GPUBOX_LUCY_MAX_RADIUS = 12, GPUBOX_LUCY_MAX_ITERATED = 8 };
 
 /* What the analysis leaves for the passes. */
 typedef struct {
@@ -25,6 +25,7 @@ typedef struct {
 
 enum {
     /* These blur the source unless they are told not to, and their second side is the tuning. */
+    GPUBOX_LUCY_ITERATE, /* on a GPU, both that follow, for a narrow blur within a slice */
     GPUBOX_LUCY_COMPARE, /* from u, and f, to e */
     GPUBOX_LUCY_UPDATE,  /* from e, and u, to the next u */
 
@@ -78,16 +79,13 @@ GPUBOX_INLINE float gpubox_lucy_other(const GpuboxLucy *lucy, int32_t mode, int3
 }
 
 enum { GPUBOX_LUCY_THREADS = 256, GPUBOX_LUCY_ROWS = 16 };
-
-/* The samples across a GPU's tile, which has a thread for each of them and of its halo. */
-GPUBOX_INLINE int32_t gpubox_lucy_strip(int32_t reach, int32_t channels)
-{
-    return (GPUBOX_LUCY_THREADS / channels - 2 * reach) * channels;
-}
+/* For a whole iteration: its threads, the rows between two barriers, and the most for a block. */
+enum { GPUBOX_LUCY_MARCH_THREADS = 512, GPUBOX_LUCY_BATCH = 8, GPUBOX_LUCY_MARCH_ROWS = 256 };
 
 typedef struct {
     GpuboxSource source, sides[2];
     GpuboxTarget target;
     GpuboxLucy lucy;
-    int32_t strips;
+    /* A block has a thread for each sample of its strip, and of the halo. */
+    int32_t strips, strip_width, block_rows;
 } GpuboxLucyArgs;

@@ -9,6 +9,7 @@
 
 constexpr int THREADS = GPUBOX_RESIZE_THREADS, ROWS = GPUBOX_RESIZE_ROWS;
 constexpr int OWN_ROWS = GPUBOX_RESIZE_ROWS_PER_THREAD, ROW_SETS = ROWS / OWN_ROWS;
+static_assert(ROWS == 8, "sum_down() names them");
 /* Threads that read one column of neighbouring rows meet different banks. */
 constexpr int PITCH = GPUBOX_RESIZE_CHUNK + 8;
 
@@ -92,32 +93,52 @@ GPUBOX_DEVICE void sum_down(const GpuboxResizeArgs &a, int top, int sample, floa
 
     /* The table ends with zeros up to a whole number of loads, which repeat the last row. */
     const float4 *weights = (const float4 *)(a.row_weights + (int64_t)top * a.band_span);
-    for (int done = 0; done < count; done += LOADS, weights += 2 * LOADS) {
-        PackedQuad<T> packed[LOADS];
+    int done = 0;
+    /* Goes on to source row `end`, for the band's rows from `upper` to `lower`. */
+    const auto add_rows = [&](auto upper, auto lower, int end) {
+        constexpr int UPPER = decltype(upper)::value, LOWER = decltype(lower)::value;
+#pragma unroll 1
+        for (; done < end; done += LOADS, weights += 2 * LOADS) {
+            PackedQuad<T> packed[LOADS];
 #pragma unroll
-        for (int i = 0; i < LOADS; i++)
-            packed[i].template load<false>(row_of(min(done + i, count - 1)));
-        Quad quads[LOADS];
+            for (int i = 0; i < LOADS; i++)
+                packed[i].template load<false>(row_of(min(done + i, count - 1)));
+            Quad quads[LOADS];
 #pragma unroll
-        for (int i = 0; i < LOADS; i++)
-            quads[i] = unpack_quad(packed[i]);
-        weigh_quads<false>(quads, source.channels, source.weighting);
+            for (int i = 0; i < LOADS; i++)
+                quads[i] = unpack_quad(packed[i]);
+            weigh_quads<false>(quads, source.channels, source.weighting);
 #pragma unroll
-        for (int i = 0; i < LOADS; i++) {
-            const float4 low = __ldg(weights + 2 * i), high = __ldg(weights + 2 * i + 1);
-            const float w[ROWS] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+            for (int i = 0; i < LOADS; i++) {
+                const float4 low = __ldg(weights + 2 * i), high = __ldg(weights + 2 * i + 1);
+                const float w[ROWS] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
 #pragma unroll
-            for (int r = 0; r < ROWS; r++) {
+                for (int r = UPPER; r < LOWER; r++) {
 #pragma unroll
-                for (int k = 0; k < 4; k++) {
-                    if constexpr (!CAREFULLY)
-                        sums[r].v[k] = fmaf(w[r], quads[i].v[k], sums[r].v[k]);
-                    else if (w[r] != 0.0f)
-                        sums[r].v[k] = fmaf(w[r], quads[i].v[k] - centres[r].v[k], sums[r].v[k]);
+                    for (int k = 0; k < 4; k++) {
+                        if constexpr (!CAREFULLY)
+                            sums[r].v[k] = fmaf(w[r], quads[i].v[k], sums[r].v[k]);
+                        else if (w[r] != 0.0f)
+                            sums[r].v[k] =
+                                fmaf(w[r], quads[i].v[k] - centres[r].v[k], sums[r].v[k]);
+                    }
                 }
             }
         }
+    };
+    /* When shrinking, about half the weights are zeros: those of rows that have not begun, or have
+     * ended. */
+    const auto before = [&](int r) { return taps[r].first - first - (LOADS - 1); };
+    const auto after = [&](int r) { return taps[r].first + taps[r].count - first; };
+    if constexpr (!CAREFULLY) {
+        add_rows(Constant<0>(), Constant<2>(), before(2));
+        add_rows(Constant<0>(), Constant<4>(), before(4));
+        add_rows(Constant<0>(), Constant<6>(), before(6));
+        add_rows(Constant<0>(), Constant<8>(), after(1));
+        add_rows(Constant<2>(), Constant<8>(), after(3));
+        add_rows(Constant<4>(), Constant<8>(), after(5));
     }
+    add_rows(Constant < CAREFULLY ? 0 : 6 > (), Constant<8>(), count);
 
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {

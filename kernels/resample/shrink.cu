@@ -12,14 +12,6 @@ constexpr int PIXELS = COLUMNS / THREADS;
 /* The most output pixels of a row for one thread. */
 constexpr int OUTPUTS = PIXELS / 2;
 
-GPUBOX_DEVICE uint32_t float_mean(double sum, double count)
-{
-    float mean;
-    gpubox_shrink_store((uint8_t *)&mean, GPUBOX_F32, 0, false, sum, count);
-    return __float_as_uint(mean);
-}
-
-/* Integer sums are exact, so they need not be doubles. */
 template <class T, class Integer, int CHANNELS>
 struct Integers {
     using Word = T;
@@ -27,12 +19,18 @@ struct Integers {
     static constexpr int SUMS = CHANNELS, ALPHA = CHANNELS - 1;
 
     template <class Run>
-    GPUBOX_DEVICE void add(Sum *sums, const Run &run, int i, GpuboxWeighting weighting)
+    GPUBOX_DEVICE void add(Sum *sums, const Run &run, int i, const GpuboxShrinkArgs &a)
     {
-        const uint32_t weight = run.get_or_one(i * CHANNELS + ALPHA, weighting.opaque != 0.0f);
+        const uint32_t weight =
+            run.get_or_one(i * CHANNELS + ALPHA, a.source.weighting.opaque != 0.0f);
 #pragma unroll
         for (int c = 0; c < CHANNELS; c++)
             sums[c] += (Sum)run.get(i * CHANNELS + c) * (c == ALPHA ? 1 : weight);
+    }
+
+    GPUBOX_DEVICE void join(Sum &sum, Sum other)
+    {
+        sum += other;
     }
 
     /* The mean in the target's type, or a float's bits. */
@@ -42,7 +40,7 @@ struct Integers {
         const Sum weight = totals[ALPHA] > 1 ? totals[ALPHA] : 1;
         const Sum count = c != ALPHA && a.source.weighting.opaque != 0.0f ? weight : area;
         if (as_float)
-            return float_mean((double)totals[c], (double)count);
+            return __float_as_uint((float)totals[c] / (float)count);
         const float inverse = gpubox_rough_inverse((float)count);
         return sizeof(Sum) == 4 ? gpubox_mean32(totals[c], count, inverse)
                                 : gpubox_mean64(totals[c], count, inverse);
@@ -52,24 +50,35 @@ struct Integers {
 template <int CHANNELS>
 struct Floats {
     using Word = uint32_t;
-    using Sum = double;
-    static constexpr int SUMS = CHANNELS + 1;
+    using Sum = GpuboxSum;
+    static constexpr int SUMS = CHANNELS + 1, ALPHA = CHANNELS - 1, WEIGHTS = CHANNELS;
 
     template <class Run>
-    GPUBOX_DEVICE void add(Sum *sums, const Run &run, int i, GpuboxWeighting weighting)
+    GPUBOX_DEVICE void add(Sum *sums, const Run &run, int i, const GpuboxShrinkArgs &a)
     {
-        float pixel[CHANNELS];
+        const float alpha = __uint_as_float(run.words[i * CHANNELS + ALPHA]),
+                    share = a.shrink.share;
+        const GpuboxWeighting weighting = a.source.weighting;
+        const float weight = weighting.opaque == 0.0f ? 1.0f : gpubox_weight(alpha, weighting);
 #pragma unroll
         for (int c = 0; c < CHANNELS; c++)
-            pixel[c] = __uint_as_float(run.words[i * CHANNELS + c]);
-        gpubox_shrink_add(sums, pixel, CHANNELS, weighting);
+            sums[c] = gpubox_sum_add(sums[c], c == ALPHA ? share : weight * share,
+                                     __uint_as_float(run.words[i * CHANNELS + c]));
+        sums[WEIGHTS] = gpubox_sum_add(sums[WEIGHTS], weight, share);
+    }
+
+    GPUBOX_DEVICE void join(Sum &sum, Sum other)
+    {
+        sum = gpubox_sum_join(sum, other);
     }
 
     GPUBOX_DEVICE uint32_t mean(const GpuboxShrinkArgs &a, const Sum *totals, int c, int area,
                                 bool as_float)
     {
-        const uint32_t bits = float_mean(totals[c], c < CHANNELS - 1 ? totals[CHANNELS] : area);
-        return as_float ? bits : gpubox_quantise(__uint_as_float(bits), a.target.type);
+        const Sum count = c == ALPHA ? Sum{(float)area * a.shrink.share, 0.0f} : totals[WEIGHTS];
+        const float mean = gpubox_sum_divide(totals[c], count);
+        return as_float ? __float_as_uint(gpubox_canonical(mean))
+                        : gpubox_quantise(mean, a.target.type);
     }
 };
 
@@ -108,7 +117,8 @@ GPUBOX_DEVICE void store(const GpuboxShrinkArgs &a, int x, int y, int count,
         store_as<uint16_t, Kind, CHANNELS, N>(a, x, y, count, totals, area);
 }
 
-/* A partial block reads its pixels twice through the clamped edge, which leaves its mean exact. */
+/* A partial block of integers reads its pixels twice through the clamped edge, which leaves its
+ * mean exact. Floats would round differently, and leave the repeats out. */
 template <class Kind, int CHANNELS>
 GPUBOX_DEVICE void shrink_halve(const GpuboxShrinkArgs &a)
 {
@@ -125,17 +135,21 @@ GPUBOX_DEVICE void shrink_halve(const GpuboxShrinkArgs &a)
         const auto upper = reader.read(a.source, row), lower = reader.read(a.source, row + 1);
         if (y + 1 < bottom)
             reader.expect(a.source, row + 2 + (int)threadIdx.x % 2);
+        constexpr bool ROUNDS = sizeof(typename Kind::Word) == 4;
+        const int rows = ROUNDS && row + 1 == a.source.y.size ? 1 : 2;
+        const int columns = ROUNDS && 2 * (a.target.x + x) + 1 == a.source.x.size ? 1 : 2;
         typename Kind::Sum totals[N][Kind::SUMS] = {};
 #pragma unroll
         for (int i = 0; i < 2 * N; i++) {
             typename Kind::Sum sums[Kind::SUMS] = {};
-            Kind::add(sums, upper, i, a.source.weighting);
-            Kind::add(sums, lower, i, a.source.weighting);
+            Kind::add(sums, upper, i, a);
+            if (rows == 2)
+                Kind::add(sums, lower, i, a);
 #pragma unroll
-            for (int c = 0; c < Kind::SUMS; c++)
-                totals[i / 2][c] += sums[c];
+            for (int c = 0; c < Kind::SUMS && i % 2 < columns; c++)
+                Kind::join(totals[i / 2][c], sums[c]);
         }
-        store<Kind, CHANNELS, N>(a, x, y, a.target.width - x, totals, 4);
+        store<Kind, CHANNELS, N>(a, x, y, a.target.width - x, totals, rows * columns);
     }
 }
 
@@ -149,7 +163,7 @@ GPUBOX_DEVICE void shrink(const GpuboxShrinkArgs &a)
     __shared__ Line columns[Kind::SUMS][THREADS];
 
     const GpuboxSource &source = a.source;
-    const int thread = threadIdx.x, factor = a.factor;
+    const int thread = threadIdx.x, factor = a.shrink.factor;
     const int left = (int)(blockIdx.x % a.strips) * a.strip_width, y = (int)(blockIdx.x / a.strips);
     const int width = min(a.strip_width, a.target.width - left);
     const int top = (a.target.y + y) * factor, rows = min(factor, source.y.size - top);
@@ -170,7 +184,7 @@ GPUBOX_DEVICE void shrink(const GpuboxShrinkArgs &a)
                     next = reader.read(source, top + row);
 #pragma unroll
                 for (int i = 0; i < PIXELS; i++)
-                    Kind::add(sums[i], run, i, source.weighting);
+                    Kind::add(sums[i], run, i, a);
             }
         }
         if (first > begin)
@@ -191,7 +205,7 @@ GPUBOX_DEVICE void shrink(const GpuboxShrinkArgs &a)
             for (int x = max(own, 0); x < min(own + factor, min(end - first, COLUMNS)); x++) {
 #pragma unroll
                 for (int c = 0; c < Kind::SUMS; c++)
-                    totals[k][c] += columns[c][x / PIXELS].v[x % PIXELS];
+                    Kind::join(totals[k][c], columns[c][x / PIXELS].v[x % PIXELS]);
             }
         }
     }

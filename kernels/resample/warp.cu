@@ -10,7 +10,7 @@ namespace
 {
 
 constexpr int SIDE = GPUBOX_WARP_SIDE, THREADS = GPUBOX_WARP_THREADS, WARPS = THREADS / WARP;
-constexpr int CAPACITY = 49 * 49; /* a tile at 45 degrees */
+constexpr int WIDEST = 49; /* a tile at 45 degrees */
 
 /* tap(i, j) gives the pixel in column i and row j of the 4 by 4. */
 template <int CHANNELS, class Tap>
@@ -102,6 +102,9 @@ template <int CHANNELS>
 GPUBOX_DEVICE void warp(const GpuboxWarpArgs &a)
 {
     using Pixel = FloatPixel<CHANNELS>;
+    /* With a pitch of whole BANKS, lanes in different rows meet no more than those in one row. */
+    constexpr int BANKS = CHANNELS == 4 ? WARP / 4 : WARP;
+    constexpr int CAPACITY = WIDEST * (CHANNELS < 4 ? 2 * BANKS : WIDEST);
     __shared__ Pixel tile[CAPACITY];
     const int left = (int)(blockIdx.x % a.strips) * SIDE, top = (int)(blockIdx.x / a.strips) * SIDE;
     const int width = min(SIDE, a.target.width - left), height = min(SIDE, a.target.height - top);
@@ -121,9 +124,10 @@ GPUBOX_DEVICE void warp(const GpuboxWarpArgs &a)
     GpuboxWarpBox box = find_box(map, {a.target.x + left, y, width, height});
     if ((int64_t)box.width * box.height > CAPACITY)
         box.width = box.height = 0;
+    const int padded = (box.width + BANKS - 1) & -BANKS;
+    const int pitch = padded * box.height <= CAPACITY ? padded : box.width;
     Patch{box.x, box.y, box.width, box.height}.load<CHANNELS, THREADS>(
-        a.source,
-        [&](int column, int row, Pixel pixel) { tile[row * box.width + column] = pixel; });
+        a.source, [&](int column, int row, Pixel pixel) { tile[row * pitch + column] = pixel; });
     __syncthreads();
 
     /* The usual case, in which every place is in the box. */
@@ -133,10 +137,10 @@ GPUBOX_DEVICE void warp(const GpuboxWarpArgs &a)
         for (int i = 0; i < SIDE / WARPS; i++) {
             const int row = (int)threadIdx.x / WARP + i * WARPS;
             const GpuboxWarpPlace place = gpubox_warp_place(&map, GPUBOX_MAP_AFFINE, x, y + row);
-            const Pixel *corner = &tile[(place.y - 1 - box.y) * box.width + place.x - 1 - box.x];
+            const Pixel *corner = &tile[(place.y - 1 - box.y) * pitch + place.x - 1 - box.x];
             Pixel pixel =
-                mix_cubic<CHANNELS>(place, [&](int u, int v) { return corner[v * box.width + u]; });
-            pixel.finish(a.warp.finish);
+                mix_cubic<CHANNELS>(place, [&](int u, int v) { return corner[v * pitch + u]; });
+            pixel.finish(a.warp.finish, a.target.type);
             pixel.store(a.target, left + lane, top + row);
         }
         return;
@@ -146,13 +150,13 @@ GPUBOX_DEVICE void warp(const GpuboxWarpArgs &a)
         const GpuboxWarpPlace place = gpubox_warp_place(&map, map.kind, x, y + row);
         Pixel pixel;
         if (gpubox_warp_box_holds(box, place)) {
-            const Pixel *corner = &tile[(place.y - 1 - box.y) * box.width + place.x - 1 - box.x];
+            const Pixel *corner = &tile[(place.y - 1 - box.y) * pitch + place.x - 1 - box.x];
             pixel = mix<CHANNELS>(a.warp.filter, place,
-                                  [&](int i, int j) { return corner[j * box.width + i]; });
+                                  [&](int i, int j) { return corner[j * pitch + i]; });
         } else {
             pixel = mix_from_plane<CHANNELS>(a, place);
         }
-        pixel.finish(a.warp.finish);
+        pixel.finish(a.warp.finish, a.target.type);
         pixel.store(a.target, left + lane, top + row);
     }
 }

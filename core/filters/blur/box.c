@@ -1,5 +1,7 @@
 #include "filters/blur/box.h"
 
+#include "filters/point/compare.h"
+
 static const GpuboxParam radius = {
     .name = "radius",
     .label = N_("Radius"),
@@ -144,6 +146,31 @@ void gpubox_box_add(GpuboxPlan *plan, const GpuboxStep *step,
     gpubox_plan_end_along_z(plan, along_z);
     add_floats(plan, step, radii);
     gpubox_average_end(plan, linear, first);
+}
+
+void gpubox_judge_add(GpuboxPlan *plan, int original, GpuboxCompare compare)
+{
+    /* The kernel that judges holds a whole window in a strip, in 32 bits. */
+    enum { MOST_RADIUS = 512 };
+    GpuboxPass *pass = plan->current > original ? gpubox_plan_pass(plan, plan->current - 1) : NULL;
+    const GpuboxBox *box = pass && pass->type == &gpubox_box_pass ? pass->settings : NULL;
+    const int32_t type = gpubox_plan_plane(plan, original)->type;
+    const gboolean suits =
+        box && pass->source.plane == original && type == (int32_t)plan->format.sample &&
+        box->radius_x <= MOST_RADIUS &&
+        !gpubox_box_is_wide(box, &(GpuboxSource){.type = type, .weighting = pass->weigh});
+    plan->differs_on_cpu |= suits;
+    if (!suits || plan->is_for_cpu) {
+        gpubox_compare_add(plan, original, compare);
+        return;
+    }
+    GpuboxBox both = *box;
+    both.judges = TRUE;
+    both.compare = compare;
+    both.compare.colours = gpubox_plan_colours(plan);
+    pass->settings = GPUBOX_KEEP(plan, both);
+    pass->cannot_convert = TRUE;
+    gpubox_plan_plane(plan, plan->current)->type = type;
 }
 
 static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error G_GNUC_UNUSED)

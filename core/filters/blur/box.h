@@ -14,3 +14,6 @@ enum { GPUBOX_MAX_BOX_RADIUS = 10000 };
  * radius is above 0. */
 void gpubox_box_add(GpuboxPlan *plan, const GpuboxStep *step,
                     const int32_t radii[GPUBOX_STACK_AXES], gboolean linear);
+
+/* As gpubox_compare_add(), for a threshold. On a GPU, an exact box does it in the same pass. */
+void gpubox_judge_add(GpuboxPlan *plan, int original, GpuboxCompare compare);

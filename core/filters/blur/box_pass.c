@@ -231,7 +231,7 @@ static gboolean launch_mean(GpuboxStream *stream, const GpuboxWork *work, GError
                            .mean = *mean,
                            .first_group = begin / n,
                            .groups = (end - 1) / n - begin / n + 1,
-                           .inverse = 1.0 / n};
+                           .inverse = 1.0f / (float)n};
     /* Going down, a tile's rows are two sectors of memory wide. One group would load twice what it
      * stores, and keep too few threads busy. */
     args.block_lines = !mean->vertical ? 1 : target->channels > 2 ? 4 : 16 / target->channels;

@@ -1,15 +1,20 @@
 #include "filters/blur/fir.h"
 
 #include "filters/common/classes.h"
+#include "filters/point/compare.h"
 
 static gboolean launch_fir(GpuboxStream *stream, const GpuboxWork *work, GError **error)
 {
     const GpuboxTarget *target = &work->target;
     const int channels = target->channels;
+    const GpuboxFirPass *pass = work->settings;
     GpuboxFirArgs args = {.source = work->source,
                           .target = *target,
-                          .x = GPUBOX_SETTINGS(GpuboxFir, work)[GPUBOX_X],
-                          .y = GPUBOX_SETTINGS(GpuboxFir, work)[GPUBOX_Y],
+                          .x = pass->axes[GPUBOX_X],
+                          .y = pass->axes[GPUBOX_Y],
+                          .sharpens = pass->sharpens,
+                          .unweigh = pass->unweigh,
+                          .compare = pass->compare,
                           .channel_inverse = (int32_t)gpubox_ceil_div(1 << 16, channels)};
     if (args.x.step == 1) {
         const int radius = args.x.taps / 2;
@@ -51,7 +56,8 @@ GpuboxPlane *gpubox_fir_add(GpuboxPlan *plan, const GpuboxStep *step,
                             const GpuboxFir fir[GPUBOX_AXES], const int32_t edge[GPUBOX_AXES])
 {
     GpuboxPass pass = gpubox_window_pass(plan, step, &fir_pass);
-    pass.settings = gpubox_plan_keep(plan, g_memdup2(fir, GPUBOX_AXES * sizeof *fir));
+    const GpuboxFirPass settings = {.axes = {fir[GPUBOX_X], fir[GPUBOX_Y]}};
+    pass.settings = GPUBOX_KEEP(plan, settings);
     for (int axis = 0; axis < GPUBOX_AXES; axis++)
         pass.source.reach[axis] = (GpuboxReach){.numerator = fir[axis].step,
                                                 .denominator = 1,
@@ -63,6 +69,25 @@ GpuboxPlane *gpubox_fir_add(GpuboxPlan *plan, const GpuboxStep *step,
     pass.cpu_cost = 0.5 + 0.028 * taps;
     pass.gpu_cost = 0.002 + 0.0001 * taps;
     return gpubox_plan_add(plan, pass);
+}
+
+void gpubox_sharpen_add(GpuboxPlan *plan, int original, GpuboxCompare compare)
+{
+    GpuboxPass *pass = plan->current > original ? gpubox_plan_pass(plan, plan->current - 1) : NULL;
+    const GpuboxFirPass *blur = pass && pass->type == &fir_pass ? pass->settings : NULL;
+    if (!blur || pass->source.plane != original || blur->axes[GPUBOX_X].taps == 0 ||
+        gpubox_plan_plane(plan, plan->current)->type != GPUBOX_F32) {
+        gpubox_compare_add(plan, original, compare);
+        return;
+    }
+    GpuboxFirPass both = *blur;
+    both.sharpens = TRUE;
+    both.unweigh = pass->unweigh;
+    both.compare = compare;
+    both.compare.colours = gpubox_plan_colours(plan);
+    pass->settings = GPUBOX_KEEP(plan, both);
+    pass->unweigh = (GpuboxWeighting){0};
+    pass->cpu_cost += 0.3;
 }
 
 void gpubox_weights_by_parts(const double *weights, int count, int centre, float *by_parts)

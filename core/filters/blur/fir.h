@@ -9,6 +9,9 @@
 GpuboxPlane *gpubox_fir_add(GpuboxPlan *plan, const GpuboxStep *step,
                             const GpuboxFir fir[GPUBOX_AXES], const int32_t edge[GPUBOX_AXES]);
 
+/* As gpubox_compare_add(), to sharpen. A blur that is one convolution does it in the same pass. */
+void gpubox_sharpen_add(GpuboxPlan *plan, int original, GpuboxCompare compare);
+
 /* A convolution with the weights half[|i|], of any scale, for i from -radius to radius. */
 GpuboxFir gpubox_fir_symmetric(const double *half, int32_t radius);
 

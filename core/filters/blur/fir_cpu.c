@@ -3,6 +3,7 @@
  * taken once and kept, so a tap is one load and one fused multiply-add. */
 #include "cpu/prefetch.h"
 #include "filters/blur/taps_cpu.h"
+#include "filters/point/compare_cpu.h"
 
 enum {
     /* Output rows that share one trip of the ring through the L1 cache. An even number. */
@@ -40,7 +41,7 @@ static size_t scratch_rows(const GpuboxFir *fir)
 
 static GpuboxBlockShape shape(const GpuboxWork *work)
 {
-    const GpuboxFir *fir = work->settings;
+    const GpuboxFir *fir = GPUBOX_SETTINGS(GpuboxFirPass, work)->axes;
     const int channels = work->target.channels;
     const int32_t width = MIN(BLOCK_SAMPLES / channels / fir[GPUBOX_X].step, work->target.width);
     const size_t pitch = pitch_for(&fir[GPUBOX_X], width, channels);
@@ -155,10 +156,23 @@ static void filter_row(const Across *across, const float *in, const Prefetch *pr
     }
 }
 
+/* Stores row `y` of the target. */
+static void sharpen_row(const GpuboxWork *work, int32_t y, float *blurred, float *row)
+{
+    const GpuboxFirPass *pass = work->settings;
+    const GpuboxTarget *target = &work->target;
+    GpuboxSource source = work->source;
+    source.weighting = (GpuboxWeighting){0};
+    row_load(&source, target->x, target->y + y, target->width, row);
+    row_unweigh(blurred, target->width, target->channels, pass->unweigh);
+    row_sharpen(&pass->compare, target->channels, row, blurred, target->width);
+    row_store(target, y, row);
+}
+
 static void run(const GpuboxWork *work, void *scratch)
 {
-    const GpuboxFir *fir = &GPUBOX_SETTINGS(GpuboxFir, work)[GPUBOX_X],
-                    *down = &GPUBOX_SETTINGS(GpuboxFir, work)[GPUBOX_Y];
+    const GpuboxFirPass *pass = work->settings;
+    const GpuboxFir *fir = &pass->axes[GPUBOX_X], *down = &pass->axes[GPUBOX_Y];
     const GpuboxTarget *target = &work->target;
     const int channels = target->channels, batch_rows = batch_for(down);
     const int32_t width = footprint(fir, target->width), ring_rows = footprint(down, batch_rows);
@@ -167,7 +181,7 @@ static void run(const GpuboxWork *work, void *scratch)
     const size_t pitch = pitch_for(fir, target->width, channels);
     float *ring = scratch_take(&scratch, ring_rows * pitch);
     /* Stale bytes in the padding could be denormals, which are slow. */
-    memset(scratch, 0, (scratch_rows(work->settings) - ring_rows) * pitch * sizeof(float));
+    memset(scratch, 0, (scratch_rows(pass->axes) - ring_rows) * pitch * sizeof(float));
     float *batch = scratch_take(&scratch, batch_rows * pitch);
     Across across = {.step = fir->step,
                      .taps = fir->taps,
@@ -201,7 +215,10 @@ static void run(const GpuboxWork *work, void *scratch)
             const Prefetch stored = prefetch_in_target(target, y + j, 1);
             if (fir->taps > 0)
                 filter_row(&across, row, &stored);
-            row_store(target, y + j, fir->taps > 0 ? across.out : row);
+            if (pass->sharpens)
+                sharpen_row(work, y + j, across.out, across.centres);
+            else
+                row_store(target, y + j, fir->taps > 0 ? across.out : row);
         }
     }
 }

@@ -41,49 +41,59 @@ static void fetch_rows(const GpuboxWork *work, int32_t source_y, int32_t target_
     prefetch_issue_pair(&next, 0, target->width * target->channels);
 }
 
-/* `pivot` and `sums` have room for the lanes. */
+GPUBOX_INLINE void add_samples(const float *restrict in, const float *restrict pivot, float inverse,
+                               int lanes, float *restrict high, float *restrict low)
+{
+    for (int i = 0; i < lanes; i++) {
+        const GpuboxSum sum =
+            gpubox_sum_add((GpuboxSum){high[i], low[i]}, in[i] - pivot[i], inverse);
+        high[i] = sum.high;
+        low[i] = sum.low;
+    }
+}
+
+/* `pivot` and the sums' two parts have room for the lanes. */
 GPUBOX_INLINE void sweep(const GpuboxWork *work, gboolean vertical, float *row, int lanes,
-                         uint8_t *line, double *restrict pivot, double *restrict sums)
+                         uint8_t *line, float *restrict pivot, float *restrict high,
+                         float *restrict low)
 {
     const GpuboxTarget *target = &work->target;
     const int32_t radius = GPUBOX_SETTINGS(GpuboxMean, work)->radius, n = 2 * radius + 1;
     const int32_t origin = vertical ? target->y : target->x;
     const int32_t limit = origin + (vertical ? target->height : target->width);
     const int64_t step = vertical ? target->stride : lanes * (int64_t)sizeof(float);
-    const double inverse = 1.0 / n;
+    const float inverse = 1.0f / (float)n;
 
     for (int32_t group = origin / n * n; group < limit; group += n) {
         const int32_t begin = MAX(group, origin), end = MIN(group + n, limit);
         const float *restrict in = samples_at(work, vertical, row, lanes, group + radius);
         for (int i = 0; i < lanes; i++) {
             pivot[i] = in[i];
-            sums[i] = 0;
+            high[i] = low[i] = 0;
         }
         for (int32_t j = group + n - 1; j >= begin; j--) {
             in = samples_at(work, vertical, row, lanes, j - radius);
             if (vertical)
                 fetch_rows(work, j - AHEAD - radius, j - AHEAD);
-            for (int i = 0; i < lanes; i++)
-                sums[i] += in[i] - pivot[i];
+            add_samples(in, pivot, inverse, lanes, high, low);
             for (int i = 0; j < end && i < lanes; i++)
-                ((float *)(line + (j - origin) * step))[i] = (float)(sums[i] * inverse);
+                ((float *)(line + (j - origin) * step))[i] = high[i] + low[i];
         }
         for (int i = 0; i < lanes; i++)
-            sums[i] = 0;
+            high[i] = low[i] = 0;
         for (int32_t j = group; j < end; j++) {
             if (j > group) {
                 in = samples_at(work, vertical, row, lanes, j + radius);
                 if (vertical)
                     fetch_rows(work, j + AHEAD + radius, -1);
-                for (int i = 0; i < lanes; i++)
-                    sums[i] += in[i] - pivot[i];
+                add_samples(in, pivot, inverse, lanes, high, low);
             }
             if (j < begin)
                 continue;
             float *restrict out = (float *)(line + (j - origin) * step);
             /* Going across, storing the row makes its NaNs alike. */
             for (int i = 0; i < lanes; i++) {
-                const float mean = (float)((pivot[i] + out[i]) + sums[i] * inverse);
+                const float mean = (pivot[i] + out[i]) + (high[i] + low[i]);
                 out[i] = vertical ? gpubox_canonical(mean) : mean;
             }
         }
@@ -95,10 +105,10 @@ GPUBOX_INLINE void sweep_rows(const GpuboxWork *work, float *row, int channels)
     const GpuboxTarget *target = &work->target;
     const int32_t radius = GPUBOX_SETTINGS(GpuboxMean, work)->radius;
     float *out = row + row_pitch((int64_t)(target->width + 2 * radius) * channels);
-    double pivot[GPUBOX_PASS_CHANNELS], sums[GPUBOX_PASS_CHANNELS];
+    float pivot[GPUBOX_PASS_CHANNELS], high[GPUBOX_PASS_CHANNELS], low[GPUBOX_PASS_CHANNELS];
     for (int32_t y = 0; y < target->height; y++) {
         row_load(&work->source, target->x - radius, target->y + y, target->width + 2 * radius, row);
-        sweep(work, FALSE, row, channels, (uint8_t *)out, pivot, sums);
+        sweep(work, FALSE, row, channels, (uint8_t *)out, pivot, high, low);
         row_store(target, y, out);
     }
 }
@@ -107,8 +117,9 @@ static void run(const GpuboxWork *work, void *scratch)
 {
     const int channels = work->target.channels;
     if (GPUBOX_SETTINGS(GpuboxMean, work)->vertical) {
-        double pivot[VERTICAL_SAMPLES], sums[VERTICAL_SAMPLES];
-        sweep(work, TRUE, scratch, work->target.width * channels, work->target.pixels, pivot, sums);
+        float pivot[VERTICAL_SAMPLES], high[VERTICAL_SAMPLES], low[VERTICAL_SAMPLES];
+        sweep(work, TRUE, scratch, work->target.width * channels, work->target.pixels, pivot, high,
+              low);
     } else if (channels == 1) {
         sweep_rows(work, scratch, 1);
     } else if (channels == 3) {

@@ -1,6 +1,5 @@
 #include "filters/blur/convolution.h"
 #include "filters/blur/gaussian_sampled.h"
-#include "filters/point/compare.h"
 
 static const GpuboxParam sigma = {
     .name = "sigma",
@@ -85,7 +84,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 
     gpubox_window_read_plain(plan, step);
     const float range = gpubox_plan_range(plan);
-    gpubox_compare_add(
+    gpubox_sharpen_add(
         plan, original,
         (GpuboxCompare){.mode = GPUBOX_COMPARE_SHARPEN,
                         .threshold = (float)(gpubox_step_get(step, &threshold) * range / 255),

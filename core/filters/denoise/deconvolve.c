@@ -52,23 +52,42 @@ static const GpuboxParam damping = {
     .initial = 2,
 };
 
+static gboolean launch_iteration(GpuboxStream *stream, const GpuboxWork *work, GpuboxLucyArgs *args,
+                                 GError **error)
+{
+    const GpuboxTarget *target = &work->target;
+    GpuboxKernel kernel;
+    if (!gpubox_kernel_get(stream, &kernel, GPUBOX_LUCY_MARCH_THREADS, error, "denoise/lucy",
+                           "iterate_%d", target->channels))
+        return FALSE;
+    kernel.slices = work->slices;
+    args->strip_width = GPUBOX_LUCY_MARCH_THREADS / target->channels - 4 * args->lucy.reach;
+    args->strips = (int32_t)gpubox_ceil_div(target->width, args->strip_width);
+    args->block_rows = gpubox_kernel_block_rows(&kernel, args->strips, target->height,
+                                                GPUBOX_LUCY_BATCH, GPUBOX_LUCY_MARCH_ROWS);
+    return gpubox_kernel_launch(stream, &kernel,
+                                args->strips * gpubox_ceil_div(target->height, args->block_rows),
+                                args, error);
+}
+
 static gboolean launch(GpuboxStream *stream, const GpuboxWork *work, GError **error)
 {
     const GpuboxTarget *target = &work->target;
     const GpuboxLucy *lucy = work->settings;
-    GpuboxLucyArgs args = {
-        work->source,
-        {work->sides[0], work->sides[1]},
-        *target,
-        *lucy,
-        (int32_t)gpubox_ceil_div((int64_t)target->width * target->channels,
-                                 gpubox_lucy_strip(lucy->reach, target->channels))};
+    GpuboxLucyArgs args = {.source = work->source,
+                           .sides = {work->sides[0], work->sides[1]},
+                           .target = *target,
+                           .lucy = *lucy};
+    if (lucy->mode == GPUBOX_LUCY_ITERATE)
+        return launch_iteration(stream, work, &args, error);
+    args.strip_width = GPUBOX_LUCY_THREADS / target->channels - 2 * lucy->reach;
+    args.strips = (int32_t)gpubox_ceil_div(target->width, args.strip_width);
     const int64_t blocks = args.strips * gpubox_ceil_div(target->height, GPUBOX_LUCY_ROWS);
     if (lucy->mode > GPUBOX_LUCY_UPDATE)
         return gpubox_launch(stream, work, GPUBOX_LUCY_THREADS, blocks, &args, error,
                              "denoise/lucy", "other");
     return gpubox_launch(stream, work, GPUBOX_LUCY_THREADS, blocks, &args, error, "denoise/lucy",
-                         "iterate_%d", lucy->reach);
+                         "half_step_%d", lucy->reach);
 }
 
 GPUBOX_CPU_VARIANTS(GpuboxCpuPass, lucy);
@@ -88,6 +107,13 @@ static int add_pass(GpuboxPlan *plan, int32_t mode, int32_t reach, int first, in
                        .side_count = (first >= 0) + (second >= 0),
                        .cpu_cost = 1.5 + 0.15 * reach,
                        .gpu_cost = 0.004 + 0.0002 * reach};
+    if (mode == GPUBOX_LUCY_ITERATE) {
+        for (int axis = 0; axis < GPUBOX_AXES; axis++) {
+            pass.source.reach[axis] = gpubox_reach_window(2 * reach, GPUBOX_EDGE_MIRROR);
+            pass.sides[0].reach[axis] = window;
+        }
+        pass.gpu_cost *= 1.5;
+    }
     if (mode <= GPUBOX_LUCY_UPDATE)
         pass.sides[1] = gpubox_input_whole(second, GPUBOX_EDGE_CLAMP);
     gpubox_plan_add(plan, pass);
@@ -109,6 +135,21 @@ static void add_half_step(GpuboxPlan *plan, int32_t mode, const double *sigmas, 
         gpubox_blur_add(plan, NULL, sigmas, GPUBOX_BLUR_FULL);
     add_pass(plan, mode, radius > GPUBOX_LUCY_MAX_RADIUS ? 0 : (int32_t)gpubox_round_up(radius, 4),
              other, tuning);
+}
+
+/* A GPU waits for memory, and so makes an iteration one pass where it can. */
+static void add_iteration(GpuboxPlan *plan, const double *sigmas, int picture, int tuning)
+{
+    const int32_t reach = (int32_t)gpubox_round_up(gpubox_lucy_radius(sigmas[GPUBOX_X]), 4);
+    const gboolean suits = sigmas[GPUBOX_Z] == 0 && reach > 0 && reach <= GPUBOX_LUCY_MAX_ITERATED;
+    const int estimate = plan->current;
+    plan->differs_on_cpu |= suits;
+    if (suits && !plan->is_for_cpu) {
+        add_pass(plan, GPUBOX_LUCY_ITERATE, reach, picture, tuning);
+        return;
+    }
+    add_half_step(plan, GPUBOX_LUCY_COMPARE, sigmas, picture, tuning);
+    add_half_step(plan, GPUBOX_LUCY_UPDATE, sigmas, estimate, tuning);
 }
 
 static int add_bound(GpuboxPlan *plan, int picture, const GpuboxKernelGrid *square,
@@ -156,11 +197,8 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
 
     const int picture = plan->current;
     add_pass(plan, GPUBOX_LUCY_START, 0, -1, -1);
-    for (int i = 0; i < (int)gpubox_step_get(step, &iterations); i++) {
-        const int estimate = plan->current;
-        add_half_step(plan, GPUBOX_LUCY_COMPARE, sigmas, picture, tuning);
-        add_half_step(plan, GPUBOX_LUCY_UPDATE, sigmas, estimate, tuning);
-    }
+    for (int i = 0; i < (int)gpubox_step_get(step, &iterations); i++)
+        add_iteration(plan, sigmas, picture, tuning);
     /* Light that returns from other slices rightly passes what a slice has. */
     if (request.damping > 0 && request.sigma_z == 0 &&
         !add_halo_limit(plan, picture, widest, error))

@@ -4,7 +4,6 @@
 #include "filters/blur/convolution.h"
 #include "filters/edges/ridges.h"
 #include "filters/page/binarize.h"
-#include "filters/point/compare.h"
 #include "filters/point/recolour.h"
 #include "plan/content.h"
 
@@ -93,7 +92,7 @@ static gboolean add_passes(GpuboxPlan *plan, const GpuboxStep *step, gboolean ap
     if ((typed && !parse_size(typed, sides, error)) ||
         !gpubox_window_mean_add(plan, step, sides, error))
         return FALSE;
-    gpubox_compare_add(plan, original, compare);
+    gpubox_judge_add(plan, original, compare);
     return TRUE;
 }
 

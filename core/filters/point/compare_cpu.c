@@ -1,6 +1,5 @@
 /* The compare pass, a row at a time. */
-#include "cpu/rows.h"
-#include "kernels/point/compare.h"
+#include "filters/point/compare_cpu.h"
 
 static GpuboxBlockShape shape(const GpuboxWork *work)
 {
@@ -30,6 +29,28 @@ GPUBOX_INLINE void compare_row(const GpuboxCompare *op, int32_t mode, int channe
         compare_pixels(*op, mode, channels, row, average, width);
 }
 
+void row_sharpen(const GpuboxCompare *op, int channels, float *row, const float *average,
+                 int32_t width)
+{
+    if (op->colours < channels && 4 % channels != 0) {
+        compare_pixels(*op, GPUBOX_COMPARE_SHARPEN, channels, row, average, width);
+        return;
+    }
+    Ints kept = {0};
+    if (op->colours < channels)
+        kept = channels == 4 ? alpha_lanes(4) : alpha_lanes(channels);
+    const Floats gain = floats_splat(op->gain);
+    const float threshold = op->threshold, limit = op->limit;
+    for (int64_t i = 0; i < (int64_t)width * channels; i += LANES) {
+        const Floats value = floats_load(row + i), difference = value - floats_load(average + i);
+        Floats sharp = floats_select((Floats)((Words)difference & 0x7fffffffu) < threshold, value,
+                                     floats_fma(gain, difference, value));
+        if (limit != 0.0f)
+            sharp = floats_saturate(sharp, limit);
+        floats_store(row + i, floats_select(kept, value, sharp));
+    }
+}
+
 static void run(const GpuboxWork *work, void *scratch)
 {
     const GpuboxCompare *op = work->settings;
@@ -39,7 +60,7 @@ static void run(const GpuboxWork *work, void *scratch)
         row_load(&work->source, target->x, target->y + y, target->width, row);
         row_load(&work->sides[0], target->x, target->y + y, target->width, average);
         if (op->mode == GPUBOX_COMPARE_SHARPEN)
-            compare_row(op, GPUBOX_COMPARE_SHARPEN, target->channels, row, average, target->width);
+            row_sharpen(op, target->channels, row, average, target->width);
         else if (op->mode == GPUBOX_COMPARE_CHANNELS)
             compare_row(op, GPUBOX_COMPARE_CHANNELS, target->channels, row, average, target->width);
         else

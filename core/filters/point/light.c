@@ -52,14 +52,14 @@ void gpubox_light_add(GpuboxPlan *plan, const GpuboxStep *step, int32_t curve)
 /* Kernels can weigh as they load and store only when four samples are whole pixels. */
 static gboolean needs_own_passes(const GpuboxPlan *plan, gboolean linear)
 {
-    return linear || (!plan->fuses_weighting && gpubox_plan_has_alpha(plan) &&
-                      4 % plan->format.channels != 0);
+    return linear ||
+           (!plan->is_for_cpu && gpubox_plan_has_alpha(plan) && 4 % plan->format.channels != 0);
 }
 
 int gpubox_average_begin(GpuboxPlan *plan, gboolean linear)
 {
     if (needs_own_passes(plan, linear)) {
-        plan->could_fuse |= !linear;
+        plan->differs_on_cpu |= !linear;
         add_point(plan, linear, GPUBOX_CURVE_DECODE,
                   (GpuboxPoint){.weigh = gpubox_window_weighting(plan)});
     }

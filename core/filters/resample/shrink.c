@@ -26,7 +26,7 @@ static gboolean launch(GpuboxStream *stream, const GpuboxWork *work, GError **er
     const int32_t most = GPUBOX_SHRINK_COLUMNS / side;
     GpuboxShrinkArgs args = {.source = *source,
                              .target = *target,
-                             .factor = side,
+                             .shrink = *GPUBOX_SETTINGS(GpuboxShrink, work),
                              .strip_width = most >= 4 ? most / 4 * 4 : MAX(most, 1),
                              .block_rows = 1};
     if (side == 2) {
@@ -48,10 +48,10 @@ static const GpuboxPassClass shrink_pass = {
 
 void gpubox_block_means_add(GpuboxPlan *plan, int32_t side)
 {
-    /* Whether the CPU's sums are integers, and not doubles. */
+    /* Whether the CPU's sums are small integers. */
     const int32_t type = gpubox_plan_plane(plan, plan->current)->type;
     const gboolean is_light = type == GPUBOX_U8 || (type == GPUBOX_U16 && !plan->format.alpha);
-    const GpuboxShrink shrink = {side};
+    const GpuboxShrink shrink = {side, 1.0f / (float)(1 << g_bit_storage((gulong)side * side))};
     GpuboxPass pass = {.type = &shrink_pass,
                        .settings = GPUBOX_KEEP(plan, shrink),
                        .weigh = gpubox_window_weighting(plan),

@@ -1,4 +1,6 @@
-/* Block means. For each output row, a block sums a row of columns and then goes across them. */
+/* Block means. For each output row, a block sums a row of columns and then goes across them. The
+ * sums of large integers are doubles, which hold them exactly. */
+#include "filters/resample/shrink_floats_cpu.h"
 #include "filters/resample/shrink_small_cpu.h"
 
 enum {
@@ -11,8 +13,8 @@ enum {
 typedef struct {
     const GpuboxWork *work;
     Band band;
-    double *columns, *weights; /* the second has one for each pixel, of weighted floats */
-    double *sums, *counts;     /* for each sample of the target */
+    double *columns;
+    double *sums, *counts; /* for each sample of the target */
     float *means;
 } Block;
 
@@ -33,23 +35,15 @@ static GpuboxBlockShape shape(const GpuboxWork *work)
     return (GpuboxBlockShape){width_for(work), 1, 9 * pitch_for(work) * sizeof(float)};
 }
 
-/* Adds `count` pixels as shrink.h defines. Alpha's sums serve as those of integers' weights. */
-GPUBOX_INLINE void add_weighted(const uint8_t *restrict row, int type, int channels,
-                                GpuboxWeighting weighting, int64_t count, double *restrict columns,
-                                double *restrict weights)
+/* Adds `count` pixels. Alpha's sums serve as those of the weights. */
+GPUBOX_INLINE void add_weighted(const uint8_t *restrict row, int type, int channels, int64_t count,
+                                double *restrict columns)
 {
     int64_t x = 0;
     for (; 4 % channels == 0 && x * channels + LANES <= count * channels; x += LANES / channels) {
-        const uint8_t *from = row + (x * channels << type);
-        const Floats v =
-            type == GPUBOX_F32 ? floats_load(from) : floats_from_words(words_widen(from, type));
-        Floats weight = floats_alphas(v, channels);
-        if (type == GPUBOX_F32) {
-            weight = factors_of(weight, weighting, FALSE);
-            for (int i = 0; i < LANES / channels; i++)
-                weights[x + i] += weight[i * channels];
-        }
-        weight = floats_select(alpha_lanes(channels), floats_splat(1.0f), weight);
+        const Floats v = floats_from_words(words_widen(row + (x * channels << type), type));
+        const Floats weight =
+            floats_select(alpha_lanes(channels), floats_splat(1.0f), floats_alphas(v, channels));
         for (int half = 0; half < 2; half++) {
             double *sums = columns + x * channels + half * LANES / 2;
             floats_store(sums,
@@ -58,13 +52,10 @@ GPUBOX_INLINE void add_weighted(const uint8_t *restrict row, int type, int chann
         }
     }
     for (; x < count; x++) {
-        const float last = gpubox_sample_load(row, type, (x + 1) * channels - 1);
-        const double weight = type == GPUBOX_F32 ? gpubox_weight(last, weighting) : last;
+        const double alpha = gpubox_sample_load(row, type, (x + 1) * channels - 1);
         for (int64_t i = x * channels; i < (x + 1) * channels - 1; i++)
-            columns[i] += weight * gpubox_sample_load(row, type, i);
-        columns[(x + 1) * channels - 1] += last;
-        if (type == GPUBOX_F32)
-            weights[x] += weight;
+            columns[i] += alpha * gpubox_sample_load(row, type, i);
+        columns[(x + 1) * channels - 1] += alpha;
     }
 }
 
@@ -78,18 +69,18 @@ GPUBOX_INLINE void add_row(const Block *block, int32_t y, int type)
         for (int64_t at = 0; at < count * channels << type; at += 64)
             __builtin_prefetch(next + offset + at, 0, 2);
         const uint8_t *restrict row = first + offset;
-        double *restrict columns = block->columns + x * channels, *weights = block->weights + x;
+        double *restrict columns = block->columns + x * channels;
         if (weighting.opaque == 0.0f) {
             for (int64_t i = 0; i < count * channels; i++)
                 columns[i] += gpubox_sample_load(row, type, i);
         } else if (channels == 4) {
-            add_weighted(row, type, 4, weighting, count, columns, weights);
+            add_weighted(row, type, 4, count, columns);
         } else if (channels == 2) {
-            add_weighted(row, type, 2, weighting, count, columns, weights);
+            add_weighted(row, type, 2, count, columns);
         } else if (channels == 5) {
-            add_weighted(row, type, 5, weighting, count, columns, weights);
+            add_weighted(row, type, 5, count, columns);
         } else {
-            add_weighted(row, type, channels, weighting, count, columns, weights);
+            add_weighted(row, type, channels, count, columns);
         }
     }
 }
@@ -100,39 +91,35 @@ GPUBOX_INLINE void add_across(Block block, int channels)
     const gboolean weighted = block.work->source.weighting.opaque != 0.0f;
     for (int32_t left = 0; left < block.band.width; left += factor) {
         const int32_t count = MIN(factor, block.band.width - left);
-        double sums[GPUBOX_PASS_CHANNELS] = {0}, weight = 0;
+        double sums[GPUBOX_PASS_CHANNELS] = {0};
         for (int32_t x = left; x < left + count; x++) {
             for (int c = 0; c < channels; c++)
                 sums[c] += block.columns[x * channels + c];
-            weight += block.weights[x];
         }
-        if (block.work->source.type != GPUBOX_F32)
-            weight = sums[channels - 1];
         const double area = count * block.band.height;
         for (int c = 0; c < channels; c++) {
             *block.sums++ = sums[c];
-            *block.counts++ = weighted && c < channels - 1 ? weight : area;
+            *block.counts++ = weighted && c < channels - 1 ? MAX(sums[channels - 1], 1) : area;
         }
     }
 }
 
-/* gpubox_shrink_store() on a row. */
 static void store_row(const Block *block, int32_t y)
 {
     const GpuboxTarget target = block->work->target;
     const double *restrict sums = block->sums, *restrict counts = block->counts;
     float *restrict means = block->means;
     const int samples = target.width * target.channels;
-    if (block->work->source.type == GPUBOX_F32 || target.type == GPUBOX_F32) {
+    if (target.type == GPUBOX_F32) {
         for (int i = 0; i < samples; i++)
-            means[i] = (float)(counts[i] != 0 ? sums[i] / counts[i] : 0);
+            means[i] = (float)sums[i] / (float)counts[i];
     } else if (GPUBOX_SETTINGS(GpuboxShrink, block->work)->factor <= MAX_ROUNDING_FACTOR) {
         for (int i = 0; i < samples; i++)
-            means[i] = (float)(int32_t)(sums[i] / MAX(counts[i], 1) + 0.5);
+            means[i] = (float)(int32_t)(sums[i] / counts[i] + 0.5);
     } else {
         for (int i = 0; i < samples; i++)
-            gpubox_shrink_store(target_row(&target, y), target.type, i, TRUE, sums[i], counts[i]);
-        return;
+            means[i] =
+                (float)gpubox_mean64((int64_t)sums[i], (int64_t)counts[i], 1.0f / (float)counts[i]);
     }
     row_store(&target, y, means);
 }
@@ -141,24 +128,24 @@ static void run(const GpuboxWork *work, void *scratch)
 {
     const size_t pitch = pitch_for(work);
     const int channels = work->target.channels;
+    if (work->source.type == GPUBOX_F32) {
+        shrink_floats_run(work, scratch, pitch);
+        return;
+    }
     int32_t y = shrink_small_run(work, scratch, pitch);
     Block block = {.work = work};
     block.columns = scratch_take(&scratch, 2 * pitch);
-    block.weights = scratch_take(&scratch, 2 * pitch);
     block.sums = scratch_take(&scratch, 2 * pitch);
     block.counts = scratch_take(&scratch, 2 * pitch);
     block.means = scratch;
     for (; y < work->target.height; y++) {
         block.band = band_of(work, y);
         memset(block.columns, 0, sizeof(double) * block.band.width * channels);
-        memset(block.weights, 0, sizeof(double) * block.band.width);
         for (int32_t row = 0; row < block.band.height; row++) {
             if (work->source.type == GPUBOX_U8)
                 add_row(&block, row, GPUBOX_U8);
-            else if (work->source.type == GPUBOX_U16)
-                add_row(&block, row, GPUBOX_U16);
             else
-                add_row(&block, row, GPUBOX_F32);
+                add_row(&block, row, GPUBOX_U16);
         }
         if (channels == 1)
             add_across(block, 1);

@@ -138,9 +138,10 @@ GPUBOX_INLINE gboolean make_row(const Block *block, int32_t y, int type, int wei
                            band.width / block->factor * channels);
     for (; i < work->target.width * channels; i++) {
         const int alpha = i | (weighted - 1);
-        gpubox_shrink_store(to, type, i, TRUE, block->sums[i],
-                            weighted && i != alpha ? block->sums[alpha]
-                                                   : area_of(block, &band, i / channels));
+        const uint64_t count = MAX(
+            weighted && i != alpha ? block->sums[alpha] : area_of(block, &band, i / channels), 1);
+        gpubox_sample_store(to, type, i,
+                            (float)gpubox_mean64(block->sums[i], count, 1.0f / (float)count));
     }
     return TRUE;
 }
@@ -206,7 +207,7 @@ int32_t shrink_small_run(const GpuboxWork *work, void *scratch, size_t pitch)
     const Block block = {work, GPUBOX_SETTINGS(GpuboxShrink, work)->factor, work->target.channels,
                          scratch, (uint32_t *)scratch + pitch};
     const int type = work->source.type;
-    if (type == GPUBOX_F32 || work->target.type != type)
+    if (work->target.type != type)
         return 0;
     if (block.factor == 2 && quads_suit(work)) {
         for (int32_t y = 0; y < work->target.height; y++)

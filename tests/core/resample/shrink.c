@@ -1,5 +1,6 @@
 #include "harness/check.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Integers stay whole until the one division, so ties are true ties. */
@@ -124,6 +125,26 @@ static void test_every_format(void)
     }
 }
 
+/* Maps use the most negative float for missing data. */
+static void test_flat_floats(void)
+{
+    FOR_RANDOM_CASES (40) {
+        const int factor = (int)random_scale(2, 300);
+        GpuboxFormat format = format_make(factor + random_int(1, factor), factor + 1,
+                                          GPUBOX_SAMPLE_F32, GPUBOX_MODEL_RGB, case_ % 2);
+        g_autoptr(Picture) input = picture_new(format);
+        format.width = format.height = 2;
+        g_autoptr(Picture) expected = picture_new(format);
+        for (int c = 0; c < format.channels; c++) {
+            const double value = c == 0 && !format.alpha ? -FLT_MAX : random_scale(1e-3, 1);
+            picture_fill_channel(input, c, value);
+            picture_fill_channel(expected, c, value);
+        }
+        g_autofree char *chain = g_strdup_printf("shrink %d", factor);
+        check_gives(chain, input, expected);
+    }
+}
+
 static void test_random(void)
 {
     FOR_RANDOM_CASES (60) {
@@ -152,6 +173,7 @@ int main(int argc, char **argv)
     g_test_add_func("/shrink/largest-narrow-sums", test_largest_narrow_sums);
     g_test_add_func("/shrink/opaque-at-first", test_opaque_at_first);
     g_test_add_func("/shrink/every-format", test_every_format);
+    g_test_add_func("/shrink/flat-floats", test_flat_floats);
     g_test_add_func("/shrink/random", test_random);
     g_test_add_func("/shrink/chains", test_chains);
     return g_test_run();
