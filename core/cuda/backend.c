@@ -166,21 +166,21 @@ GpuboxBackend *gpubox_cuda_open(int index, int threads, GError **error)
     cuda->index = index;
     cuda->stream = stream;
     stream->timing = FALSE;
-    cuda->base =
-        (GpuboxBackend){.name = "cuda",
-                        .device = device->facts.name,
-                        .threads = threads,
-                        .item_slowness = device->facts.slowness * device->facts.multiprocessors /
-                                         GPUBOX_REFERENCE_MULTIPROCESSORS,
-                        .capacity = capacity,
-                        .scratch = scratch,
-                        .reserve = reserve,
-                        .transfer = transfer,
-                        .run = run,
-                        .operate = operate,
-                        .clear = clear,
-                        .copy = copy,
-                        .finish = finish,
-                        .close = close_cuda};
+    cuda->base = (GpuboxBackend){.name = "cuda",
+                                 .device = device->facts.name,
+                                 .threads = threads,
+                                 .item_slowness = device->facts.speed.slowness *
+                                                  device->facts.specs.multiprocessors /
+                                                  GPUBOX_REFERENCE_MULTIPROCESSORS,
+                                 .capacity = capacity,
+                                 .scratch = scratch,
+                                 .reserve = reserve,
+                                 .transfer = transfer,
+                                 .run = run,
+                                 .operate = operate,
+                                 .clear = clear,
+                                 .copy = copy,
+                                 .finish = finish,
+                                 .close = close_cuda};
     return &cuda->base;
 }

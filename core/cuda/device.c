@@ -3,33 +3,41 @@
 #include "cuda/fatbins.h"
 #include "cuda/stream.h"
 
-static const double REFERENCE_KILOHERTZ = GPUBOX_REFERENCE_MULTIPROCESSORS * 1.98e6;
-
 gboolean gpubox_device_query(int index, GpuboxDeviceFacts *facts, GError **error)
 {
-    int kilohertz = 0;
+    GpuboxDeviceSpecs *specs = &facts->specs;
+    const struct {
+        int attribute, *value;
+    } wanted[] = {{CU_DEVICE_MAJOR, &specs->major},
+                  {CU_DEVICE_MINOR, &specs->minor},
+                  {CU_DEVICE_MULTIPROCESSORS, &specs->multiprocessors},
+                  {CU_DEVICE_KILOHERTZ, &specs->kilohertz},
+                  {CU_DEVICE_MEMORY_BITS, &specs->memory_bits},
+                  {CU_DEVICE_MEMORY_KILOHERTZ, &specs->memory_kilohertz}};
+    char address[32] = "";
     if (!GPUBOX_CUDA(error, cuDeviceGet, &facts->handle, index) ||
         !GPUBOX_CUDA(error, cuDeviceGetName, facts->name, sizeof facts->name, facts->handle) ||
         !GPUBOX_CUDA(error, cuDeviceTotalMem, &facts->memory, facts->handle) ||
-        !GPUBOX_CUDA(error, cuDeviceGetAttribute, &facts->multiprocessors,
-                     CU_DEVICE_MULTIPROCESSORS, facts->handle) ||
-        !GPUBOX_CUDA(error, cuDeviceGetAttribute, &facts->major, CU_DEVICE_MAJOR, facts->handle) ||
-        !GPUBOX_CUDA(error, cuDeviceGetAttribute, &facts->minor, CU_DEVICE_MINOR, facts->handle) ||
-        !GPUBOX_CUDA(error, cuDeviceGetAttribute, &kilohertz, CU_DEVICE_KILOHERTZ, facts->handle))
+        !GPUBOX_CUDA(error, cuDeviceGetPCIBusId, address, sizeof address, facts->handle))
         return FALSE;
-    /* A driver that does not know the clock says 0. */
-    facts->slowness =
-        REFERENCE_KILOHERTZ / (facts->multiprocessors * (kilohertz > 0 ? kilohertz : 1e6));
+    for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++) {
+        if (!GPUBOX_CUDA(error, cuDeviceGetAttribute, wanted[i].value, wanted[i].attribute,
+                         facts->handle))
+            return FALSE;
+    }
+    g_autofree char *name = g_ascii_strdown(address, -1);
+    g_autofree char *folder = g_build_filename("/sys/bus/pci/devices", name, NULL);
+    facts->speed = gpubox_speed_estimate(specs, folder);
     return TRUE;
 }
 
 static gboolean check_support(const GpuboxDeviceFacts *facts, GError **error)
 {
     enum { LEAST = 61, LEAST_OF_CUDA_13 = 75 };
-    const int own = 10 * facts->major + facts->minor;
+    const int own = 10 * facts->specs.major + facts->specs.minor;
     gboolean is_newest = TRUE;
     for (const int *arch = gpubox_fatbin_archs; *arch; arch++) {
-        if (*arch / 10 == facts->major && *arch <= own)
+        if (*arch / 10 == facts->specs.major && *arch <= own)
             return TRUE;
         is_newest &= *arch <= own;
     }
@@ -152,7 +160,9 @@ char *gpubox_describe_cuda(GError **error)
         g_autofree char *memory = g_format_size_full(device.memory, G_FORMAT_SIZE_IEC_UNITS);
         g_string_append_c(text, '\n');
         g_string_append_printf(text, _("GPU %d: %s, %s, compute capability %d.%d"), i, device.name,
-                               memory, device.major, device.minor);
+                               memory, device.specs.major, device.specs.minor);
+        g_string_append_printf(text, ", %.0f GB/s, PCIe %.0f GB/s", device.speed.bandwidth * 1e-9,
+                               device.speed.bus * 1e-9);
     }
     return g_string_free(g_steal_pointer(&text), FALSE);
 }

@@ -5,15 +5,14 @@
 
 #include "base/base.h"
 #include "cuda/driver.h"
-
-/* Of the GPU that costs are measured on, an H100. */
-enum { GPUBOX_REFERENCE_MULTIPROCESSORS = 132 };
+#include "cuda/speed.h"
 
 typedef struct {
     char name[128];
-    int handle, multiprocessors, major, minor;
+    int handle;
     size_t memory;
-    double slowness; /* how many times its passes' gpu_cost it is likely to take */
+    GpuboxDeviceSpecs specs;
+    GpuboxDeviceSpeed speed;
 } GpuboxDeviceFacts;
 
 typedef struct {

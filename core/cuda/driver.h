@@ -26,6 +26,8 @@ enum {
 
     CU_DEVICE_KILOHERTZ = 13,
     CU_DEVICE_MULTIPROCESSORS = 16,
+    CU_DEVICE_MEMORY_KILOHERTZ = 36,
+    CU_DEVICE_MEMORY_BITS = 37,
     CU_DEVICE_MAJOR = 75,
     CU_DEVICE_MINOR = 76,
 
@@ -42,6 +44,7 @@ enum {
     X(cuDeviceGet, "", (int *device, int index))                                                   \
     X(cuDeviceGetName, "", (char *name, int size, int device))                                     \
     X(cuDeviceGetAttribute, "", (int *value, int attribute, int device))                           \
+    X(cuDeviceGetPCIBusId, "", (char *address, int size, int device))                              \
     X(cuDeviceTotalMem, "_v2", (size_t * bytes, int device))                                       \
     X(cuDevicePrimaryCtxRetain, "", (CuContext * *context, int device))                            \
     X(cuDevicePrimaryCtxRelease, "_v2", (int device))                                              \

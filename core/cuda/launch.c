@@ -15,7 +15,7 @@ gboolean gpubox_kernel_get(GpuboxStream *stream, GpuboxKernel *kernel, int threa
     if (!kernel->function || !GPUBOX_CUDA(error, cuOccupancyMaxActiveBlocksPerMultiprocessor,
                                           &blocks, kernel->function, threads, 0))
         return FALSE;
-    kernel->resident = (int64_t)MAX(blocks, 1) * stream->device->facts.multiprocessors;
+    kernel->resident = (int64_t)MAX(blocks, 1) * stream->device->facts.specs.multiprocessors;
     return TRUE;
 }
 

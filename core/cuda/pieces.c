@@ -37,8 +37,9 @@ GpuboxPieces gpubox_pieces_cut(const GpuboxWork *work, const GpuboxDeviceFacts *
     const GpuboxReach *down = &pass->source.reach[gpubox_pass_down(pass)];
     const int32_t grain = (int32_t)CLAMP(
         gpubox_round_up(MAX(across->count, down->count), MIN_GRAIN), MIN_GRAIN, MAX_GRAIN);
-    const double squares = MIN(SQUARES_PER_MULTIPROCESSOR * device->multiprocessors, MAX_SQUARES);
-    const double seconds = 1e-9 * pass->gpu_cost * device->slowness *
+    const double squares =
+        MIN(SQUARES_PER_MULTIPROCESSOR * device->specs.multiprocessors, MAX_SQUARES);
+    const double seconds = 1e-9 * pass->gpu_cost * device->speed.slowness *
                            gpubox_reach_reduction(across) * gpubox_reach_reduction(down) *
                            MAX(target->channels, work->source.channels);
     const double pixels = MAX(PIECE_SECONDS / seconds, squares * grain * grain / target->channels);
@@ -67,7 +68,7 @@ GpuboxWork gpubox_pieces_get(const GpuboxPieces *pieces, int64_t index)
 /* Whole waves, since the blocks of one take no longer than a single block. */
 int64_t gpubox_pieces_blocks(const GpuboxOpLaunch *launch, const GpuboxDeviceFacts *device)
 {
-    const double seconds = 1e-9 * launch->cost * device->slowness;
+    const double seconds = 1e-9 * launch->cost * device->speed.slowness;
     if (seconds <= PIECE_SECONDS)
         return launch->blocks;
     const int64_t blocks = (int64_t)((double)launch->blocks * PIECE_SECONDS / seconds);

@@ -17,10 +17,12 @@ static const double SHARING_SECONDS = 120e-6;
 static const double TRIP_SECONDS = 35e-6, PASS_SECONDS = 10e-6, ANALYSIS_SECONDS = 100e-6;
 /* Transfers go at the pace of the threads that copy, or of the bus. A trip's first bytes are
  * slower, until all the threads have something under way. */
-static const double THREAD_BYTES_PER_SECOND = 6.7e9, BUS_BYTES_PER_SECOND = 42e9;
+static const double THREAD_BYTES_PER_SECOND = 6.7e9;
 static const double FIRST_BYTES = 24e6, FIRST_BYTES_PER_SECOND = 10e9;
-/* A GPU that is not running cannot be asked its size, so it is taken for a desktop's. */
-static const double USUAL_SLOWNESS = 4;
+/* A GPU that is not running cannot be asked, so it is taken for a large desktop card on the best
+ * bus. Expecting too much of it wastes one start, and then it is known. Expecting too little would
+ * never be found out. */
+static const GpuboxDeviceSpeed UNSEEN = {4, GPUBOX_REFERENCE_BANDWIDTH / 4, GPUBOX_REFERENCE_BUS};
 
 /* This CPU's measured time over the expected one, as a logarithm; and how far one run moves it. An
  * update that a race loses is not missed. */
@@ -31,7 +33,7 @@ static const double TELLING_SECONDS = 1e-3;
 
 static double copying_pace(const GpuboxAuto *choice)
 {
-    return MIN(choice->threads * THREAD_BYTES_PER_SECOND, BUS_BYTES_PER_SECOND);
+    return MIN(choice->threads * THREAD_BYTES_PER_SECOND, GPUBOX_REFERENCE_BUS);
 }
 
 static double expect_cpu(const GpuboxAuto *choice)
@@ -47,14 +49,18 @@ static double expect_staging(const GpuboxAuto *choice)
     return choice->load.staged / copying_pace(choice);
 }
 
-static double expect_gpu(const GpuboxAuto *choice, double slowness)
+/* Kernels wait for arithmetic or for memory, whichever takes longer. */
+static double expect_gpu(const GpuboxAuto *choice, const GpuboxDeviceSpeed *speed)
 {
     const GpuboxWorkload *load = &choice->load;
-    const double pace = copying_pace(choice),
+    const double pace = MIN(copying_pace(choice), speed->bus),
                  first = MIN(load->bytes, load->transfers * FIRST_BYTES);
-    return load->gpu_seconds * slowness + load->passes * PASS_SECONDS +
-           load->analyses * ANALYSIS_SECONDS + load->transfers * TRIP_SECONDS +
-           first / MIN(pace, FIRST_BYTES_PER_SECOND) + (load->bytes - first) / pace;
+    const double kernels =
+        MAX(load->gpu_seconds * speed->slowness,
+            load->memory_seconds * GPUBOX_REFERENCE_BANDWIDTH / speed->bandwidth);
+    return kernels + load->passes * PASS_SECONDS + load->analyses * ANALYSIS_SECONDS +
+           load->transfers * TRIP_SECONDS + first / MIN(pace, FIRST_BYTES_PER_SECOND) +
+           (load->bytes - first) / pace;
 }
 
 /* ---- Whether to start the GPU ---- */
@@ -85,8 +91,7 @@ static void forget_forgone(void)
 /* What a running GPU would save on a run like this, among others, if that takes the CPU `cpu`. */
 static double expect_saving(const GpuboxAuto *choice, double cpu)
 {
-    return MAX(cpu + expect_staging(choice) - expect_gpu(choice, USUAL_SLOWNESS) - WAKING_SECONDS,
-               0);
+    return MAX(cpu + expect_staging(choice) - expect_gpu(choice, &UNSEEN) - WAKING_SECONDS, 0);
 }
 
 /* What it would save on the runs that follow this one, on which it would save `whole`. */
@@ -149,11 +154,10 @@ gboolean gpubox_auto_choose(GpuboxAuto *choice, const GpuboxConfig *config,
     if ((*reason = g_strdup(gpubox_driver_get_obstacle())))
         return FALSE;
 
-    GpuboxDeviceFacts facts = {.slowness = USUAL_SLOWNESS};
+    GpuboxDeviceFacts facts = {.speed = UNSEEN};
     choice->warm = gpubox_devices_peek(config->device, &facts) == GPUBOX_GPU_UP;
     choice->cpu = choice->expected_cpu = expect_cpu(choice);
-    const double cpu = choice->cpu + expect_staging(choice),
-                 gpu = expect_gpu(choice, facts.slowness);
+    const double cpu = choice->cpu + expect_staging(choice), gpu = expect_gpu(choice, &facts.speed);
     *reason = explain(choice, cpu, gpu);
     if (config->preference != GPUBOX_PREFER_NOTHING)
         choice->open = config->preference != GPUBOX_PREFER_CUDA;
@@ -175,10 +179,10 @@ double gpubox_auto_get_tile_seconds(const GpuboxAuto *choice)
 static gboolean should_hand_over(GpuboxAuto *choice, double seconds, double kept)
 {
     const gboolean eager = choice->config->preference == GPUBOX_PREFER_HAND_OVER;
-    GpuboxDeviceFacts facts = {.slowness = USUAL_SLOWNESS};
+    GpuboxDeviceFacts facts = {.speed = UNSEEN};
     const GpuboxGpuState state = gpubox_devices_peek(choice->config->device, &facts);
     const double cpu = choice->cpu - seconds + expect_staging(choice) * (1 - choice->done);
-    const double saving = cpu - expect_gpu(choice, facts.slowness) * (1 - kept);
+    const double saving = cpu - expect_gpu(choice, &facts.speed) * (1 - kept);
     if (state != GPUBOX_GPU_DOWN)
         return state == GPUBOX_GPU_UP && (eager || saving > HAND_OVER_SECONDS);
     /* The start has failed, and opening the GPU will say why. */

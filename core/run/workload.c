@@ -2,6 +2,9 @@
 
 #include "run/groups.h"
 
+/* Read and written by a copy, on the GPU that costs are measured on. */
+static const double COPY_BYTES_PER_SECOND = 2.7e12;
+
 /* What comes before a whole plane is made in full, whatever the region. Halos are left out. */
 static double count_samples(const GpuboxTask *task, const GpuboxPlan *plan, int index)
 {
@@ -14,17 +17,29 @@ static double count_samples(const GpuboxTask *task, const GpuboxPlan *plan, int 
            gpubox_groups_count(&task->inputs->format);
 }
 
-static double count_seconds(const GpuboxTask *task, gboolean on_cpu)
+static double count_pass_seconds(const GpuboxTask *task, const GpuboxPlan *plan, int index,
+                                 gboolean on_cpu)
 {
-    const GpuboxPlan *plan = on_cpu ? task->cpu_plan : task->plan;
-    double nanoseconds = 0;
-    for (int i = 0; i < gpubox_plan_length(plan); i++) {
-        const GpuboxPass *pass = gpubox_plan_pass(plan, i);
-        nanoseconds +=
-            (on_cpu ? pass->cpu_cost : pass->gpu_cost) *
-            MAX(count_samples(task, plan, pass->source.plane), count_samples(task, plan, i + 1));
-    }
-    return 1e-9 * nanoseconds;
+    const GpuboxPass *pass = gpubox_plan_pass(plan, index);
+    return 1e-9 * (on_cpu ? pass->cpu_cost : pass->gpu_cost) *
+           MAX(count_samples(task, plan, pass->source.plane), count_samples(task, plan, index + 1));
+}
+
+static double count_bytes(const GpuboxTask *task, int index)
+{
+    return (1 << gpubox_plan_plane(task->plan, index)->type) *
+           count_samples(task, task->plan, index);
+}
+
+static void add_kernels(GpuboxWorkload *load, const GpuboxTask *task, int index)
+{
+    const GpuboxPass *pass = gpubox_plan_pass(task->plan, index);
+    const double seconds = count_pass_seconds(task, task->plan, index, FALSE);
+    double bytes = count_bytes(task, index + 1);
+    for (int i = 0; i <= pass->side_count; i++)
+        bytes += count_bytes(task, pass->inputs[i].plane);
+    load->gpu_seconds += seconds;
+    load->memory_seconds += MIN(bytes / COPY_BYTES_PER_SECOND, seconds);
 }
 
 void gpubox_workload_add(GpuboxWorkload *load, const GpuboxTask *task)
@@ -34,8 +49,10 @@ void gpubox_workload_add(GpuboxWorkload *load, const GpuboxTask *task)
               groups = gpubox_groups_count(&task->inputs->format);
     const double bytes = (1 << plan->format.sample) *
                          (count_samples(task, plan, 0) + count_samples(task, plan, length));
-    load->cpu_seconds += count_seconds(task, TRUE);
-    load->gpu_seconds += count_seconds(task, FALSE);
+    for (int i = 0; i < gpubox_plan_length(task->cpu_plan); i++)
+        load->cpu_seconds += count_pass_seconds(task, task->cpu_plan, i, TRUE);
+    for (int i = 0; i < length; i++)
+        add_kernels(load, task, i);
     load->bytes += bytes;
     load->staged +=
         task->inputs->pixels && groups == 1 && gpubox_plan_slices(plan, 0) == 1 ? 0 : bytes;

@@ -30,7 +30,8 @@ endforeach
 
 test(
   'auto',
-  executable('auto-test', 'auto.c', include_directories: core_include, dependencies: [glib, libm]),
+  executable('auto-test', 'auto.c', '../../core/cuda/speed.c', include_directories: core_include,
+             dependencies: [glib, libm]),
   protocol: 'tap',
   suite: 'faults',
 )

@@ -116,9 +116,19 @@ CuResult cuDeviceGetAttribute(int *value, int attribute, int device)
             *value = static_cast<int>(state().config.capability / 10);
         else if (attribute == CU_DEVICE_MINOR)
             *value = static_cast<int>(state().config.capability % 10);
+        else if (attribute == CU_DEVICE_MEMORY_BITS)
+            *value = 5120;
+        else if (attribute == CU_DEVICE_MEMORY_KILOHERTZ)
+            *value = 2619000;
         else
             g_error("stand-in driver: device attribute %d needs a value", attribute);
     });
+}
+
+/* No real device has this address, so the machine's own bus has no say. */
+CuResult cuDeviceGetPCIBusId(char *address, int size, int device)
+{
+    return on_device(__func__, device, [&] { g_strlcpy(address, "FFFF:FF:FF.0", size); });
 }
 
 CuResult cuDeviceTotalMem(size_t *bytes, int device)
