@@ -34,7 +34,7 @@ core_sources = filter_sources
 foreach folder, names : {
   'base': ['base', 'pool', 'text'],
   'chain': ['arguments', 'chain', 'filter', 'help', 'mistakes', 'param', 'parse', 'words'],
-  'plan': ['analysis', 'content', 'gray', 'image', 'plan', 'span', 'tiling'],
+  'plan': ['analysis', 'content', 'gray', 'image', 'memo', 'plan', 'span', 'tiling'],
   'cpu': ['backend', 'isa'],
   'cuda': ['backend', 'device', 'devices', 'driver', 'launch', 'pieces', 'speed', 'stream',
            'transfer'],

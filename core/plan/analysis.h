@@ -32,7 +32,9 @@ struct GpuboxAnalysis {
     int64_t target_stride, target_slice_stride;
     uint8_t *scratch; /* on the back end */
     gboolean keep_fields;
-    size_t picture; /* the job's first one, from 0, that gets an output from this stack */
+    size_t picture;   /* the job's first one, from 0, that gets an output from this stack */
+    size_t turn;      /* among the stack's runs of analyses */
+    GpuboxMemo *memo; /* or NULL */
     double *compute_seconds;
 
     /* Describes the slice in one of the inputs, and makes it first if nothing has needed it yet.
@@ -82,6 +84,11 @@ gboolean gpubox_analysis_fetch(GpuboxAnalysis *analysis, void *to, const void *f
                                GError **error);
 gboolean gpubox_analysis_store(GpuboxAnalysis *analysis, void *to, const void *from, size_t bytes,
                                GError **error);
+
+/* For a small result that takes all the pixels to find. The first returns FALSE unless the host has
+ * kept it from a run on another region. */
+gboolean gpubox_analysis_recall(const GpuboxAnalysis *analysis, void *result, size_t bytes);
+void gpubox_analysis_remember(const GpuboxAnalysis *analysis, const void *result, size_t bytes);
 
 /* Waits for the ops so far, and counts their time. */
 gboolean gpubox_analysis_finish(GpuboxAnalysis *analysis, GError **error);

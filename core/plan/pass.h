@@ -18,6 +18,7 @@ typedef struct {
     int32_t first, count;
     int32_t edge;       /* a GPUBOX_EDGE_ value */
     gboolean unbounded; /* instead it may read any pixel, so the source is kept whole */
+    gboolean is_wide; /* tiles would mostly repeat each other's, so it is kept whole all the same */
 } GpuboxReach;
 
 /* The reach of a window of 2 * radius + 1 pixels. */

@@ -54,7 +54,7 @@ GpuboxPlane *gpubox_plan_add(GpuboxPlan *plan, GpuboxPass pass)
     pass.source.plane = plan->current;
     for (GpuboxInput *input = pass.inputs; input <= pass.inputs + pass.side_count; input++) {
         for (GpuboxReach *reach = input->reach; reach < input->reach + GPUBOX_STACK_AXES; reach++) {
-            gpubox_plan_plane(plan, input->plane)->whole |= reach->unbounded;
+            gpubox_plan_plane(plan, input->plane)->whole |= reach->unbounded || reach->is_wide;
             if (reach->count == 0)
                 reach->numerator = reach->denominator = reach->count = 1;
         }

@@ -2,9 +2,10 @@
  * between them. It says nothing of tiles, memory or back ends. A stack is one picture, the slices
  * of a volume, or pictures to align.
  *
- * Most planes exist only a tile at a time. A whole plane is complete on the back end before any
- * pass reads it, and stays there. The passes that make a whole plane, or the output, out of earlier
- * whole planes and the input are a segment, and each segment is tiled on its own. */
+ * Most planes exist only a tile at a time. A whole plane is complete on the back end, as far as the
+ * region needs it, before any pass reads it, and stays there. The passes that make a whole plane,
+ * or the output, out of earlier whole planes and the input are a segment, and each segment is tiled
+ * on its own. */
 #pragma once
 
 #include "chain/filter.h"
@@ -44,8 +45,8 @@ struct GpuboxPlan {
     GpuboxFormat format;
     GArray *planes, *passes;
     const char *joins_channels; /* a filter that needs all of a pixel's channels at once */
-    gboolean has_whole_planes;  /* so any output pixel may depend on any input pixel */
-    GPtrArray *kept;            /* the passes' settings and tables */
+    gboolean has_whole_planes;
+    GPtrArray *kept; /* the passes' settings and tables */
     /* A back end may do in one pass what takes the other several, with the same result. A filter
      * whose passes depend on `is_for_cpu` sets `differs_on_cpu`. */
     gboolean is_for_cpu, differs_on_cpu;

@@ -1,5 +1,7 @@
 #include "plan/span.h"
 
+#include "plan/analysis.h"
+
 /* Rows of a tile start at multiples of this, which keeps the kernels' wide accesses aligned. */
 enum { ALIGN_PIXELS = 8 };
 
@@ -77,21 +79,46 @@ static void require(GpuboxSpan *span, GpuboxSpan needed, int32_t size, int axis)
         *span = (GpuboxSpan){0, size};
 }
 
+/* Adds what pass `index` reads for its target's span. */
+static void require_inputs(const GpuboxPlan *plan, int index, int axis, GpuboxSpan *spans)
+{
+    const GpuboxPass *pass = gpubox_plan_pass(plan, index);
+    const int32_t target_size = gpubox_plan_plane(plan, index + 1)->size[axis];
+    for (int k = 0; k <= pass->side_count; k++) {
+        const GpuboxInput *input = &pass->inputs[k];
+        const int32_t size = gpubox_plan_plane(plan, input->plane)->size[axis];
+        require(&spans[input->plane],
+                source_span(&input->reach[axis], spans[index + 1], target_size, size), size, axis);
+    }
+}
+
 void gpubox_span_trace(const GpuboxPlan *plan, int last, int axis, GpuboxSpan output,
                        GpuboxSpan *spans)
 {
     memset(spans, 0, last * sizeof *spans);
     spans[last] = output;
     for (int i = last - 1; i >= 0; i--) {
-        if (!gpubox_segment_makes(plan, last, i + 1, spans[i + 1].length))
-            continue;
-        const GpuboxPass *pass = gpubox_plan_pass(plan, i);
-        const int32_t target_size = gpubox_plan_plane(plan, i + 1)->size[axis];
-        for (int k = 0; k <= pass->side_count; k++) {
-            const GpuboxInput *input = &pass->inputs[k];
-            const int32_t size = gpubox_plan_plane(plan, input->plane)->size[axis];
-            require(&spans[input->plane],
-                    source_span(&input->reach[axis], spans[i + 1], target_size, size), size, axis);
+        if (gpubox_segment_makes(plan, last, i + 1, spans[i + 1].length))
+            require_inputs(plan, i, axis, spans);
+    }
+}
+
+void gpubox_span_trace_all(const GpuboxPlan *plan, int axis, GpuboxSpan output, GpuboxSpan *spans)
+{
+    const int last = gpubox_plan_length(plan);
+    memset(spans, 0, last * sizeof *spans);
+    spans[last] = output;
+    for (int i = last; i >= 0; i--) {
+        const GpuboxPlane *plane = gpubox_plan_plane(plan, i);
+        const gboolean is_analysed = gpubox_plan_is_analysed(plan, i);
+        if (is_analysed || (plane->whole && spans[i].start + spans[i].length > plane->size[axis]))
+            spans[i] = (GpuboxSpan){0, plane->size[axis]};
+        if (is_analysed) {
+            const GpuboxAnalysisPass *analysis = gpubox_plan_pass(plan, i - 1)->settings;
+            for (const int *k = analysis->inputs; k < analysis->inputs + analysis->input_count; k++)
+                spans[*k] = (GpuboxSpan){0, gpubox_plan_plane(plan, *k)->size[axis]};
+        } else if (i > 0 && spans[i].length > 0) {
+            require_inputs(plan, i - 1, axis, spans);
         }
     }
 }
@@ -100,7 +127,7 @@ static gboolean depends_on(const GpuboxPlan *plan, int axis, GpuboxSpan output, 
 {
     const int last = gpubox_plan_length(plan);
     g_autofree GpuboxSpan *spans = g_new(GpuboxSpan, last + 1);
-    gpubox_span_trace(plan, last, axis, output, spans);
+    gpubox_span_trace_all(plan, axis, output, spans);
     const int32_t size = gpubox_plan_plane(plan, 0)->size[axis];
     return gpubox_modulo(changed.start - spans[0].start, size) < spans[0].length ||
            gpubox_modulo(spans[0].start - changed.start, size) < changed.length;

@@ -17,8 +17,11 @@ int gpubox_span_split(GpuboxSpan span, int32_t size, GpuboxSpan pieces[2]);
 void gpubox_span_trace(const GpuboxPlan *plan, int last, int axis, GpuboxSpan output,
                        GpuboxSpan *spans);
 
-/* The part of the output that depends on `changed`, which does not wrap, of the input. For a plan
- * without whole planes. */
+/* The same for all segments, given the output's span. An analysis needs all of its inputs, and the
+ * span of a whole plane does not wrap. */
+void gpubox_span_trace_all(const GpuboxPlan *plan, int axis, GpuboxSpan output, GpuboxSpan *spans);
+
+/* The part of the output that depends on `changed`, which does not wrap, of the input. */
 GpuboxSpan gpubox_span_find_affected(const GpuboxPlan *plan, int axis, GpuboxSpan changed);
 
 /* Whether the segment that ends with plane `last` makes `plane`, whose span has this length. */

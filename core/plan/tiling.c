@@ -110,7 +110,8 @@ static GpuboxTiling evaluate(const GpuboxTilingRequest *request, const int32_t *
         const GpuboxPass *pass = gpubox_plan_pass(plan, i - 1);
         const int from = pass->source.plane;
         const GpuboxPlane *source = gpubox_plan_plane(plan, from);
-        const double read = pass->source.reach[GPUBOX_X].unbounded
+        const GpuboxReach *reach = &pass->source.reach[GPUBOX_X];
+        const double read = reach->unbounded || reach->is_wide
                                 ? 0
                                 : xs[from].total * ys[from].total * zs[from].total;
         tiling.work += 1e-9 * pass->cpu_cost * source->channels *

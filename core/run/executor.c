@@ -61,8 +61,9 @@ static View view_of(const Execution *e, int plane)
     const GpuboxPlane *about = gpubox_plan_plane(e->task->plan, plane);
     View view = {0};
     for (int axis = 0; axis < GPUBOX_STACK_AXES; axis++)
-        view.span[axis] =
-            image || about->whole ? (GpuboxSpan){0, about->size[axis]} : e->spans[axis][plane];
+        view.span[axis] = image          ? (GpuboxSpan){0, about->size[axis]}
+                          : about->whole ? e->layout.segments[plane].request.region[axis]
+                                         : e->spans[axis][plane];
     if (image) {
         view.pixels = image->pixels;
         view.stride = image->stride;
@@ -330,6 +331,7 @@ static void warn(GpuboxAnalysis *base, const char *text)
 static gboolean run_analyses(Execution *e, GError **error)
 {
     const GpuboxPlan *plan = e->task->plan;
+    size_t turn = 0;
     for (int i = 1; i < gpubox_plan_length(plan); i++) {
         if (!gpubox_plan_is_analysed(plan, i))
             continue;
@@ -348,6 +350,8 @@ static gboolean run_analyses(Execution *e, GError **error)
                            .scratch = shared_room(e),
                            .keep_fields = e->run->keep_fields,
                            .picture = e->run->picture,
+                           .memo = e->task->memo,
+                           .turn = turn++,
                            .compute_seconds = &e->run->report.compute_seconds,
                            .read = read_input,
                            .advance = advance_analysis,

@@ -11,6 +11,7 @@ typedef struct GpuboxTask {
     const GpuboxImage *masks;            /* as the stack has them */
     GpuboxRect region;
     GpuboxFindings *findings;       /* for each input */
+    GpuboxMemo *memo;               /* or NULL */
     size_t budget;                  /* 0: automatic */
     double progress, progress_span; /* its part of the whole run */
 } GpuboxTask;

@@ -15,6 +15,14 @@ gboolean gpubox_job_set_region(GpuboxJob *job, size_t index, const GpuboxRect *r
     return TRUE;
 }
 
+void gpubox_job_set_memo(GpuboxJob *job, GpuboxMemo *memo)
+{
+    g_return_if_fail(job);
+    job = job->before ? job->before : job;
+    for (size_t i = 0; i < job->stack_count; i++)
+        job->stacks[i].memo = memo;
+}
+
 gboolean gpubox_job_set_mask(GpuboxJob *job, size_t index, const GpuboxImage *mask, GError **error)
 {
     g_return_val_if_fail(job && mask, FALSE);
@@ -35,11 +43,10 @@ gboolean gpubox_job_set_mask(GpuboxJob *job, size_t index, const GpuboxImage *ma
     return TRUE;
 }
 
-/* Whether any output pixel may depend on any input pixel. */
+/* Whether the passes themselves may depend on any input pixel. */
 static gboolean is_global(const GpuboxPlan *plan)
 {
-    return plan->has_whole_planes ||
-           (plan->questions & (GPUBOX_ASKS_SHARE | GPUBOX_ASKS_TWO_LEVELS));
+    return (plan->questions & (GPUBOX_ASKS_SHARE | GPUBOX_ASKS_TWO_LEVELS)) != 0;
 }
 
 static GpuboxSpan input_span(const GpuboxPlan *plan, int axis, int64_t start, int64_t length)
@@ -49,7 +56,7 @@ static GpuboxSpan input_span(const GpuboxPlan *plan, int axis, int64_t start, in
         return (GpuboxSpan){0, size};
     const int last = gpubox_plan_length(plan);
     g_autofree GpuboxSpan *spans = g_new(GpuboxSpan, last + 1);
-    gpubox_span_trace(plan, last, axis, (GpuboxSpan){(int32_t)start, (int32_t)length}, spans);
+    gpubox_span_trace_all(plan, axis, (GpuboxSpan){(int32_t)start, (int32_t)length}, spans);
     return spans[0].start + spans[0].length > size ? (GpuboxSpan){0, size} : spans[0];
 }
 

@@ -21,7 +21,10 @@ static void place_whole_planes(GpuboxLayout *layout)
         GpuboxSegment *segment = &layout->segments[i];
         if (plane->whole && !gpubox_layout_direct_image(layout, i)) {
             segment->home.offset = layout->whole_bytes;
-            layout->whole_bytes += gpubox_buffer_shape(&segment->home, plane, plane->size);
+            const GpuboxSpan *part = segment->request.region;
+            const int32_t extent[] = {part[GPUBOX_X].length, part[GPUBOX_Y].length,
+                                      part[GPUBOX_Z].length};
+            layout->whole_bytes += gpubox_buffer_shape(&segment->home, plane, extent);
         }
         if (gpubox_plan_is_analysed(plan, i)) {
             const GpuboxPass *pass = gpubox_plan_pass(plan, i - 1);
@@ -34,12 +37,26 @@ static void place_whole_planes(GpuboxLayout *layout)
     }
 }
 
+/* Whole planes shrink to what the output's region needs of them. */
+static void trim_whole_planes(GpuboxLayout *layout)
+{
+    const GpuboxPlan *plan = layout->task->plan;
+    const int length = gpubox_plan_length(plan);
+    g_autofree GpuboxSpan *spans = g_new(GpuboxSpan, length + 1);
+    for (int axis = 0; axis < GPUBOX_AXES; axis++) {
+        gpubox_span_trace_all(plan, axis, layout->segments[length].request.region[axis], spans);
+        for (int i = 0; i < length; i++) {
+            if (gpubox_plan_plane(plan, i)->whole && spans[i].length > 0)
+                layout->segments[i].request.region[axis] = spans[i];
+        }
+    }
+}
+
 GpuboxLayout gpubox_layout_new(const GpuboxTask *task, GpuboxBackend *backend, int32_t complete)
 {
     const int length = gpubox_plan_length(task->plan);
     GpuboxLayout layout = {
         .task = task, .backend = backend, .segments = g_new0(GpuboxSegment, length + 1)};
-    place_whole_planes(&layout);
     for (int i = 0; i <= length; i++) {
         const int32_t *size = gpubox_plan_plane(task->plan, i)->size;
         layout.segments[i].request = (GpuboxTilingRequest){
@@ -48,9 +65,7 @@ GpuboxLayout gpubox_layout_new(const GpuboxTask *task, GpuboxBackend *backend, i
             .last = i,
             .region = {{0, size[GPUBOX_X]}, {0, size[GPUBOX_Y]}, {0, size[GPUBOX_Z]}},
             .direct_input = gpubox_layout_direct_image(&layout, 0) != NULL,
-            .direct_output = gpubox_layout_direct_image(&layout, i) != NULL,
-            .whole_bytes = layout.whole_bytes,
-            .free_bytes = layout.scratch_bytes};
+            .direct_output = gpubox_layout_direct_image(&layout, i) != NULL};
     }
 
     GpuboxSpan *region = layout.segments[length].request.region;
@@ -59,6 +74,12 @@ GpuboxLayout gpubox_layout_new(const GpuboxTask *task, GpuboxBackend *backend, i
     GpuboxSpan *outer = &region[gpubox_plan_outer_axis(task->plan, length)];
     outer->start += complete;
     outer->length -= complete;
+    trim_whole_planes(&layout);
+    place_whole_planes(&layout);
+    for (int i = 0; i <= length; i++) {
+        layout.segments[i].request.whole_bytes = layout.whole_bytes;
+        layout.segments[i].request.free_bytes = layout.scratch_bytes;
+    }
     return layout;
 }
 

@@ -155,6 +155,7 @@ static GpuboxTask task_of(const GpuboxRun *run, const GpuboxStack *stack)
                         .region = stack->region,
                         .masks = stack->masks,
                         .findings = stack->findings,
+                        .memo = stack->memo,
                         .budget = run->config.memory};
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     size_t first_output, output_count;
     GpuboxFormat output;
     GpuboxRect region;
+    GpuboxMemo *memo; /* the host's, or NULL */
 } GpuboxStack;
 
 /* Fails, and names the picture, unless all these checked ones have one size and format. */

@@ -317,11 +317,13 @@ static void install_param(GObjectClass *class, const GpuboxCall *defaults, size_
 static gboolean can_grow(const GpuboxFilter *command)
 {
     gboolean has_edge = FALSE;
+    gboolean has_centre = FALSE;
 
-    for (size_t i = 0; command->params[i]; i++)
+    for (size_t i = 0; command->params[i]; i++) {
         has_edge |= g_str_equal(command->params[i]->name, "edge");
-    return has_edge && command->category == GPUBOX_CATEGORY_BLUR &&
-           !(command->flags & GPUBOX_FILTER_GLOBAL);
+        has_centre |= g_str_equal(command->params[i]->name, "x");
+    }
+    return has_edge && !has_centre && command->category == GPUBOX_CATEGORY_BLUR;
 }
 
 /* The first version stored no number, and a property that a file lacks takes its default. So that

@@ -146,6 +146,7 @@ static void test_preconditions(void)
     ASSERT_PRECONDITION(gpubox_job_get_affected_region(job, 0, NULL).width);
     ASSERT_PRECONDITION((gpubox_job_set_progress(NULL, NULL, NULL), FALSE));
     ASSERT_PRECONDITION((gpubox_job_expect_more(NULL, 1), FALSE));
+    ASSERT_PRECONDITION((gpubox_job_set_memo(NULL, NULL), FALSE));
     ASSERT_PRECONDITION((gpubox_job_keep_fields(NULL, TRUE), FALSE));
     ASSERT_PRECONDITION(gpubox_job_run(NULL, &image, 1, NULL));
     ASSERT_PRECONDITION(gpubox_job_run(job, NULL, 1, NULL));

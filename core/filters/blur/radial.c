@@ -2,7 +2,7 @@
  * take thousands. But turns and scalings about one centre add up, so a mean of n copies far apart,
  * and then a mean of m copies of that which fill the gaps, is a mean of n * m.
  *
- * The widest pass comes first. Only it reads the whole source and meets the picture's edge. The
+ * The widest pass comes first. Only it keeps its source whole and meets the picture's edge. The
  * others reach a short way, into a margin that the planes between them have, and so are tiled. */
 #include "filters/blur/radial.h"
 
@@ -94,8 +94,12 @@ static void add_stage(GpuboxPlan *plan, const GpuboxStep *step, const GpuboxSwee
         pass.source.reach[axis] =
             (GpuboxReach){.numerator = 1, .denominator = 1, .count = 2 * stage->reach[axis] + 1};
     }
-    if (is_first)
-        pass.source = gpubox_input_whole(plan->current, gpubox_window_edge(step));
+    for (int axis = 0; is_first && axis < GPUBOX_AXES; axis++) {
+        GpuboxReach *reach = &pass.source.reach[axis];
+        reach->first = shift[axis] - stage->reach[axis];
+        reach->edge = gpubox_window_edge(step);
+        reach->is_wide = TRUE;
+    }
 
     GpuboxRadial radial = stage->radial;
     radial.centre_x = (float)(sweep->centre[GPUBOX_X] + stage->margin[GPUBOX_X]);
@@ -137,6 +141,8 @@ gboolean gpubox_radial_add(GpuboxPlan *plan, const GpuboxStep *step, GpuboxSweep
         for (int axis = 0; axis < GPUBOX_AXES; axis++)
             stages[i - 1].margin[axis] = stages[i].margin[axis] + stages[i].reach[axis];
     }
+
+    measure_reach(&stages[0], extent);
 
     const int first = gpubox_average_begin(plan, gpubox_light_decodes(plan, step));
     for (int i = 0; i < count; i++)

@@ -62,7 +62,6 @@ const GpuboxFilterClass gpubox_filter_zoom_blur = {
               .help = N_("Averages the picture while it grows steadily about a centre, with colour "
                          "weighted by alpha. The steps are at most half a pixel, so streaks show "
                          "no ghosts. No corner may move by more than 65536 pixels."),
-              .flags = GPUBOX_FILTER_GLOBAL,
               .category = GPUBOX_CATEGORY_BLUR,
               .params =
                   (const GpuboxParam *const[]){&amount, &centre[GPUBOX_X], &centre[GPUBOX_Y],
@@ -77,7 +76,6 @@ const GpuboxFilterClass gpubox_filter_spin_blur = {
               .help = N_("Averages the picture while it turns about a centre, with colour weighted "
                          "by alpha. The steps are at most half a pixel, so streaks show no ghosts. "
                          "No corner may move by more than 65536 pixels."),
-              .flags = GPUBOX_FILTER_GLOBAL,
               .category = GPUBOX_CATEGORY_BLUR,
               .params =
                   (const GpuboxParam *const[]){&angle, &centre[GPUBOX_X], &centre[GPUBOX_Y],

@@ -37,9 +37,14 @@ static void report(GpuboxFindings *findings, double level, gboolean measured)
         gpubox_chosen_set(&findings->chosen, "noise", g_ascii_strtod(text, NULL));
 }
 
-static gboolean measure(GpuboxAnalysis *analysis, const void *settings, GError **error)
+typedef struct {
+    GpuboxNoise noise;
+    double level;
+} Outcome;
+
+static gboolean fit(GpuboxAnalysis *analysis, const Measurement *m, Outcome *outcome,
+                    GError **error)
 {
-    const Measurement *m = settings;
     GpuboxSource source;
     if (!analysis->read(analysis, 0, &source, error))
         return FALSE;
@@ -49,12 +54,20 @@ static gboolean measure(GpuboxAnalysis *analysis, const void *settings, GError *
         return FALSE;
     const GpuboxSurveyTable table = {features, source.stride / sizeof(float), m->sites[GPUBOX_X],
                                      m->sites[GPUBOX_Y], m->colours};
-    GpuboxNoise noise;
-    double level = 0;
-    if (!gpubox_noise_fit(&table, &m->request, &noise, &level, error))
+    return gpubox_noise_fit(&table, &m->request, &outcome->noise, &outcome->level, error);
+}
+
+static gboolean measure(GpuboxAnalysis *analysis, const void *settings, GError **error)
+{
+    const Measurement *m = settings;
+    Outcome outcome = {0};
+    if (!gpubox_analysis_recall(analysis, &outcome, sizeof outcome) &&
+        !fit(analysis, m, &outcome, error))
         return FALSE;
-    report(analysis->findings, level, isnan(m->request.level));
-    return gpubox_analysis_store(analysis, analysis->target, &noise, sizeof noise, error);
+    gpubox_analysis_remember(analysis, &outcome, sizeof outcome);
+    report(analysis->findings, outcome.level, isnan(m->request.level));
+    return gpubox_analysis_store(analysis, analysis->target, &outcome.noise, sizeof outcome.noise,
+                                 error);
 }
 
 static int32_t count_sites(int32_t size, int32_t spacing)

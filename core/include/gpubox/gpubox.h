@@ -312,6 +312,15 @@ GPUBOX_API GpuboxRect gpubox_job_get_input_region(const GpuboxJob *job, size_t i
 GPUBOX_API GpuboxRect gpubox_job_get_affected_region(const GpuboxJob *job, size_t index,
                                                      const GpuboxRect *changed);
 
+/* Keeps what filters measure in a whole picture, such as its noise, for a host that renders one
+ * region after another. Jobs that share a memo must have the same chain and the same pixels, and
+ * must not run at once. It must outlive their last run. */
+typedef struct GpuboxMemo GpuboxMemo;
+GPUBOX_API GpuboxMemo *gpubox_memo_new(void);
+GPUBOX_API void gpubox_memo_free(GpuboxMemo *memo);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuboxMemo, gpubox_memo_free)
+GPUBOX_API void gpubox_job_set_memo(GpuboxJob *job, GpuboxMemo *memo);
+
 /* Has filters with GPUBOX_FILTER_TRACES look only where `mask` is 128 or more, as for a selection.
  * What they find keeps the picture's coordinates. The mask is 8-bit gray at the size of input
  * `index`, and must outlive the job's last run. It protects no pixel from being written. */

@@ -188,6 +188,35 @@ static void test_same_bytes_in_tiles(void)
     }
 }
 
+/* A host's view of a large picture must not cost the whole of it. */
+static void test_regions(void)
+{
+    static const char *const chains[] = {"zoom-blur 5", "spin-blur 4 light=linear edge=mirror",
+                                         "box 2 zoom-blur 3 x=10 edge=wrap spin-blur 2 edge=white"};
+    random_start();
+    g_autoptr(Picture) input =
+        picture_new_noise(format_make(400, 300, GPUBOX_SAMPLE_U8, GPUBOX_MODEL_RGB, TRUE));
+    const GpuboxImage image = picture_as_image(input);
+    for (size_t i = 0; i < G_N_ELEMENTS(chains); i++) {
+        const RunOptions middle = {.region = {170, 131, 43, 30}};
+        g_autoptr(GpuboxJob) job = run_make_job(chains[i], &image, 1, &middle, NULL);
+        const GpuboxRect needed = gpubox_job_get_input_region(job, 0);
+        g_assert_cmpint(needed.width * needed.height, <, 400 * 300 / 8);
+
+        g_autoptr(Run) whole = run_chain(chains[i], input, (RunOptions){.backend = "cpu"});
+        FOR_EACH_BACKEND (backend) {
+            for (int k = 0; k < 8; k++) {
+                const RunOptions part = {.backend = backend,
+                                         .input = k % 2 ? ACCESS_CALLBACK : ACCESS_MEMORY,
+                                         .region = {k < 2 ? 360 * k : random_int(0, 360),
+                                                    k < 2 ? 270 * k : random_int(0, 270), 40, 30}};
+                g_autoptr(Run) run = run_chain(chains[i], input, part);
+                run_assert_bytes(run, whole->output);
+            }
+        }
+    }
+}
+
 static void test_flat_and_hidden(void)
 {
     static const char *const chains[] = {"motion-blur 33 angle=21", "motion-blur 9 fade=3",
@@ -260,6 +289,7 @@ int main(int argc, char **argv)
     g_test_add_func("/motion/line", test_line);
     g_test_add_func("/motion/trail", test_trail);
     g_test_add_func("/motion/zoom-and-spin", test_zoom_and_spin);
+    g_test_add_func("/motion/regions", test_regions);
     g_test_add_func("/motion/spin-edges", test_spin_edges);
     g_test_add_func("/motion/same-bytes-in-tiles", test_same_bytes_in_tiles);
     g_test_add_func("/motion/flat-and-hidden", test_flat_and_hidden);
