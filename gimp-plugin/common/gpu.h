@@ -4,8 +4,8 @@
 
 #include <glib.h>
 
-/* Says that the GPU is in use, and with `start` that it should be started. A minute after the last
- * call, the main loop releases it, so that a laptop's card can sleep. */
+/* Says that the GPU is in use, and with `start` that it should be started. About a minute after the
+ * last call, the main loop releases it, so that a laptop's card can sleep. */
 void gpubox_gpu_touch(gboolean start);
 
 #endif

@@ -187,6 +187,11 @@ const GpuboxBufferView *gpubox_pipeline_get_output(const GpuboxPipeline *pipelin
 
 /* ---- Regions ---- */
 
+void gpubox_pipeline_set_memo(GpuboxPipeline *pipeline, GpuboxMemo *memo)
+{
+    gpubox_job_set_memo(pipeline->stages->job, memo);
+}
+
 gboolean gpubox_pipeline_set_region(GpuboxPipeline *pipeline, size_t index,
                                     const GpuboxRect *region, GError **error)
 {
@@ -320,9 +325,13 @@ const char *gpubox_pipeline_get_result(const GpuboxPipeline *pipeline, size_t in
     return result;
 }
 
-double gpubox_pipeline_get_chosen(const GpuboxPipeline *pipeline, size_t index, const char *name)
+void gpubox_pipeline_note_chosen(const GpuboxPipeline *pipeline, size_t index, GpuboxCall *call)
 {
-    return gpubox_job_get_chosen(get_last(pipeline)->job, index - get_last(pipeline)->first, name);
+    const Stage *last = get_last(pipeline);
+
+    for (size_t i = 0; call->command->params[i]; i++)
+        call->chosen[i] =
+            gpubox_job_get_chosen(last->job, index - last->first, call->command->params[i]->name);
 }
 
 static gboolean resizes(const Stage *stage, size_t index)

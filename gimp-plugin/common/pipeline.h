@@ -8,6 +8,7 @@
 #define GPUBOX_GIMP_PIPELINE_H
 
 #include "buffer_view.h"
+#include "call.h"
 
 typedef enum {
     GPUBOX_PIPELINE_KEEP_SHAPES = 1 << 0, /* for gpubox_pipeline_list_shapes() */
@@ -32,6 +33,9 @@ const GpuboxBufferView *gpubox_pipeline_get_output(const GpuboxPipeline *pipelin
 gboolean gpubox_pipeline_set_mask(GpuboxPipeline *pipeline, size_t index, const GpuboxImage *mask,
                                   GError **error);
 
+/* Serves the first stage. */
+void gpubox_pipeline_set_memo(GpuboxPipeline *pipeline, GpuboxMemo *memo);
+
 gboolean gpubox_pipeline_set_region(GpuboxPipeline *pipeline, size_t index,
                                     const GpuboxRect *region, GError **error);
 GpuboxRect gpubox_pipeline_get_input_region(const GpuboxPipeline *pipeline, size_t index);
@@ -48,7 +52,8 @@ gboolean gpubox_pipeline_run(GpuboxPipeline *pipeline, const GpuboxImage *output
 const char *gpubox_pipeline_get_device(const GpuboxPipeline *pipeline);
 char *gpubox_pipeline_format_warnings(const GpuboxPipeline *pipeline);
 const char *gpubox_pipeline_get_result(const GpuboxPipeline *pipeline, size_t index);
-double gpubox_pipeline_get_chosen(const GpuboxPipeline *pipeline, size_t index, const char *name);
+/* Fills in `call->chosen`. */
+void gpubox_pipeline_note_chosen(const GpuboxPipeline *pipeline, size_t index, GpuboxCall *call);
 /* The GpuboxShapes of every filter whose picture lines up with the output. */
 GArray *gpubox_pipeline_list_shapes(const GpuboxPipeline *pipeline, size_t index);
 

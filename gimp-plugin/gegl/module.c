@@ -13,6 +13,7 @@ static void finalize(GObject *object)
     GpuboxOperation *self = (GpuboxOperation *)object;
 
     gpubox_call_free(self->call);
+    gpubox_memo_free(self->memo);
     gpubox_status_clear(&self->status);
     g_mutex_clear(&self->mutex);
     G_OBJECT_CLASS(g_type_class_peek(GEGL_TYPE_OPERATION_AREA_FILTER))->finalize(object);

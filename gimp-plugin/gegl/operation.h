@@ -34,6 +34,8 @@ typedef struct {
     GMutex mutex; /* guards the rest, since a graph may be rendered on any thread */
     GpuboxCall *call;
     GpuboxStatus status;
+    GpuboxMemo *memo; /* what earlier pieces have measured, or NULL */
+    guint changes;    /* of the input and the properties */
     /* Of a chain: the GPUBOX_CHAIN_VERSION that stored it, and whether that was the first. */
     int version;
     gboolean is_from_first;

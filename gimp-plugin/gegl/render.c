@@ -12,8 +12,9 @@
 /* An endless source, such as a pattern, is treated as a picture that ends this far from the origin.
  */
 #define ENDLESS_LIMIT (GPUBOX_MAX_SIDE / 4)
-/* A filter that measures the whole picture for each piece renders squares of this side at least. */
-#define PIECE_SIDE 512
+/* A filter that reads most of the picture for any piece renders squares of this side at least:
+ * four of GIMP's least chunks, and the pixel that it adds all round. */
+#define PIECE_SIDE 514
 /* A picture of this many pixels is worth starting the GPU for, in a program that stays open. */
 #define LARGE_PIXELS 4e6
 
@@ -215,8 +216,14 @@ static GeglRectangle get_invalidated(GeglOperation *operation, G_GNUC_UNUSED con
     return map_region(operation, roi, map_to_output);
 }
 
+static double get_area(const GeglRectangle *rect)
+{
+    return (double)rect->width * rect->height;
+}
+
 /* A filter that looks at the whole picture runs once, and GEGL's cache serves the pieces. One that
- * only measures it runs on large pieces, since GIMP answers a slow piece with a smaller one. */
+ * reads most of it for any piece runs on large pieces, since GIMP answers a slow piece with a
+ * smaller one. */
 static GeglRectangle get_cached_region(GeglOperation *operation, const GeglRectangle *roi)
 {
     g_autoptr(GpuboxChain) chain = make_chain(operation, NULL);
@@ -228,10 +235,12 @@ static GeglRectangle get_cached_region(GeglOperation *operation, const GeglRecta
         gegl_rectangle_equal(&extent, &bounds))
         return extent;
     required = get_required(operation, NULL, roi);
-    if (!gegl_rectangle_contains(&required, &extent) || !gegl_rectangle_contains(&extent, roi))
+    if (get_area(&required) < get_area(&extent) / 2 || !gegl_rectangle_contains(&extent, roi))
         return *roi;
-    gegl_rectangle_align(&required, roi, GEGL_RECTANGLE(0, 0, PIECE_SIDE, PIECE_SIDE),
-                         GEGL_RECTANGLE_ALIGNMENT_SUPERSET);
+    /* GIMP goes right and down. A grid would repeat a square for each chunk that crosses its
+     * border. */
+    gegl_rectangle_bounding_box(&required, roi,
+                                GEGL_RECTANGLE(roi->x, roi->y, PIECE_SIDE, PIECE_SIDE));
     gegl_rectangle_intersect(&required, &required, &extent);
     return required;
 }
@@ -249,9 +258,7 @@ static void prepare(GeglOperation *operation)
 static void note_chosen(GpuboxOperation *self, const GpuboxPipeline *pipeline)
 {
     g_mutex_lock(&self->mutex);
-    for (size_t i = 0; self->call->command->params[i]; i++)
-        self->call->chosen[i] =
-            gpubox_pipeline_get_chosen(pipeline, 0, self->call->command->params[i]->name);
+    gpubox_pipeline_note_chosen(pipeline, 0, self->call);
     g_mutex_unlock(&self->mutex);
     gpubox_status_report_chosen(self);
 }
@@ -263,8 +270,46 @@ static gboolean is_in_use(GeglOperation *operation)
     const char *program = g_get_prgname();
 
     return gpubox_status_has_dialog((GpuboxOperation *)operation) ||
-           ((double)extent.width * extent.height >= LARGE_PIXELS && program &&
-            strstr(program, "gimp"));
+           (get_area(&extent) >= LARGE_PIXELS && program && strstr(program, "gimp"));
+}
+
+/* Whatever outdates the node's pixels, a property or the input, outdates what was measured. */
+static void forget(GpuboxOperation *self)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+
+    g_clear_pointer(&self->memo, gpubox_memo_free);
+    self->changes++;
+}
+
+static void attach(GeglOperation *operation)
+{
+    GEGL_OPERATION_CLASS(g_type_class_peek(GEGL_TYPE_OPERATION_AREA_FILTER))->attach(operation);
+    g_signal_connect_object(operation->node, "invalidated", G_CALLBACK(forget), operation,
+                            G_CONNECT_SWAPPED);
+}
+
+/* The memo leaves the operation for the run, since another thread may render too. */
+static gboolean run_with_memo(GpuboxOperation *self, GpuboxPipeline *pipeline,
+                              const GpuboxImage *output, GError **error)
+{
+    g_autoptr(GpuboxMemo) memo = NULL;
+    guint changes;
+    gboolean ok;
+
+    g_mutex_lock(&self->mutex);
+    memo = self->memo ? g_steal_pointer(&self->memo) : gpubox_memo_new();
+    changes = self->changes;
+    g_mutex_unlock(&self->mutex);
+
+    gpubox_pipeline_set_memo(pipeline, memo);
+    ok = gpubox_pipeline_run(pipeline, output, error);
+
+    g_mutex_lock(&self->mutex);
+    if (changes == self->changes && !self->memo)
+        self->memo = g_steal_pointer(&memo);
+    g_mutex_unlock(&self->mutex);
+    return ok;
 }
 
 static gboolean render(GeglOperation *operation, GpuboxSettings *settings, GeglBuffer *input,
@@ -289,7 +334,7 @@ static gboolean render(GeglOperation *operation, GpuboxSettings *settings, GeglB
     image = gpubox_buffer_view_as_output(&target);
     region = gpubox_buffer_view_from_buffer(&target, roi);
     if (!gpubox_pipeline_set_region(pipeline, 0, &region, error) ||
-        !gpubox_pipeline_run(pipeline, &image, error))
+        !run_with_memo(self, pipeline, &image, error))
         return FALSE;
 
     note_chosen(self, pipeline);
@@ -362,6 +407,7 @@ void gpubox_operation_install_rendering(GpuboxOperationClass *class)
     GeglOperationClass *operation_class = GEGL_OPERATION_CLASS(class);
 
     GEGL_OPERATION_FILTER_CLASS(class)->process = process;
+    operation_class->attach = attach;
     operation_class->prepare = prepare;
     operation_class->get_bounding_box = get_bounding_box;
     operation_class->get_required_for_output = get_required;

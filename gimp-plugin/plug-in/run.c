@@ -456,8 +456,6 @@ gboolean gpubox_run_preview(const GpuboxTarget *target, GpuboxCall *call, Gpubox
     before.x -= frame.x;
     before.y -= frame.y;
     outcome->findings = gpubox_findings_describe(run->pipeline, index, run->flags, &before);
-    for (size_t i = 0; call->command->params[i]; i++)
-        call->chosen[i] =
-            gpubox_pipeline_get_chosen(run->pipeline, index, call->command->params[i]->name);
+    gpubox_pipeline_note_chosen(run->pipeline, index, call);
     return TRUE;
 }
