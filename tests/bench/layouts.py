@@ -75,6 +75,7 @@ NO_FILTER: Column = "No filter", COPY[1]
 BUILT_IN: Column = "Built-in, ms", _peer
 RAN_ON: Column = "ms", AUTO[1]
 PASS_THROUGH: Column = "Pass-through", COPY[1]
+PIECES: Column = "Pieces", lambda result: str(result.pieces or "-")
 IN_GIMP = _detail("Start-up", "startup"), *STAGES, _detail("Outside gpubox", "outside")
 SWEEP = (
     WORK,
@@ -115,8 +116,8 @@ LAYOUTS: dict[str, tuple[str, tuple[Column, ...]]] = {
         (WORK, AUTO, *FORCED, NO_FILTER, BUILT_IN, RATIO, TARGETS, CHECK),
     ),
     "G": (
-        "G. GIMP 3, one call on a loaded picture",
-        (WORK, RAN_ON, *IN_GIMP, PASS_THROUGH, BUILT_IN, RATIO, TARGETS, CHECK),
+        "G. GIMP 3, one call or one redraw on a loaded picture",
+        (WORK, RAN_ON, PIECES, *IN_GIMP, PASS_THROUGH, BUILT_IN, RATIO, TARGETS, CHECK),
     ),
     "M": ("M. Size and extra memory, host to host", SWEEP),
     "P": (

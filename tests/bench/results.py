@@ -31,6 +31,7 @@ class Result:
     floor: float | None = None  # a copy of the picture, or the command with no filter
     details: dict[str, float] = field(default_factory=dict)
     backend: str | None = None
+    pieces: int | None = None  # the runs that a host cut the work into
     peers: list[PeerResult] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
