@@ -109,6 +109,8 @@ GpuboxCanvas gpubox_canvas_of_reference(const Image *reference)
 {
     return (GpuboxCanvas){.has_page = TRUE,
                           .page = reference->page,
+                          .has_orientation = TRUE,
+                          .orientation = reference->orientation,
                           .scales_from = {reference->columns, reference->rows}};
 }
 
@@ -116,6 +118,9 @@ void gpubox_canvas_apply(const GpuboxCanvas *canvas, Image *result)
 {
     if (canvas->has_page)
         result->page = canvas->page;
+    /* An undefined one would leave the result's own in its EXIF profile. */
+    if (canvas->has_orientation && result->orientation != canvas->orientation)
+        result->orientation = MAX(canvas->orientation, TopLeftOrientation);
     if (canvas->scales_from[0] > 0) {
         const double sizes[] = {(double)result->columns, (double)result->rows};
         Span spans[2];

@@ -9,7 +9,9 @@ typedef struct {
      * turns nothing or chooses the size by the pixels. */
     gboolean has_page;
     RectangleInfo page;
-    size_t scales_from[2];  /* the size that the page is for, if that may not be the result's */
+    size_t scales_from[2]; /* the size that the page is for, if that may not be the result's */
+    gboolean has_orientation;
+    OrientationType orientation;
     gboolean is_transposed; /* oblong pixels have turned */
 } GpuboxCanvas;
 

@@ -28,6 +28,11 @@ static const Option table[] = {
     {"--in-place", NULL, NULL, FIELD(in_place), N_("replace the inputs")},
     {"--format", NULL, "EXTENSION", FIELD(format), N_("write this format, such as png")},
     {"--quality", NULL, "1..100", FIELD(quality), N_("as ImageMagick's -quality")},
+    {"--compress", NULL, "TYPE", FIELD(compress), N_("as ImageMagick's -compress, such as group4")},
+    {"--auto-orient", NULL, NULL, FIELD(auto_orient),
+     N_("turn each picture upright before the chain")},
+    {"--strip", NULL, NULL, FIELD(strip),
+     N_("do that, and remove all metadata but the colour profile")},
     {"--resume", NULL, NULL, FIELD(resume), N_("leave out what an earlier run has finished")},
     {"--results", NULL, "FILE", FIELD(results),
      N_("write a line of JSON for each picture; - is standard output")},
@@ -179,6 +184,7 @@ GpuboxOptions *gpubox_options_parse(char **words, GError **error)
     g_autoptr(GpuboxOptions) options = g_memdup2(&typed.options, sizeof typed.options);
     if (options->format && options->format[0] == '.')
         options->format++;
+    options->auto_orient |= options->strip;
 
     int quality = 0;
     gboolean valid =

@@ -12,11 +12,11 @@ enum { GPUBOX_EXIT_USAGE = 2 };
 typedef struct {
     const char *chain;
     GPtrArray *inputs;
-    const char *output, *format, *quality, *results;
+    const char *output, *format, *quality, *compress, *results;
     const char *backend, *device, *threads, *memory;
     int jobs;
     int shard, shards; /* this run takes part `shard`, from 1, of so many */
-    gboolean in_place, resume, quiet, hdri, help;
+    gboolean in_place, auto_orient, strip, resume, quiet, hdri, help;
 } GpuboxOptions;
 
 /* `words` follow "run". Every error is in the domain G_OPTION_ERROR. */

@@ -2,6 +2,7 @@
 
 import os
 import re
+import struct
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
@@ -167,3 +168,11 @@ def snapshot():
     """Every file under the current folder."""
     files = (path for path in Path().rglob("*") if path.is_file())
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+def write_profile(path):
+    """An ICC profile for RGB that coders accept. It has no tags, and too much noise to deflate."""
+    header = struct.pack(
+        ">I4xI12s12x4s28x3I", 400, 2 << 24, b"mntrRGB XYZ ", b"acsp", 63190, 65536, 54061
+    )
+    Path(path).write_bytes(header.ljust(132, b"\0") + np.random.default_rng(1).bytes(268))

@@ -143,6 +143,15 @@ def test_little_memory_changes_nothing(host, limits, chain):
     assert_near(host.picture(*limits.split(), *command), host.picture(*command))
 
 
+@pytest.mark.parametrize("tags", [("TopLeft", "RightTop"), ("LeftBottom", "TopLeft")])
+def test_what_is_aligned_takes_the_references_orientation(host, tags):
+    write_pair(host)
+    for name, tag in zip(PAIR, tags, strict=True):
+        host.run(name, "-orient", tag, f"{tag}.tif")
+    host.run(*(f"{tag}.tif" for tag in tags), *process("demons"), "out.tif")
+    assert host.text("out.tif", "-format", "%[orientation]", "info:") == tags[0]
+
+
 def test_region_limits_what_moves(host):
     write_pair(host, 4, 1)
     expected = scene(host, 1, *SHIFT).astype(np.int64)

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from harness import assert_near, process, spread, write_pam
+from harness import assert_near, process, spread, write_pam, write_profile
 
 BY_HOST = ("-define", "gpubox:png=host")
 SAME = process("add 0")
@@ -159,10 +159,7 @@ def test_metadata(host, options, kind):
     Path("in.jpg").write_bytes(
         jpeg[:2] + struct.pack(">HH", 0xFFE1, 2 + len(exif)) + exif + jpeg[2:]
     )
-    header = struct.pack(
-        ">I4xI12s12x4s28x3I", 400, 2 << 24, b"mntrRGB XYZ ", b"acsp", 63190, 65536, 54061
-    )
-    Path("in.icc").write_bytes(header.ljust(132, b"\0") + noise(1, 268, 1).tobytes())
+    write_profile("in.icc")
     write_both(host, "in.jpg", *process("box 1"), *options)
     assert kind in dict(outline("ours.png"))
 

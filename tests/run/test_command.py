@@ -31,6 +31,8 @@ SOURCE = Path(__file__).parents[2]
         ("box a.pgm -o out --jobs 0", "--jobs must"),
         ("box a.pgm -o out -j0", "--jobs must"),
         ("box a.pgm -o out --quality high", "--quality must"),
+        ("box a.pgm -o out --compress tight", "no compression"),
+        ("-strip a.pgm -o out", "takes --auto-orient, --strip"),
         ("box a.pgm -o out --shard 3/2", "--shard must"),
         ("box a.pgm -o out --shard 3", "--shard must"),
         ("box a.pgm -o out --backend gpu", "cuda"),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import process, write_pam, write_pams
+from harness import process, write_pam, write_pams, write_profile
 from runner import CHAIN, list_files, make, read_results
 
 
@@ -75,6 +75,37 @@ def test_pages_get_a_file_each_where_the_format_holds_one(gpubox):
 def test_quality(gpubox):
     options = "--format=.jpg", "--quality", "37"
     assert_as_magick(gpubox, "box 2", *options, extension="jpg", magick_options=["-quality", "37"])
+
+
+@pytest.mark.usefixtures("assorted")
+def test_compress(gpubox):
+    gpubox("threshold 5", "in/camera.JPG", "-o", "out", "--format", "tif", "--compress", "group4")
+    assert gpubox.host.text("out/camera.tif", "-format", "%C %z", "info:") == "Group4 1"
+
+
+@pytest.mark.usefixtures("assorted")
+def test_auto_orient(gpubox):
+    gpubox("resize 20", "in/camera.JPG", "-o", "out", "--auto-orient")
+    gpubox.host.run("in/camera.JPG", "-auto-orient", *process("resize 20"), "right.jpg")
+    assert (gpubox.host.picture("out/camera.JPG") == gpubox.host.picture("right.jpg")).all()
+    facts = gpubox.host.text("out/camera.JPG", "-format", "%[exif:Make] %[orientation]", "info:")
+    assert facts == "Cam TopLeft"
+
+
+@pytest.mark.usefixtures("assorted")
+@pytest.mark.parametrize("extension", ["jpg", "png", "tif"])
+def test_strip_leaves_only_the_colour_profile(gpubox, extension):
+    write_profile("colours.icc")
+    extras = "-profile", "colours.icc", "-set", "comment", "a secret"
+    gpubox.host.run("in/camera.JPG", *extras, "tagged.jpg")
+    gpubox("box 1", "tagged.jpg", "-o", "out", "--strip", "--format", extension)
+    output = Path(f"out/tagged.{extension}")
+    said = gpubox.host.text(output, "-verbose", "info:")
+    assert "Profile-icc" in said
+    assert not re.search(r"secret|Cam\b|Profile-exif", said)
+    assert b"secret" not in output.read_bytes()
+    width, height = gpubox.host.text("tagged.jpg", "-format", "%w %h", "info:").split()
+    assert gpubox.host.text(output, "-format", "%w %h", "info:").split() == [height, width]
 
 
 def test_an_escape_has_each_pictures_value(gpubox):

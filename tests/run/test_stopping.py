@@ -69,6 +69,7 @@ def test_resume_redoes_what_is_out_of_date(gpubox):
     assert "1 done earlier" in gpubox(CHAIN, "in", "-o", "out", "--resume")
     assert [read_level(f"out/{name}") for name in NAMES] == [210, 110, 110, 110]
     assert "4 filtered" in gpubox(CHAIN, "in", "-o", "out", "--resume", "--quality", "5")
+    assert "4 filtered" in gpubox(CHAIN, "in", "-o", "out", "--resume", "--quality", "5", "--strip")
     assert "4 filtered" in gpubox("add 1", "in", "-o", "out", "--resume", "--quality", "5")
 
 

@@ -3,6 +3,7 @@
 #include "coder.h"
 #include "formats.h"
 #include "magick-module/run.h"
+#include "metadata.h"
 #include "publish.h"
 
 #include <errno.h>
@@ -19,9 +20,12 @@ typedef struct {
     GpuboxOutcome *outcome;
 } Work;
 
-static const char *get_quality(const GpuboxOptions *options)
+/* The options that change a file, beside the chain. */
+static char *spell_options(const GpuboxOptions *options)
 {
-    return options->quality ? options->quality : "";
+    return g_strdup_printf("%s/%s/%d/%d", options->quality ? options->quality : "",
+                           options->compress ? options->compress : "", options->auto_orient,
+                           options->strip);
 }
 
 /* ---- Resuming ---- */
@@ -32,12 +36,13 @@ static GpuboxStamp *read_fitting_stamp(const Work *work, const char *path)
     g_autoptr(GpuboxStamp) stamp = gpubox_stamp_read(path);
     if (!stamp || !gpubox_stamp_has_chain(stamp, work->batch->worklist->chain))
         return NULL;
-    /* In place, the original is gone, and filtering twice is worse than any other quality. */
+    /* In place, the original is gone, and filtering twice is worse than any other option. */
+    g_autofree char *options = spell_options(work->options);
     gboolean fits =
-        work->options->in_place || (g_str_equal(stamp->quality, get_quality(work->options)) &&
-                                    stamp->source_size == work->input.st_size &&
-                                    stamp->source_time == gpubox_files_get_time(&work->input) &&
-                                    !gpubox_stamp_has_other_source(stamp, &work->input));
+        work->options->in_place ||
+        (g_str_equal(stamp->options, options) && stamp->source_size == work->input.st_size &&
+         stamp->source_time == gpubox_files_get_time(&work->input) &&
+         !gpubox_stamp_has_other_source(stamp, &work->input));
     return fits ? g_steal_pointer(&stamp) : NULL;
 }
 
@@ -87,7 +92,7 @@ static size_t count_peers(const Work *work)
     return CLAMP(wanted, 1, fitting);
 }
 
-/* Sets what `magick` would for -define and -quality. */
+/* Sets what `magick` would for -define, -quality and -compress. */
 static void apply_options(const GpuboxOptions *options, int threads, ImageInfo *info, Image *images)
 {
     g_autofree char *count = g_strdup_printf("%d", threads);
@@ -96,6 +101,7 @@ static void apply_options(const GpuboxOptions *options, int threads, ImageInfo *
                                     {"gpubox:memory", options->memory},
                                     {"gpubox:threads", count},
                                     {"quality", options->quality},
+                                    {"compress", options->compress},
                                     /* Or else it depends on the memory that other files leave. */
                                     {"jpeg:optimize-coding", "true"}};
     for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
@@ -104,6 +110,9 @@ static void apply_options(const GpuboxOptions *options, int threads, ImageInfo *
     }
     if (options->quality)
         info->quality = g_ascii_strtoull(options->quality, NULL, 10);
+    if (options->compress)
+        info->compression = (CompressionType)ParseCommandOption(MagickCompressOptions, MagickFalse,
+                                                                options->compress);
     g_autoptr(ExceptionInfo) ignored = AcquireExceptionInfo();
     SyncImagesSettings(info, images GPUBOX_AND_IN_7(ignored));
 }
@@ -131,6 +140,9 @@ static gboolean filter(Work *work, ImageInfo *info, Image **images, GError **err
         return gpubox_files_refuse(error, _("has one page, and this chain combines a file's pages; "
                                             "for separate files, use magick A B -process"));
 
+    if (options->auto_orient && !gpubox_metadata_orient(images, error))
+        return FALSE;
+
     /* The files in flight share the cores, and only one in so many follows this one in time. */
     size_t peers = count_peers(work), total = work->batch->worklist->items->len;
     size_t waiting = total - MIN(work->batch->taken, total);
@@ -141,6 +153,8 @@ static gboolean filter(Work *work, ImageInfo *info, Image **images, GError **err
         return FALSE;
     pass_filter(work);
     *images = GetFirstImageInList(*images);
+    if (options->strip)
+        gpubox_metadata_strip(*images);
     if (warning)
         g_string_append_printf(work->outcome->warnings, "%s\n", warning);
     work->outcome->backend = g_strdup(GetImageArtifact(*images, "gpubox:backend"));
@@ -220,9 +234,10 @@ static gboolean publish(const Work *work, GError **error)
     g_autofree char *source = work->options->in_place ? NULL : realpath(work->item->input, NULL);
     if (!work->options->in_place && !source)
         return gpubox_files_refuse(error, "%s", g_strerror(errno));
+    g_autofree char *options = spell_options(work->options);
     GpuboxStamp stamp = {
         .chain = work->batch->worklist->chain,
-        .quality = (char *)get_quality(work->options),
+        .options = options,
         .source = source ? source : "",
         .source_size = work->input.st_size,
         .source_time = gpubox_files_get_time(&work->input),

@@ -11,7 +11,7 @@ foreach variant, shared : magick_shared
       'convert.c',
       'files.c',
       'formats.c',
-      'main.c',
+      'main.c', 'metadata.c',
       'progress.c',
       'publish.c',
       'results.c',

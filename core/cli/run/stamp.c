@@ -63,7 +63,7 @@ GpuboxStamp *gpubox_stamp_read(const char *path)
     gint64 size = 0, time = 0;
     guint32 crc = 0;
     g_autoptr(GpuboxStamp) stamp = g_new0(GpuboxStamp, 1);
-    g_variant_get(value, FIELDS, &size, &time, &crc, &stamp->chain, &stamp->quality, &stamp->source,
+    g_variant_get(value, FIELDS, &size, &time, &crc, &stamp->chain, &stamp->options, &stamp->source,
                   &stamp->source_size, &stamp->source_time, &stamp->files, &stamp->results);
     return is_unchanged(path, &file, size, time, crc) ? g_steal_pointer(&stamp) : NULL;
 }
@@ -76,7 +76,7 @@ gboolean gpubox_stamp_write(const GpuboxStamp *stamp, int draft, GBytes *content
         return gpubox_files_fail_to_write(error, path);
     g_autoptr(GVariant) value = g_variant_ref_sink(
         g_variant_new(FIELDS, (gint64)file.st_size, gpubox_files_get_time(&file),
-                      compute_crc(contents), stamp->chain, stamp->quality, stamp->source,
+                      compute_crc(contents), stamp->chain, stamp->options, stamp->source,
                       stamp->source_size, stamp->source_time, stamp->files, stamp->results));
     g_autofree char *text = g_variant_print(value, FALSE);
     if (fsetxattr(draft, ATTRIBUTE, text, strlen(text), 0) == 0)
@@ -117,7 +117,7 @@ gboolean gpubox_stamp_has_other_source(const GpuboxStamp *stamp, const struct st
 void gpubox_stamp_free(GpuboxStamp *stamp)
 {
     g_free(stamp->chain);
-    g_free(stamp->quality);
+    g_free(stamp->options);
     g_free(stamp->source);
     g_strfreev(stamp->results);
     g_free(stamp);

@@ -11,7 +11,7 @@
 
 typedef struct {
     char *chain;   /* with its defaults spelled out */
-    char *quality; /* or empty */
+    char *options; /* the others that shape the file */
     char *source;  /* the input's absolute path; empty if the file has replaced it */
     gint64 source_size, source_time;
     guint32 files; /* how many the input gave */

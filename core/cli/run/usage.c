@@ -34,12 +34,25 @@ static gboolean check_chain(const char *text, GError **error)
 gboolean gpubox_usage_check(const GpuboxOptions *options, GError **error)
 {
     g_autoptr(GError) mistake = NULL;
-    if (!check_chain(options->chain, &mistake) || !check_settings(options, &mistake))
+    /* The core's advice on ImageMagick's options is for a magick command. */
+    if (!check_chain(options->chain, &mistake) &&
+        g_regex_match_simple("(^|\\s)[-+][a-z]", options->chain, 0, 0))
+        return gpubox_options_refuse(
+            error,
+            _("%s\nOutside the quotes, gpubox run takes --auto-orient, --strip, --quality and "
+              "--compress; other options need mogrify"),
+            mistake->message);
+    if (mistake || !check_settings(options, &mistake))
         return gpubox_options_refuse(error, "%s", mistake->message);
     if (options->format && !gpubox_format_is_writable(gpubox_format_find(options->format)))
         return gpubox_options_refuse(
             error, _("ImageMagick cannot write the format '%s'; try png, jpg, tif or webp"),
             options->format);
+    if (options->compress && ParseCommandOption(MagickCompressOptions, MagickFalse,
+                                                options->compress) <= UndefinedCompression)
+        return gpubox_options_refuse(
+            error, _("ImageMagick has no compression '%s'; try zip, lzw or group4"),
+            options->compress);
     if (options->output && g_file_test(options->output, G_FILE_TEST_EXISTS) &&
         !g_file_test(options->output, G_FILE_TEST_IS_DIR))
         return gpubox_options_refuse(error, _("--output needs a folder, and %s is a file"),
