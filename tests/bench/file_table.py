@@ -19,12 +19,14 @@ from pictures import read_picture, write_picture
 from results import PeerResult, Result
 from row import Row
 
-RUNS = 3
+# One run that takes this long stands. Others are the median of three.
+SLOW_SECONDS = 5
 FILES = 96
 
 
 def _median(run: Callable[[], float]) -> float:
-    return statistics.median(run() for _ in range(RUNS))
+    first = run()
+    return first if first > SLOW_SECONDS else statistics.median([first, run(), run()])
 
 
 @dataclass

@@ -127,6 +127,5 @@ LAYOUTS: dict[str, tuple[str, tuple[Column, ...]]] = {
             *(_megabytes("File, MB", "file"), BUILT_IN, RATIO, TARGETS, CHECK),
         ),
     ),
-    "S": ("S. Radius, width and channels, host to host", (*SWEEP[:-2], ("Step", _targets), CHECK)),
     "chains": ("Chains", (WORK, OURS, COPY, COPIES, _detail("Whole call", "call"), TILES, CHECK)),
 }

@@ -14,8 +14,7 @@ Times gpubox beside its peers and the hosts' built-ins, and checks every output.
 
   A  kernels on the GPU        D  whole ImageMagick commands   G  GIMP
   B  host to host on the GPU   E  `auto` by size and threads   M  size and memory
-  C  the CPU back end          F  a folder of JPEG files       S  radius, width and channels
-                               P  writing a PNG
+  C  the CPU back end          F  a folder of JPEG files       P  from file to file
 
 The picture is a mosaic of the photographs in $GPUBOX_TEST_FILES, or else scikit-image's.
 The exit status is 1 if gpubox fails or gives a wrong result; a missed target is only printed.
@@ -46,7 +45,7 @@ def setting(text: str) -> tuple[str, str]:
 
 
 def tables(text: str) -> str:
-    if not re.fullmatch("[A-GMPS]+", text.upper()):
+    if not re.fullmatch("[A-GMP]+", text.upper()):
         raise ValueError(text)
     return text.upper()
 

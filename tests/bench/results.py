@@ -37,8 +37,6 @@ class Result:
     faults: list[str] = field(default_factory=list)
     checked: bool = False
     sizes: dict[str, int] = field(default_factory=dict)  # in bytes: the picture, memory or a file
-    series: str | None = None  # the curve that it is a point of
-    x: float | None = None
     spent: float = 0  # on the whole row, with its peers and checks
 
     @property

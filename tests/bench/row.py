@@ -19,8 +19,7 @@ class Row:
     built_in: str = ""  # the host's own way to do the work
     settings: tuple[tuple[str, str], ...] = ()
     way: str = ""  # what its table is to do with it, where there is a choice
-    series: str | None = None  # the curve that it is a point of, at `x`
-    x: float | None = None
+    series: str | None = None  # rows that share their processes
 
     @property
     def form(self) -> Format:
@@ -37,7 +36,7 @@ class Row:
         return " ".join(step.chain for step in self.steps)
 
     def new_result(self) -> Result:
-        return Result(self.name, self.chain, series=self.series, x=self.x)
+        return Result(self.name, self.chain)
 
 
 def select(rows: Sequence[Row], pattern: re.Pattern[str], has: Callable[[str], bool]) -> list[Row]:

@@ -7,7 +7,7 @@ from html import escape
 
 INK, GRID = "#24292f", "#e3e6ea"
 # These stay apart in the common kinds of colour blindness.
-BLUE, ORANGE, GREEN, GRAY = "#0072b2", "#d55e00", "#009e73", "#6e7781"
+BLUE, ORANGE, GRAY = "#0072b2", "#d55e00", "#6e7781"
 
 Point = tuple[float, float]
 
@@ -26,15 +26,10 @@ class Canvas:
         style = f' text-anchor="{anchor}"' * (anchor != "start") + ' font-weight="bold"' * bold
         self._parts.append(f'<text x="{at[0]:.0f}" y="{at[1]:.0f}"{style}>{escape(words)}</text>')
 
-    def line(
-        self, points: Sequence[Point], colour: str, width: int = 1, dashed: bool = False
-    ) -> None:
+    def line(self, points: Sequence[Point], colour: str, width: int = 1) -> None:
         path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-        style = f'stroke="{colour}" stroke-width="{width}"' + ' stroke-dasharray="4 3"' * dashed
+        style = f'stroke="{colour}" stroke-width="{width}"'
         self._parts.append(f'<polyline points="{path}" fill="none" {style}/>')
-
-    def dot(self, at: Point, colour: str) -> None:
-        self._parts.append(f'<circle cx="{at[0]:.1f}" cy="{at[1]:.1f}" r="2.2" fill="{colour}"/>')
 
     def __str__(self) -> str:
         return "\n".join([*self._parts, "</svg>\n"])
@@ -42,20 +37,13 @@ class Canvas:
 
 @dataclass(frozen=True)
 class Axis:
-    """Takes values between the first and last tick to positions between `start` and `end`."""
+    """Takes values from `low` to `high` to positions from `start` to `end`, logarithmically."""
 
-    ticks: Sequence[float]
+    low: float
+    high: float
     start: float
     end: float
-    logarithmic: bool
 
     def __call__(self, value: float) -> float:
-        scale = math.log if self.logarithmic else float
-        low, high = scale(self.ticks[0]), scale(self.ticks[-1])
-        return self.start + (self.end - self.start) * (scale(value) - low) / (high - low)
-
-
-def decades(values: Sequence[float]) -> list[float]:
-    low = math.floor(math.log10(min(values)))
-    high = max(math.ceil(math.log10(max(values))), low + 1)
-    return [10.0**power for power in range(low, high + 1)]
+        share = math.log(value / self.low, self.high / self.low)
+        return self.start + (self.end - self.start) * share

@@ -22,7 +22,7 @@ from row import Row
 from shell import Shell
 
 # The commands go first, while no process keeps the GPU awake for them.
-ORDER = "PDEFGABCMS"
+ORDER = "PDEFGABCM"
 FULL_PIXELS = 6000 * 4000
 # The name of this variable depends on ImageMagick's version.
 MODULE_VARIABLES = "MAGICK_CODER_FILTER_PATH", "MAGICK_FILTER_MODULE_PATH"
@@ -55,7 +55,6 @@ class Tables:
             "F": command_rows.folders,
             "M": sweep_rows.sizes,
             "P": command_rows.whole_files,
-            "S": sweep_rows.shapes,
         }[table](math.sqrt(self.mosaic.width * self.mosaic.height / FULL_PIXELS))
 
     @contextmanager
@@ -67,7 +66,7 @@ class Tables:
             if self.library.with_peers:
                 self.library.contest.prepare(chosen)
             yield partial(self.library.measure_row, mode=MODES[table])
-        elif table in "MS":
+        elif table == "M":
             self.library.close()
             self.library.contest.worker.close()
             self.mosaic.prepare(map(self.library.source_of_point, chosen))

@@ -104,7 +104,7 @@ class NearBestBackend:
 
 @dataclass(frozen=True)
 class EachBackendWithin(Relative):
-    limit: float | None
+    limit: float
     label: str
 
     def judge(self, result: Result, earlier: Mapping[str, Result]) -> Verdict:
@@ -113,10 +113,8 @@ class EachBackendWithin(Relative):
             name: ours[name] / other[name] for name in BACKENDS if name in ours and name in other
         }
         if not ratios:
-            return Verdict(f"nothing to compare with {self.label}", None, self.limit is not None)
+            return Verdict(f"nothing to compare with {self.label}", None, lacking=True)
         text = f"{', '.join(f'{name} {ratio:.1f}x' for name, ratio in ratios.items())} {self.label}"
-        if self.limit is None:
-            return Verdict(text, None)
         return Verdict(f"{text} (max {self.limit:g})", max(ratios.values()) <= self.limit)
 
 
