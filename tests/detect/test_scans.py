@@ -126,6 +126,45 @@ def test_a_field_of_a_form_is_no_sheet(cpu):
     assert cpu.fit("page", form)[1] == [{"found": False}]
 
 
+def cover() -> np.ndarray:
+    """A title whose letters close into a light block."""
+    picture = np.full((300, 220), 110, np.uint8)
+    for i, letter in enumerate("BEHD"):
+        cv2.putText(picture, letter, (15 + 40 * i, 170), cv2.FONT_HERSHEY_DUPLEX, 2.3, 255, 7)
+    return picture
+
+
+def tiles() -> np.ndarray:
+    levels = np.random.default_rng(4).uniform(60, 230, (6, 8))
+    return np.kron(levels, np.pad(np.ones((52, 52)), 3, constant_values=0.2))[20:-20, 20:-20]
+
+
+def window() -> np.ndarray:
+    """With bars, beside the picture's centre."""
+    picture = 50 + 0.3 * scenes.texture(1, (300, 400), 3)
+    picture[40:200, 30:150] = 220
+    picture[40:200, 30:150][(np.indices((160, 120)) % 27 > 23).any(axis=0)] = 20
+    return picture
+
+
+@pytest.mark.parametrize("draw", [cover, tiles, window])
+def test_what_closes_into_a_block_is_no_sheet(cpu, draw):
+    assert cpu.fit("page", scenes.add_noise(draw(), 2))[1] == [{"found": False}]
+
+
+@pytest.mark.parametrize("left", [30, 220])
+@pytest.mark.parametrize("colour", [(240, 240, 235), (240, 200, 70), (120, 170, 230)])
+def test_a_small_sheet_with_a_picture_under_a_shadow(cpu, colour, left):
+    sheet = scenes.page(1, (280, 200), 14, 0.3)
+    sheet[20:130, 15:185] = scenes.texture(2, (110, 170), 3)
+    picture = np.dstack([30 + 0.3 * scenes.texture(1, (480, 640), 4)] * 3)
+    picture[100:380, left : left + 200] = sheet[..., None] / 255 * colour
+    picture *= np.interp(np.arange(480), (280, 300), (1, 0.6))[:, None, None]
+    (result,) = cpu.fit("page", scenes.add_noise(picture, 3))[1]
+    corners = np.array([[0, 0], [200, 0], [200, 280], [0, 280]]) + (left - 0.5, 99.5)
+    assert np.abs(result["corners"] - corners).max() < 1
+
+
 def test_a_photograph_becomes_a_scan(each):
     picture = cv2.resize(
         scored.photograph(3)[0], None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA

@@ -1,9 +1,10 @@
 /* Any four straight edges of a small copy make a quadrilateral. The sheet is the one with the most
  * edge along its sides, the least past its corners, and light paper inside. Its sides are then
- * fitted to the picture itself. */
+ * fitted to the picture itself, where they must look like a sheet's. */
 #include "filters/page/sheet.h"
 
 #include "base/hypot.h"
+#include "filters/page/outline.h"
 #include "filters/page/sides.h"
 #include "filters/resample/matrix.h"
 
@@ -206,6 +207,12 @@ static void sharpen(const GpuboxGray *gray, double reach, double (*corners)[2])
         gpubox_straights_cross(&lines[(i + 3) % 4], &lines[i], corners[i]);
 }
 
+static void take_logs(GpuboxGray *gray, float pedestal)
+{
+    for (int32_t i = 0; i < gray->width * gray->height; i++)
+        gray->at[i] = logf(MAX(gray->at[i], 0) + pedestal);
+}
+
 gboolean gpubox_sheet_find(const GpuboxCrew *crew, const GpuboxGray *gray, GpuboxSheet *sheet)
 {
     const int32_t factor =
@@ -217,8 +224,7 @@ gboolean gpubox_sheet_find(const GpuboxCrew *crew, const GpuboxGray *gray, Gpubo
         return FALSE;
     /* In logarithms, a shadow leaves an edge as steep as it was. The pedestal quiets the blacks. */
     const float pedestal = MAX(0.1f * gpubox_gray_quantile(logs, 0.97), 1e-9f);
-    for (int32_t i = 0; i < logs->width * logs->height; i++)
-        logs->at[i] = logf(MAX(logs->at[i], 0) + pedestal);
+    take_logs(logs, pedestal);
     g_autofree GpuboxSides *sides = gpubox_sides_find(crew, logs);
     if (!sides || !crew->go_on(crew->data, crew->error))
         return FALSE;
@@ -242,6 +248,14 @@ gboolean gpubox_sheet_find(const GpuboxCrew *crew, const GpuboxGray *gray, Gpubo
             (quad.corners[(top + i / 2) % 4][i % 2] + 0.5) * factor - 0.5;
     sharpen(gray, 3.0 * factor, sheet->corners);
     sharpen(gray, MAX(factor, 2), sheet->corners);
+
+    g_autofree GpuboxGray *open = gpubox_gray_blur(crew, small, 0.7);
+    if (!open)
+        return FALSE;
+    take_logs(open, pedestal);
+    for (int i = 0; i < 8; i++)
+        quad.corners[i / 2][i % 2] = (sheet->corners[i / 2][i % 2] + 0.5) / factor - 0.5;
+    sheet->found = gpubox_outline_is_sheet(open, logs, (const double(*)[2])quad.corners);
     return TRUE;
 }
 
