@@ -161,7 +161,7 @@ def test_a_small_sheet_with_a_picture_under_a_shadow(cpu, colour, left):
     picture[100:380, left : left + 200] = sheet[..., None] / 255 * colour
     picture *= np.interp(np.arange(480), (280, 300), (1, 0.6))[:, None, None]
     (result,) = cpu.fit("page", scenes.add_noise(picture, 3))[1]
-    corners = np.array([[0, 0], [200, 0], [200, 280], [0, 280]]) + (left - 0.5, 99.5)
+    corners = np.array([[0, 0], [200, 0], [200, 280], [0, 280]]) + np.array([left - 0.5, 99.5])
     assert np.abs(result["corners"] - corners).max() < 1
 
 
