@@ -14,6 +14,8 @@ static Run next_run(const GpuboxAxis *axis, int32_t x, int32_t wanted)
         return (Run){first, 0, x < 0 ? MIN(wanted, -x) : wanted};
 
     /* Up to the plane's next border, or the buffer's. */
+    if (!outside)
+        return (Run){first, 1, MIN(wanted, MIN(axis->size - x, axis->extent - first))};
     wanted = MIN(wanted, axis->size - gpubox_modulo(x, axis->size));
     if (axis->edge == GPUBOX_EDGE_MIRROR && gpubox_modulo(x, 2 * axis->size) >= axis->size)
         return (Run){first, -1, MIN(wanted, first + 1)};

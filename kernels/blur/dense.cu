@@ -98,4 +98,4 @@ GPUBOX_DEVICE void dense(const GpuboxDenseArgs &a)
 
 } // namespace
 
-KERNELS_BY_CHANNELS(dense, GpuboxDenseArgs, GPUBOX_DENSE_THREADS, 3)
+KERNELS_BY_CHANNELS(dense, GpuboxDenseArgs, GPUBOX_DENSE_THREADS, 4)

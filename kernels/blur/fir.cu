@@ -192,7 +192,7 @@ struct Block {
 };
 
 /* Alpha is a sample's last channel, and rows of 3 or 5 channels come here without it. */
-GPUBOX_DEVICE void sharpen(const GpuboxFirArgs &a, Quad &quad, Quad blur)
+GPUBOX_DEVICE void sharpen(const GpuboxFirArgs &a, const GpuboxCompare &op, Quad &quad, Quad blur)
 {
     Quad blurred[] = {blur};
     const int channels = a.source.channels;
@@ -201,7 +201,7 @@ GPUBOX_DEVICE void sharpen(const GpuboxFirArgs &a, Quad &quad, Quad blur)
 #pragma unroll
     for (int k = 0; k < 4; k++) {
         if (k % 2 == 0 || !has_alpha || (k == 1 && channels == 4))
-            quad.v[k] = gpubox_sharpen(&a.compare, quad.v[k], blurred[0].v[k]);
+            quad.v[k] = gpubox_sharpen(&op, quad.v[k], blurred[0].v[k]);
     }
 }
 
@@ -250,9 +250,18 @@ GPUBOX_DEVICE void fir(const GpuboxFirArgs &a)
             if (STEP == 1 && a.sharpens) {
                 const QuadReader centres = shared.centres[thread];
                 centres.fetch(a.source, &shared.offsets[block.WARM_UP + y - TAPS / 2], quads);
+                const auto sharpen_all = [&](const GpuboxCompare &op) {
 #pragma unroll
-                for (int i = 0; i < BATCH; i++)
-                    sharpen(a, quads[i], finished(i));
+                    for (int i = 0; i < BATCH; i++)
+                        sharpen(a, op, quads[i], finished(i));
+                };
+                /* Storing integers saturates them anyway. */
+                GpuboxCompare plain = {};
+                plain.gain = a.compare.gain;
+                if (a.compare.threshold == 0.0f && a.target.type != GPUBOX_F32)
+                    sharpen_all(plain);
+                else
+                    sharpen_all(a.compare);
             } else {
 #pragma unroll
                 for (int i = 0; i < BATCH; i++)

@@ -17,30 +17,6 @@ struct Patch {
         return is_held(source.x, x, width) && is_held(source.y, y, height);
     }
 
-    /* Shares its places among the threads, which call put(column, row, get(column, row)). Each has
-     * AHEAD loads under way at once. */
-    template <int THREADS, int AHEAD = 4, class Get, class Put>
-    __device__ __forceinline__ void copy(Get get, Put put) const
-    {
-        const uint32_t inverse = 0x7fffffffu / (uint32_t)max(width, 1) + 1;
-        const int count = width * height;
-        const auto row_of = [=](int i) { return (int)__umulhi(2 * i, inverse); };
-        for (int first = threadIdx.x; first < count; first += AHEAD * THREADS) {
-            decltype(get(0, 0)) values[AHEAD];
-#pragma unroll
-            for (int k = 0; k < AHEAD; k++) {
-                const int i = min(first + k * THREADS, count - 1), row = row_of(i);
-                values[k] = get(i - row * width, row);
-            }
-#pragma unroll
-            for (int k = 0; k < AHEAD; k++) {
-                const int i = first + k * THREADS, row = row_of(i);
-                if (i < count)
-                    put(i - row * width, row, values[k]);
-            }
-        }
-    }
-
     /* Calls put(column, row, pixel) for each of its pixels, with the source's edges and weighting.
      */
     template <int CHANNELS, int THREADS, int AHEAD = 4, class Put>
@@ -65,14 +41,29 @@ struct Patch {
     __device__ __forceinline__ void load_plain(const GpuboxSource &source, Put put) const
     {
         using Pixel = FloatPixel<CHANNELS>;
-        const int left = x - source.x.origin, top = y - source.y.origin;
-        copy<THREADS, AHEAD>(
-            [&](int column, int row) {
-                return Pixel::read(row_at(source, top + row), TYPE, left + column);
-            },
-            [&](int column, int row, Pixel pixel) {
-                pixel.template weigh<false>(source.weighting);
-                put(column, row, pixel);
-            });
+        const uint8_t *corner = row_at(source, y - source.y.origin) +
+                                ((uint32_t)(x - source.x.origin) * CHANNELS << TYPE);
+        const uint32_t inverse = 0x7fffffffu / (uint32_t)max(width, 1) + 1;
+        const int count = width * height;
+        /* Each thread has AHEAD loads under way at once. */
+        for (int first = threadIdx.x; first < count; first += AHEAD * THREADS) {
+            Pixel pixels[AHEAD];
+            int rows[AHEAD], columns[AHEAD];
+#pragma unroll
+            for (int k = 0; k < AHEAD; k++) {
+                const int i = min(first + k * THREADS, count - 1);
+                rows[k] = (int)__umulhi(2 * i, inverse);
+                columns[k] = i - rows[k] * width;
+                pixels[k] =
+                    Pixel::read(corner + (uint64_t)(uint32_t)rows[k] * (uint32_t)source.stride,
+                                TYPE, columns[k]);
+            }
+#pragma unroll
+            for (int k = 0; k < AHEAD; k++) {
+                pixels[k].template weigh<false>(source.weighting);
+                if (first + k * THREADS < count)
+                    put(columns[k], rows[k], pixels[k]);
+            }
+        }
     }
 };

@@ -55,9 +55,22 @@ GPUBOX_DEVICE void clahe(const GpuboxClaheArgs &a)
                                 a.source.type, a.target.x + x);
 #pragma unroll
     for (int i = 0; i < GPUBOX_CLAHE_ROWS; i++) {
-        gpubox_clahe_apply(&a.clahe, a.curves, across,
-                           gpubox_clahe_between(&a.clahe, 1, a.target.y + top + i), CHANNELS,
-                           pixels[i].v);
+        const GpuboxClaheBetween down = gpubox_clahe_between(&a.clahe, 1, a.target.y + top + i);
+        const float lightness = gpubox_clahe_lightness(&a.clahe, CHANNELS, pixels[i].v);
+        const int bin = (int)lightness;
+        float values[4];
+#pragma unroll
+        for (int corner = 0; corner < 4; corner++) {
+            const GpuboxClaheKnot knot = gpubox_clahe_knot(a.curves, across, down, bin, corner);
+            values[corner] = fmaf(knot.rise, lightness - (float)bin, knot.value);
+        }
+        const float change = gpubox_clahe_change(values, lightness, across.share, down.share);
+#pragma unroll
+        for (int c = 0; c < CHANNELS; c++) {
+            if (c < a.clahe.colours)
+                pixels[i].v[c] = fmaf(change, a.clahe.bin_width, pixels[i].v[c]);
+        }
+        pixels[i].finish({{}, a.clahe.limit}, a.target.type);
         pixels[i].store(a.target, x, top + i);
     }
 }

@@ -112,33 +112,21 @@ GPUBOX_INLINE GpuboxClaheBetween gpubox_clahe_between(const GpuboxClahe *clahe, 
     return between;
 }
 
-GPUBOX_INLINE float gpubox_clahe_follow(const GpuboxClaheKnot *knots, int32_t at, float fraction)
+/* The knots of a pixel's four curves at its bin: upper left and right, then lower. */
+GPUBOX_INLINE GpuboxClaheKnot gpubox_clahe_knot(const GpuboxClaheKnot *curves, GpuboxClaheBetween x,
+                                                GpuboxClaheBetween y, int32_t bin, int corner)
 {
-    const GpuboxClaheKnot knot = knots[at];
-    return fmaf(knot.rise, fraction, knot.value);
+    return curves[(corner & 2 ? y.second : y.first) + (corner & 1 ? x.second : x.first) + bin];
 }
 
-GPUBOX_INLINE float gpubox_clahe_blend(const GpuboxClaheKnot *knots, int32_t at,
-                                       GpuboxClaheBetween x, float fraction)
+/* In bins. A value is fmaf(knot.rise, the lightness's fraction, knot.value). Each colour then
+ * becomes fmaf(change, bin_width, colour), and saturates. */
+GPUBOX_INLINE float gpubox_clahe_change(const float values[4], float lightness, float across,
+                                        float down)
 {
-    const float left = gpubox_clahe_follow(knots, at + x.first, fraction);
-    return fmaf(x.share, gpubox_clahe_follow(knots, at + x.second, fraction) - left, left);
-}
-
-GPUBOX_INLINE void gpubox_clahe_apply(const GpuboxClahe *clahe, const GpuboxClaheKnot *curves,
-                                      GpuboxClaheBetween x, GpuboxClaheBetween y, int32_t channels,
-                                      float *pixel)
-{
-    const float lightness = gpubox_clahe_lightness(clahe, channels, pixel);
-    const int32_t bin = (int32_t)lightness;
-    const float upper = gpubox_clahe_blend(curves, y.first + bin, x, lightness - (float)bin);
-    const float lower = gpubox_clahe_blend(curves, y.second + bin, x, lightness - (float)bin);
-    const float change = fmaf(y.share, lower - upper, upper) - lightness;
-    for (int c = 0; c < channels; c++) {
-        const float moved = fmaf(change, clahe->bin_width, pixel[c]);
-        const float limited = clahe->limit != 0.0f ? gpubox_saturate(moved, clahe->limit) : moved;
-        pixel[c] = c < clahe->colours ? limited : pixel[c];
-    }
+    const float upper = fmaf(across, values[1] - values[0], values[0]);
+    const float lower = fmaf(across, values[3] - values[2], values[2]);
+    return fmaf(down, lower - upper, upper) - lightness;
 }
 
 enum { GPUBOX_CLAHE_THREADS = 256, GPUBOX_CLAHE_ROWS = 8 };

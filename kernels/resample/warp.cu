@@ -126,7 +126,7 @@ GPUBOX_DEVICE void warp(const GpuboxWarpArgs &a)
         box.width = box.height = 0;
     const int padded = (box.width + BANKS - 1) & -BANKS;
     const int pitch = padded * box.height <= CAPACITY ? padded : box.width;
-    Patch{box.x, box.y, box.width, box.height}.load<CHANNELS, THREADS>(
+    Patch{box.x, box.y, box.width, box.height}.load<CHANNELS, THREADS, 7>(
         a.source, [&](int column, int row, Pixel pixel) { tile[row * pitch + column] = pixel; });
     __syncthreads();
 

@@ -87,7 +87,7 @@ static void add_passes(GpuboxPlan *plan, const GpuboxClahe *clahe)
                                        .settings = clahe,
                                        .sides = {gpubox_input_whole(curves, GPUBOX_EDGE_CLAMP)},
                                        .side_count = 1,
-                                       .cpu_cost = 0.5 + 5.0 / plan->format.channels,
+                                       .cpu_cost = 0.5 + 1.5 / plan->format.channels,
                                        .gpu_cost = 0.003});
 }
 

@@ -1,8 +1,9 @@
 /* Adaptive equalization, a run of pixels at a time. With the channels constant, compilers vectorise
- * all but the counting itself. */
-#include "cpu/rows.h"
+ * all but the counting and the look-ups. */
+#include "cpu/prefetch.h"
 #include "kernels/point/clahe.h"
 
+enum { AHEAD = 3 }; /* rows between asking for one and using it */
 enum { RUN = 512, ROOM = RUN * GPUBOX_PASS_CHANNELS + 2 * GROUP_SAMPLES };
 
 #define WITH_CHANNELS(function, channels, ...)                                                     \
@@ -28,10 +29,16 @@ static void count_band(const GpuboxClaheAnalysisArgs *args, GpuboxClaheBand band
     for (int32_t y = band.top; y < band.bottom; y++) {
         for (int32_t left = band.left; left < band.right; left += RUN) {
             const int32_t count = MIN(RUN, band.right - left);
+            const Prefetch next = prefetch_in_source(&args->source, left, y + AHEAD, 1);
+            prefetch_issue(&next, 0, count * args->source.channels);
             row_load(&args->source, left, y, count, row);
             WITH_CHANNELS(find_bins, args->source.channels, args->clahe, row, count, bins);
-            for (int32_t x = 0; x < count; x++)
-                counts[x % COPIES][1 + bins[x]]++;
+            for (int32_t x = count; x % COPIES; x++)
+                bins[x] = -1;
+            for (int32_t x = 0; x < count; x += COPIES) {
+                for (int copy = 0; copy < COPIES; copy++)
+                    counts[copy][1 + bins[x + copy]]++;
+            }
         }
     }
     for (int32_t bin = 0; bin < args->clahe.bins; bin++) {
@@ -55,42 +62,95 @@ GPUBOX_CPU_OP(clahe_curves);
 
 static GpuboxBlockShape shape(const GpuboxWork *work G_GNUC_UNUSED)
 {
-    return (GpuboxBlockShape){RUN, 16, ROOM * sizeof(float)};
+    return (GpuboxBlockShape){RUN, 32, ROOM * sizeof(float)};
 }
 
+/* The four curves round a pixel, side by side. */
 typedef struct {
-    int32_t firsts[RUN], seconds[RUN];
-    float shares[RUN];
-} Columns;
+    Tetrad values, rises;
+} Knots;
 
-GPUBOX_INLINE void apply(int channels, GpuboxClahe clahe, const GpuboxClaheKnot *restrict curves,
-                         const Columns *restrict columns, GpuboxClaheBetween down, int32_t count,
+static void gather_knots(const GpuboxWork *work, GpuboxClaheBetween across, GpuboxClaheBetween down,
+                         Knots *knots)
+{
+    const GpuboxClaheKnot *curves = (const GpuboxClaheKnot *)work->sides[0].pixels;
+    for (int32_t bin = 0; bin < GPUBOX_SETTINGS(GpuboxClahe, work)->bins; bin++) {
+        for (int corner = 0; corner < 4; corner++) {
+            const GpuboxClaheKnot knot = gpubox_clahe_knot(curves, across, down, bin, corner);
+            knots[bin].values[corner] = knot.value;
+            knots[bin].rises[corner] = knot.rise;
+        }
+    }
+}
+
+GPUBOX_INLINE void apply(int channels, GpuboxClahe clahe, const Knots *restrict knots,
+                         const float *restrict shares, float down, int32_t count,
                          float *restrict row)
 {
+    float lightness[RUN], fractions[RUN], values[RUN][4], changes[RUN];
+    int32_t bins[RUN];
+    for (int32_t x = 0; x < count; x++) {
+        lightness[x] = gpubox_clahe_lightness(&clahe, channels, row + x * channels);
+        bins[x] = (int32_t)lightness[x];
+        fractions[x] = lightness[x] - (float)bins[x];
+    }
     for (int32_t x = 0; x < count; x++)
-        gpubox_clahe_apply(
-            &clahe, curves,
-            (GpuboxClaheBetween){columns->firsts[x], columns->seconds[x], columns->shares[x]}, down,
-            channels, row + x * channels);
+        tetrad_store(values[x],
+                     tetrad_fma(fractions[x], knots[bins[x]].rises, knots[bins[x]].values));
+    for (int32_t x = 0; x < count; x++)
+        changes[x] = gpubox_clahe_change(values[x], lightness[x], shares[x], down);
+    if (clahe.colours == channels) {
+        for (int32_t x = 0; x < count; x++) {
+            for (int c = 0; c < channels; c++)
+                row[x * channels + c] = fmaf(changes[x], clahe.bin_width, row[x * channels + c]);
+        }
+    } else {
+        for (int32_t x = 0; x < count; x++) {
+            for (int c = 0; c < channels - 1; c++)
+                row[x * channels + c] = fmaf(changes[x], clahe.bin_width, row[x * channels + c]);
+        }
+    }
+}
+
+/* All of the work's columns lie between the same two cells. */
+static void run_between(const GpuboxWork *work, const float *shares, float *row)
+{
+    const GpuboxClahe *clahe = work->settings;
+    const GpuboxTarget *target = &work->target;
+    Knots knots[GPUBOX_CLAHE_MAX_BINS];
+    for (int32_t y = 0, gathered = -1; y < target->height; y++) {
+        const GpuboxClaheBetween down = gpubox_clahe_between(clahe, GPUBOX_Y, target->y + y);
+        if (down.first != gathered)
+            gather_knots(work, gpubox_clahe_between(clahe, GPUBOX_X, target->x), down, knots);
+        gathered = down.first;
+        const PrefetchPair next = prefetch_pair(work, target->y + y + AHEAD, y + AHEAD);
+        prefetch_issue_pair(&next, 0, target->width * target->channels);
+        row_load(&work->source, target->x, target->y + y, target->width, row);
+        WITH_CHANNELS(apply, target->channels, *clahe, knots, shares, down.share, target->width,
+                      row);
+        if (target->type == GPUBOX_F32)
+            row_finish(row, target->width, target->channels, (GpuboxFinish){.limit = clahe->limit});
+        row_store(target, y, row);
+    }
 }
 
 static void run(const GpuboxWork *work, void *scratch)
 {
-    const GpuboxClahe *clahe = work->settings;
     const GpuboxTarget *target = &work->target;
-    Columns columns;
+    int32_t cells[RUN];
+    float shares[RUN];
     for (int32_t x = 0; x < target->width; x++) {
-        const GpuboxClaheBetween across = gpubox_clahe_between(clahe, GPUBOX_X, target->x + x);
-        columns.firsts[x] = across.first;
-        columns.seconds[x] = across.second;
-        columns.shares[x] = across.share;
+        const GpuboxClaheBetween across =
+            gpubox_clahe_between(work->settings, GPUBOX_X, target->x + x);
+        cells[x] = across.first;
+        shares[x] = across.share;
     }
-    for (int32_t y = 0; y < target->height; y++) {
-        row_load(&work->source, target->x, target->y + y, target->width, scratch);
-        WITH_CHANNELS(apply, target->channels, *clahe,
-                      (const GpuboxClaheKnot *)work->sides[0].pixels, &columns,
-                      gpubox_clahe_between(clahe, GPUBOX_Y, target->y + y), target->width, scratch);
-        row_store(target, y, scratch);
+    for (int32_t left = 0, x = 1; x <= target->width; x++) {
+        if (x < target->width && cells[x] == cells[left])
+            continue;
+        const GpuboxWork part = gpubox_work_rectangle(*work, left, 0, x - left, target->height);
+        run_between(&part, shares + left, scratch);
+        left = x;
     }
 }
 

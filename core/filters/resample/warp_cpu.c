@@ -1,6 +1,6 @@
 /* The warp pass. The source of a square of the target is loaded as weighted floats, where a row of
  * four taps is one short run of memory whatever the channels. */
-#include "cpu/rows.h"
+#include "cpu/prefetch.h"
 #include "kernels/resample/warp.h"
 
 enum {
@@ -10,13 +10,15 @@ enum {
     CAPACITY = 100 * 100 * GPUBOX_PASS_CHANNELS,
     /* For a row of four taps, with room for vectors to run on. */
     TAPS_PITCH = 32,
+    AHEAD = 6, /* rows between asking for one and using it */
 };
 
 typedef struct {
     int32_t x[SIDE], y[SIDE];
     float across[SIDE], down[SIDE];
-    const float *corners[SIDE]; /* of each pixel's taps */
-    int32_t pitch;              /* from one row of taps to the next */
+    const float *patch;
+    int32_t corners[SIDE]; /* of each pixel's taps there */
+    int32_t pitch;         /* from one row of taps to the next */
 } Places;
 
 static GpuboxBlockShape shape(const GpuboxWork *work G_GNUC_UNUSED)
@@ -48,9 +50,10 @@ GPUBOX_INLINE void mix_cubic(const Places *places, int32_t count, int channels, 
         }
     }
     const ptrdiff_t pitch = places->pitch;
+    const float *patch = places->patch;
     for (int32_t i = 0; i < count; i++) {
         for (int s = 0; s < 4 * channels; s += LANES) {
-            const float *at = places->corners[i] + s;
+            const float *at = patch + places->corners[i] + s;
             const Floats own = floats_load(at + pitch);
             Floats sum = floats_fma(floats_splat(down[0][i]), floats_load(at) - own, own);
             for (int j = 2; j < 4; j++)
@@ -83,7 +86,7 @@ GPUBOX_INLINE void mix_round(const Places *places, int32_t count, int channels, 
     }
     for (int32_t i = 0; i < count; i++) {
         for (int c = 0; c < channels; c += 4) {
-            const float *at = places->corners[i] + c;
+            const float *at = places->patch + places->corners[i] + c;
             const Tetrad anchor = tetrad_load(at + places->pitch + channels);
             Tetrad sum = {0};
             for (int t = 0; t < 16; t++)
@@ -110,7 +113,7 @@ static void mix_row(const GpuboxWork *work, const Places *places, float *row)
     const int32_t count = work->target.width, channels = work->target.channels;
     if (gpubox_warp_copies(&warp->map, warp->filter)) {
         for (int32_t i = 0; i < count; i++) {
-            const float *nearest = places->corners[i] +
+            const float *nearest = places->patch + places->corners[i] +
                                    (1 + (places->down[i] >= 0.5f)) * places->pitch +
                                    (1 + (places->across[i] >= 0.5f)) * channels;
             memcpy(row + i * channels, nearest, GPUBOX_PASS_CHANNELS * sizeof *row);
@@ -123,7 +126,11 @@ static void mix_row(const GpuboxWork *work, const Places *places, float *row)
         mix(places, warp->filter, count, 4, row);
     else
         mix(places, warp->filter, count, channels, row);
-    row_finish(row, count, channels, warp->finish);
+    /* Storing integers saturates them anyway. */
+    GpuboxFinish finish = warp->finish;
+    if (work->target.type != GPUBOX_F32)
+        finish.limit = 0.0f;
+    row_finish(row, count, channels, finish);
 }
 
 /* Fails if the source of the work's rectangle does not fit the patch. */
@@ -136,9 +143,13 @@ static gboolean try_rectangle(const GpuboxWork *work, const GpuboxMap *map, floa
     if ((int64_t)box.width * box.height > CAPACITY / target->channels)
         return FALSE;
     Places places;
+    places.patch = patch;
     places.pitch = box.width * target->channels;
-    for (int32_t y = 0; y < box.height; y++)
+    for (int32_t y = 0; y < box.height; y++) {
+        const Prefetch next = prefetch_in_source(&work->source, box.x, box.y + y + AHEAD, 1);
+        prefetch_issue(&next, 0, places.pitch);
         row_load(&work->source, box.x, box.y + y, box.width, patch + y * places.pitch);
+    }
 
     for (int32_t y = 0; y < target->height; y++) {
         if (map->kind == GPUBOX_MAP_PROJECTIVE)
@@ -146,12 +157,16 @@ static gboolean try_rectangle(const GpuboxWork *work, const GpuboxMap *map, floa
                         target->width);
         else
             find_places(&places, *map, GPUBOX_MAP_AFFINE, target->x, target->y + y, target->width);
-        for (int32_t i = 0; i < target->width; i++) {
+        /* An affine place lies between those of the corners. */
+        for (int32_t i = 0; i < target->width && map->kind == GPUBOX_MAP_PROJECTIVE; i++) {
             if (!gpubox_warp_box_holds(box, (GpuboxWarpPlace){.x = places.x[i], .y = places.y[i]}))
                 return FALSE;
-            places.corners[i] = patch + (places.y[i] - 1 - box.y) * places.pitch +
-                                (places.x[i] - 1 - box.x) * target->channels;
         }
+        for (int32_t i = 0, count = target->width, channels = target->channels; i < count; i++)
+            places.corners[i] =
+                (places.y[i] - 1 - box.y) * places.pitch + (places.x[i] - 1 - box.x) * channels;
+        const Prefetch stored = prefetch_in_target(target, y + 1, 1);
+        prefetch_issue(&stored, 0, target->width * target->channels);
         mix_row(work, &places, row);
         row_store(target, y, row);
     }
