@@ -54,6 +54,34 @@ check_program() {
     'cc -Wall -Werror program.c $(pkg-config --cflags --libs gpubox) -o program && ./program'
 }
 
+# The mean square of the differences between two files, in 8-bit levels.
+print_error() {
+  inside convert "$1" "$2" -compose difference -composite -evaluate pow 2 \
+    -format '%[fx:round(mean*255*255)]' info:
+}
+
+# The main job: a noisy PNG is denoised to a PNG, alone and in a folder.
+check_denoising() {
+  local noisy clean
+  mkdir "$root/tmp/photos"
+  inside convert rose: -resize 400% PNG24:truth.png
+  inside convert truth.png -seed 1 -attenuate 0.7 +noise Gaussian PNG24:photos/a.png
+  inside convert photos/a.png photos/b.jpg
+  inside convert photos/a.png -process 'gpubox denoise' clean.png
+  noisy=$(print_error truth.png photos/a.png) clean=$(print_error truth.png clean.png)
+  ((noisy > 50 && 4 * clean < noisy)) || fail "denoise takes an error of $noisy to $clean"
+  echo "ok: denoise takes an error of $noisy to $clean"
+
+  # A zlib header names the level, and ImageMagick's own writer has another.
+  LC_ALL=C grep -qaP 'IDAT\x78\x9c' "$root/tmp/clean.png" || fail "gpubox did not write the PNG"
+  echo "ok: gpubox writes the PNG"
+
+  inside gpubox run denoise photos --output web --quiet
+  expect "gpubox run gives ImageMagick's pixels" "^$(inside identify -format %# clean.png)$" \
+    inside identify -format %# web/a.png
+  expect "gpubox run takes JPEG too" '^JPEG 280x184$' inside identify -format '%m %G' web/b.jpg
+}
+
 check_hosts() {
   local chain="box 1 light=encoded" report call quit=--quit
   echo "P2 3 1 255 0 90 0" >"$root/tmp/in.pgm"
@@ -61,6 +89,9 @@ check_hosts() {
   expect "ImageMagick filters" '^30 30 30$' print_pixels in.png -process "gpubox $chain"
   inside gpubox run "$chain" in.png --output filtered --quiet
   expect "gpubox run filters" '^30 30 30$' print_pixels filtered/in.png
+  inside gpubox run "$chain" in.png --output floats --hdri --quiet
+  expect "gpubox run filters with HDRI" '^30 30 30$' print_pixels floats/in.png
+  check_denoising
 
   call="(plug-in-gpubox-chain #:run-mode RUN-NONINTERACTIVE #:image image
                               #:drawables (car (gimp-image-get-layers image)) #:chain \"$chain\")
