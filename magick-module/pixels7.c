@@ -198,11 +198,24 @@ gboolean gpubox_pixels_weigh(const Image *image, GpuboxRun run, G_GNUC_UNUSED in
     return TRUE;
 }
 
+/* A mask acts while an image's mask_trait is UndefinedPixelTrait in 7.1.1, and while it is
+ * UpdatePixelTrait in later releases of 7.1.2. Setting a mask shows which. */
+static void *probe_masks_act_on_update(G_GNUC_UNUSED void *data)
+{
+    g_autoptr(ExceptionInfo) ignored = AcquireExceptionInfo();
+    g_autoptr(Image) probe = AcquireImage(NULL, ignored);
+    probe->columns = probe->rows = 1;
+    SetImageRegionMask(probe, WritePixelMask, &(RectangleInfo){.width = 1, .height = 1}, ignored);
+    return GINT_TO_POINTER(probe->mask_trait == UpdatePixelTrait);
+}
+
 void gpubox_pixels_lift_masks(Image *result, gboolean reshaped)
 {
     if (reshaped)
         result->channels &= ~(ReadMaskChannel | WriteMaskChannel | CompositeMaskChannel);
-    result->mask_trait = UpdatePixelTrait;
+    static GOnce once = G_ONCE_INIT;
+    const gboolean act_on_update = g_once(&once, probe_masks_act_on_update, NULL) != NULL;
+    result->mask_trait = act_on_update ? UndefinedPixelTrait : UpdatePixelTrait;
 }
 
 void gpubox_pixels_pass_masks(Image *image, Image *result)

@@ -131,6 +131,21 @@ static gboolean match_rows(GpuboxPngModel *model, const GByteArray *idat)
     return TRUE;
 }
 
+/* Release 7.1.2 may merge even a few colours, in a way that depends on the whole picture. */
+static gboolean keeps_colours(const GpuboxPngModel *model, const uint8_t *palette, size_t size)
+{
+    for (size_t i = 0; i < model->survey.count; i++) {
+        const GpuboxPngColor *color = &model->survey.witnesses[i];
+        const size_t at = 3 * (size_t)model->codes[i];
+        uint8_t entry[3];
+        pack_samples(color, 1, 3, 8, entry);
+        if (color->samples[3] == UINT16_MAX &&
+            (at + 3 > size || memcmp(palette + at, entry, 3) != 0))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 /* Fills in the model from the stand-in's file, and returns whether it holds for `image`. */
 static gboolean take_apart(GpuboxPngModel *model, GBytes *file, const Image *image)
 {
@@ -138,10 +153,14 @@ static gboolean take_apart(GpuboxPngModel *model, GBytes *file, const Image *ima
     const uint8_t *bytes = g_bytes_get_data(file, &size);
     g_autoptr(GByteArray) idat = g_byte_array_new();
     gboolean has_trns = FALSE;
-    size_t first = 0, end = 0;
+    size_t first = 0, end = 0, palette = 0, palette_size = 0;
     for (size_t at = FIRST_CHUNK; at + CHUNK_FRAME <= size;) {
         size_t length = get_number(bytes + at), next = at + CHUNK_FRAME + length;
         has_trns |= memcmp(bytes + at + 4, "tRNS", 4) == 0;
+        if (next <= size && memcmp(bytes + at + 4, "PLTE", 4) == 0) {
+            palette = at + 8;
+            palette_size = length;
+        }
         if (next <= size && memcmp(bytes + at + 4, "IDAT", 4) == 0) {
             g_byte_array_append(idat, bytes + at + 8, (guint)length);
             first = first ? first : at;
@@ -169,7 +188,8 @@ static gboolean take_apart(GpuboxPngModel *model, GBytes *file, const Image *ima
                          (!(type & USES_COLOR) && (model->survey.traits & GPUBOX_PNG_COLORED));
     if (needs_all && model->survey.count > GPUBOX_PNG_PALETTE_SIZE)
         return FALSE;
-    return !bytes[IHDR_INTERLACE] && match_rows(model, idat);
+    return !bytes[IHDR_INTERLACE] && match_rows(model, idat) &&
+           (!(type & USES_PALETTE) || keeps_colours(model, bytes + palette, palette_size));
 }
 
 GpuboxPngModel *gpubox_png_model_new(const GpuboxPngSource *source, const ImageInfo *info)

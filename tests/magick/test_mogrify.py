@@ -108,7 +108,6 @@ def test_each_file_gets_the_options_before_its_name(host):
         "-path out -format png in/b.ppm",
         "-path out 'in/*.ppm' 'a.ppm[0]'",
         "ppm:a.ppm",
-        "-define preserve-timestamp=true a.ppm",
         "-size 70x46 -depth 8 rgb:c.raw",
         "-format png two.tif",
     ],
@@ -134,6 +133,16 @@ def test_files_go_where_mogrify_puts_them(host, words):
         path: old for path, (_, old) in theirs.items()
     }
     assert all(ours[path] == theirs[path] for path in ours if path.suffix != ".png")
+
+
+def test_a_file_keeps_its_time_on_request(host):
+    host.run("rose:", "a.ppm")
+    before = Path("a.ppm").read_bytes()
+    os.utime("a.ppm", (1e9, 1e9))
+    host.run(*process(), "-define", "preserve-timestamp=true", "a.ppm", command=host.mogrify)
+    data, time = snapshot()[Path("a.ppm")]
+    assert data != before
+    assert time == 10**18
 
 
 @pytest.mark.parametrize(
@@ -224,6 +233,8 @@ def test_a_remark_on_a_whole_file_is_shown_and_stops_nothing(host):
         Path("a.tif").read_bytes().replace(b"\x29\x01\x03\x00\x02\x00", b"\x2a\x01\x03\x00\x02\x00")
     )
     Path("a.tif").write_bytes(data)
+    if "298" not in host.attempt("a.tif", "null:").stderr:
+        pytest.skip("this ImageMagick says nothing of unknown tags")
     done = host.attempt(*process(), "a.tif", command=host.mogrify)
     assert done.returncode == 0
     assert "298" in done.stderr

@@ -214,7 +214,12 @@ def test_palettes_round_to_nearest(host, way):
     host.run("in.pam", *process("box 1"), *way.split())
     assert dict(outline("out.png"))[b"IHDR"][9] == 3
     exact = cv2.blur(pixels.astype(float), (3, 3), borderType=cv2.BORDER_REPLICATE)
-    assert_near(decode("out.png")[..., :3] / 257, exact, 0.5)
+    # ImageMagick 7.1.2 merges near colours for PNG8, whatever made them.
+    write_pam("rounded.pam", exact.round().astype(np.uint8))
+    host.run("rounded.pam", way.replace("out", "stock"))
+    assert_near(decode("out.png"), decode("stock.png"))
+    if way == "out.png":
+        assert_near(decode("out.png")[..., :3] / 257, exact, 0.5)
 
 
 def test_an_images_own_palette_rounds_to_nearest(host):
