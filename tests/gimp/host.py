@@ -188,11 +188,8 @@ class Gimp:
         return group
 
     def rasterize(self, layer):
-        """GIMP has a procedure for it from 3.2 on."""
-        self.eval(
-            f"(if (defined? 'gimp-rasterizable-rasterize) (gimp-rasterizable-rasterize {layer})"
-            f" (gimp-drawable-edit-fill {layer} FILL-WHITE))"
-        )
+        """By painting, since Script-Fu cannot call 3.2's gimp-rasterizable-rasterize."""
+        self.eval(f"(gimp-drawable-edit-fill {layer} FILL-WHITE)")
 
     def choose(self, drawables):
         """What a procedure is given when these are chosen: 2.10 takes one, and links the others."""

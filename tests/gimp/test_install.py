@@ -20,7 +20,9 @@ def list_installed(build):
 
 def test_a_system_install_goes_where_gimp_looks():
     installed = list_installed(os.environ["GPUBOX_TEST_BUILD"])
-    gimp_dir = output(f"gimptool-{host.MAJOR}.0", "--gimpplugindir").strip()
+    gimp_dir = output(
+        "gimptool-2.0" if host.MAJOR == 2 else "gimptool-3", "--gimpplugindir"
+    ).strip()
     assert f"{gimp_dir}/plug-ins/{PLUG_IN}/{PLUG_IN}" in installed
     if host.MAJOR == 2:
         data_dir = output("gimptool-2.0", "--gimpdatadir").strip()
