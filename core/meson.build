@@ -4,7 +4,7 @@ core_include = [include_directories('.'), public_include, kernel_include]
 # The CPU's passes, once for each instruction set. They are always optimised, since vectors that
 # are not inlined make a debug build too slow to test; but only lightly there and under
 # sanitizers, since unrolled loops take minutes to compile.
-is_quick = get_option('b_sanitize') != 'none' or get_option('optimization') == '0'
+is_quick = get_option('b_sanitize') != 'none' or get_option('optimization') in ['0', '1']
 pass_optimization = is_quick ? '1' : '3'
 isas = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'

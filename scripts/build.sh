@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What scripts/demo and scripts/test share. Source this file.
+# What the scripts that build share. Source this file.
 
 source_dir=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 build_dir=$(realpath -m "${BUILD_DIR:-$source_dir/build}")
@@ -24,4 +24,12 @@ configure() {
     first=-Dgpu_archs=${gpus:-75}
   fi
   meson setup "$first" "$@" "$build_dir" "$source_dir"
+}
+
+# record_digests FILE: what this build's filters give, for another build's -Ddigests.
+record_digests() {
+  local output
+  ninja -C "$build_dir" tests/core/digests-test || return
+  output=$(GPUBOX_TEST_RECORD=1 GPUBOX_TEST_DIGESTS=$1 "$build_dir/tests/core/digests-test") ||
+    { tail <<<"$output" >&2; return 1; }
 }

@@ -33,7 +33,9 @@ def read_build(build: Path, root: Path) -> Iterator[tuple[Path, Path, list[str]]
 
 
 def tidy(file: Path, build: Path, flags: list[str]) -> bool:
-    command = ["clang-tidy", "--quiet", str(file), "--", *flags, *ANALYZER_FLAGS]
+    # The analyzer takes most of the time, and the sanitizers see the tests' own paths.
+    checks = ["--checks=-clang-analyzer-*"] if file.is_relative_to(SOURCE_DIR / "tests") else []
+    command = ["clang-tidy", "--quiet", *checks, str(file), "--", *flags, *ANALYZER_FLAGS]
     done = subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout or done.stderr, flush=True)

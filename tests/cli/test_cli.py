@@ -145,11 +145,15 @@ def test_info_misses_gegl_operations(tmp_path):
 
 
 def test_check_passes_every_filter(gpu, filters):
-    report = output("check", **gpu)
+    """Or one of each kind, since all take minutes on the stand-in, where each has its own test."""
+    names = []
+    if not os.environ.get("GPUBOX_TEST_THOROUGH"):
+        names = filters = ["box", "convolve", "rotate", "canny", "page", "stack", "demons"]
+    report = output("check", *names, **gpu)
     assert re.findall(r"^(\S+): the same bytes in [1-9]\d* cases", report, re.MULTILINE) == filters
     assert re.search(r"cases.*\n  \d+x\d+ pixels: [\d.]+ ms on the CPU, and [\d.]+ ms", report)
     with_volumes = re.findall(r"^(\S+): .*, with volumes in [1-9]", report, re.MULTILINE)
-    assert {"box", "gaussian", "demons"} <= set(with_volumes)
+    assert {"box", "gaussian", "demons"} & set(filters) <= set(with_volumes)
 
 
 def test_check_finds_one_wrong_bit(gpu):

@@ -1,4 +1,4 @@
-/* Two builds give the same bytes, as for x86 and for Arm; scripts/test-arm runs both. With
+/* Two builds give the same bytes, as for x86 and for Arm, or from two compilers. With
  * GPUBOX_TEST_RECORD set, this writes digests of each filter's pictures, findings and fields to the
  * file $GPUBOX_TEST_DIGESTS. Otherwise it must come to the same ones.
  *
@@ -205,10 +205,16 @@ static void test_filter(const void *data)
     g_assert_cmpint(filtered, >, 0);
 }
 
-static void test_processors_differ(void)
+static char *describe_build(void)
 {
-    g_autofree char *own = gpubox_describe_cpu();
-    g_autofree char *other = g_key_file_get_string(record, "build", "cpu", NULL);
+    g_autofree char *cpu = gpubox_describe_cpu();
+    return g_strdup_printf("%s, compiler %s", cpu, __VERSION__);
+}
+
+static void test_builds_differ(void)
+{
+    g_autofree char *own = describe_build();
+    g_autofree char *other = g_key_file_get_string(record, "record", "build", NULL);
     g_test_message("%s here, and %s recorded", own, other);
     g_assert_nonnull(other);
     g_assert_cmpstr(own, !=, other);
@@ -225,12 +231,12 @@ int main(int argc, char **argv)
     record = g_key_file_new();
     g_autoptr(GError) error = NULL;
     if (is_recording) {
-        g_autofree char *cpu = gpubox_describe_cpu();
-        g_key_file_set_string(record, "build", "cpu", cpu);
+        g_autofree char *build = describe_build();
+        g_key_file_set_string(record, "record", "build", build);
     } else {
         g_key_file_load_from_file(record, file, G_KEY_FILE_NONE, &error);
         g_assert_no_error(error);
-        g_test_add_func("/digests/processors-differ", test_processors_differ);
+        g_test_add_func("/digests/builds-differ", test_builds_differ);
     }
 
     const GpuboxFilter *filter = NULL;

@@ -73,6 +73,7 @@ foreach path : [
   'resample/warp',
 ]
   name = path.split('/')[-1]
+  suites = ['core'] + (path.contains('/') ? ['filters'] : [])
   test(
     name,
     executable(
@@ -85,12 +86,12 @@ foreach path : [
     env: core_test_env,
     depends: standin_lib,
     protocol: 'tap',
-    suite: name in ['large', 'stopping'] ? ['core', 'slow'] : 'core',
+    suite: suites + (name in ['large', 'stopping'] ? ['slow'] : []),
     timeout: 1200,
   )
 endforeach
 
-# scripts/test-arm records with this build's program, and compares with a cross build's.
+# One build's program records, and another's compares.
 digests = executable(
   'digests-test',
   'digests.c',
@@ -98,7 +99,7 @@ digests = executable(
   link_with: harness,
   dependencies: harness_deps,
 )
-if meson.is_cross_build()
+if get_option('digests') != ''
   test('digests', digests, args: '--keep-going', protocol: 'tap', suite: 'core',
-       priority: 1, timeout: 1200)
+       env: {'GPUBOX_TEST_DIGESTS': get_option('digests')}, priority: 1, timeout: 1200)
 endif

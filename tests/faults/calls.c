@@ -6,6 +6,9 @@
 #include "sanitizers.h"
 
 enum { WIDTH = 40, HEIGHT = 32, OUT_OF_MEMORY = 2 };
+/* Later calls repeat earlier ones for other tiles and passes, and take longer and longer to reach.
+ * So each of them fails in one of the four ways, unless GPUBOX_TEST_THOROUGH is set. */
+enum { EARLY_CALLS = 32 };
 
 /* Only tidying up is left once the output is complete, and its failure takes nothing away. */
 static gboolean note_completion(void *before_failure, double fraction)
@@ -84,7 +87,8 @@ static void test_each_call_fails(const void *data)
         const char *backend = i % 2 ? "cuda" : "auto";
         const gboolean sticks = i % 4 >= 2;
         const int64_t call = i / 4 + 1;
-        if (!case_is_wanted(i))
+        const gboolean is_spared = call > EARLY_CALLS && i % 4 != (call + call / 4) % 4;
+        if (!case_is_wanted(i) || (is_spared && !g_getenv("GPUBOX_TEST_THOROUGH")))
             continue;
         IN_CHILD ("backend=%s, call %d, sticks=%d", backend, (int)call, sticks)
             check_failing_call(&trial, backend, call, sticks);

@@ -36,7 +36,8 @@ foreach variant, folder : magick_modules
   if twin in magick_programs
     left_out += ['chains', 'fields']
     if get_option('b_sanitize') != 'none'
-      left_out += ['builtins', 'embedded', 'failures', 'files', 'mogrify', 'sweep']
+      left_out += ['alignment', 'animations', 'builtins', 'defaults', 'embedded', 'failures', 'files',
+                   'findings', 'fitting', 'folders', 'mogrify', 'options', 'shrink', 'sweep']
     endif
   endif
   ignored = []

@@ -1,7 +1,11 @@
-# A library without kernels never loads a driver.
 standin_dir = meson.current_build_dir()
+standin_lib = []
+# A library without kernels never loads a driver.
 if not has_kernels
-  standin_lib = []
+  subdir_done()
+elif get_option('standin_dir') != ''
+  standin_dir = get_option('standin_dir')
+  assert(import('fs').is_file(standin_dir / 'libcuda.so.1'), 'standin_dir has no libcuda.so.1')
   subdir_done()
 endif
 
