@@ -25,7 +25,7 @@ class Contest:
     limit: float
     worker: Worker = field(default_factory=Worker)
     versions: dict[str, str] = field(default_factory=dict)
-    _timed: dict[tuple[str, Step, Path], Outcome] = field(default_factory=dict)
+    _timed: dict[tuple[str, Step, Path, int], Outcome] = field(default_factory=dict)
     # The least halo at which a variant and filter spoilt the CUDA context, which is slow to remake.
     _crashes: dict[tuple[str, str], int] = field(default_factory=dict)
 
@@ -45,6 +45,7 @@ class Contest:
         """Each variant's result, and the output of the fastest one that is right."""
         (step,) = row.steps
         picture = self.mosaic.file(row.scene)
+        threads = int(dict(row.settings).get("threads", self.threads))
         results: list[PeerResult] = []
         best, best_output = math.inf, None
         for peer in row.peers:
@@ -56,7 +57,7 @@ class Contest:
             self.versions[peer] = version
             for variant in variants:
                 trial = trials.Trial(
-                    peer, variant, step, row.form, picture, self.threads, best, self.limit
+                    peer, variant, step, row.form, picture, threads, best, self.limit
                 )
                 result, output = self._try(trial, checker)
                 results.append(result)
@@ -69,7 +70,7 @@ class Contest:
 
     def _try(self, trial: trials.Trial, checker: Checker) -> Outcome:
         name = f"{trial.peer} {trial.variant}"
-        key = name, trial.step, trial.picture
+        key = name, trial.step, trial.picture, trial.threads
         if key in self._timed:
             return self._timed[key]
         if trial.step.halo >= self._crashes.get((name, trial.step.name), math.inf):

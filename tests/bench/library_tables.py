@@ -11,7 +11,7 @@ from checks import same_bytes
 from contest import Contest
 from mosaic import Mosaic
 from pictures import Scene
-from results import BACKENDS, PeerResult, Result
+from results import BACKENDS, Result
 from row import Row
 from subject import Measurement, Task
 from worker import Worker, WorkerError
@@ -95,7 +95,8 @@ class LibraryBench:
 
     def _measure(self, row: Row, result: Result, mode: Mode) -> None:
         task = self._task(row.chain, row.scene, self.mosaic.file(row.scene), mode.backend)
-        measured = self._time(replace(task, steps=row.steps), result, mode)
+        settings = {**task.settings, **dict(row.settings)}
+        measured = self._time(replace(task, steps=row.steps, settings=settings), result, mode)
         checker = self._first[task.chain, task.scene, task.picture].checker
         if row.peers and self.with_peers and checker:
             result.peers, theirs = self.contest.run(row, checker)
@@ -167,7 +168,3 @@ def _subtract(result: Result, shorter: Result, count: int) -> None:
     for stage in "call", "compute":
         result.details[stage] = each(result.details[stage], shorter.details[stage]) or 0
     result.faults += shorter.faults
-    result.peers = [
-        PeerResult(one.name, each(one.seconds, other.seconds), fault=one.fault or other.fault)
-        for one, other in zip(result.peers, shorter.peers, strict=False)
-    ]

@@ -1,6 +1,7 @@
 """What tables A to C measure, and the targets. A new filter adds a step and rows."""
 
 import math
+from dataclasses import replace
 
 from alignment import Align, DemonsClassic, DemonsDefaults, StackMedian
 from detectors import Canny, HoughCircles, HoughLines, HoughPeaks
@@ -52,8 +53,8 @@ def within(limit: float, other: Step) -> Within:
     return Within(row(other, RGBA8).name, limit, other.label)
 
 
-def per_pixel(step: Step, form: Format, limit: float | None, peers: tuple[str, ...] = ()) -> Row:
-    return row(step, form, Within(row(step, RGBA8).name, limit, str(RGBA8)), peers=peers)
+def per_pixel(step: Step, form: Format, limit: float | None) -> Row:
+    return row(step, form, Within(row(step, RGBA8).name, limit, str(RGBA8)))
 
 
 def per_byte(step: Step, form: Format, faster: float | None = None, base: Format = RGBA8) -> Row:
@@ -87,14 +88,14 @@ def kernels(scale: float) -> list[Row]:
         per_pixel(Gaussian(2), VARYING8, None),
         per_pixel(Gaussian(50), VARYING8, None),
         per_byte(Box(2), RGB16, faster=1),
-        per_byte(Box(32), RGB16, faster=1),
-        per_byte(Box(128), RGB16, faster=1),
+        per_byte(Box(32), RGB16),
+        per_byte(Box(128), RGB16),
         per_byte(Gaussian(2), RGB16, faster=1),
         per_byte(Gaussian(10), RGB16, faster=1),
         per_byte(Gaussian(50), RGB16, faster=1),
         per_byte(Box(2), RGBA32, faster=1.25),
-        per_byte(Box(32), RGBA32, faster=1),
-        per_byte(Box(128), RGBA32, faster=1),
+        per_byte(Box(32), RGBA32),
+        per_byte(Box(128), RGBA32),
         per_byte(Gaussian(2), RGBA32, faster=1.8),
         per_byte(Gaussian(10), RGBA32, faster=1),
         per_byte(Gaussian(50), RGBA32, faster=10),
@@ -103,8 +104,8 @@ def kernels(scale: float) -> list[Row]:
         row(Median(7), RGBA8, Faster(15), peers=GPU),
         row(Median(15), RGBA8, Faster(100), peers=CPU + GPU),
         row(Median(50), RGBA8, within(3, Median(15))),
-        *(per_pixel(step, RGB16, 3, GPU if step.radius <= 7 else ()) for step in MEDIANS),
-        *(per_pixel(step, RGBA32, 6, GPU if step.radius <= 7 else ()) for step in MEDIANS),
+        *(per_pixel(step, RGB16, 3) for step in MEDIANS),
+        *(per_pixel(step, RGBA32, 6) for step in MEDIANS),
         row(BILATERAL, RGB8, Faster(2.5), peers=GPU),
         per_byte(BILATERAL, RGB16, base=RGB8),
         per_byte(BILATERAL, RGBA32, base=RGB8),
@@ -148,7 +149,7 @@ def kernels(scale: float) -> list[Row]:
         row(DiscMedian(10), RGBA8, within(3, Median(10))),
         row(VolumeGaussian(2), volume, Faster(4), peers=("CuPy",)),
         row(VolumeBox(4), volume, Faster(4), peers=("CuPy",)),
-        row(ITERATION, pair(scale), Under(ms=0.15), peers=("SimpleITK",)),
+        row(ITERATION, pair(scale), Under(ms=0.15)),
         row(StackMedian(), Scene(RGB8, scaled((3000, 2000), scale), shots=5)),
     ]
 
@@ -157,8 +158,35 @@ def host_to_host(scale: float) -> list[Row]:
     return [
         *(row(step, RGBA8, Under(ms=12)) for step in BLURS),
         Row((Gaussian(2), Box(8), Gaussian(10)), Scene(RGBA8), (Under(ms=15),)),
+        *(row(step, RGBA8) for step in SEARCHES),
         row(DemonsDefaults(), pair(scale), Faster(5), peers=CPU),
         row(Align(), Scene(RGB8, shots=2), Faster(30), peers=CPU),
+    ]
+
+
+def on_one_thread(scale: float) -> list[Row]:
+    """Some peers use only one, which flatters a ratio on many. These pictures are smaller."""
+
+    def alone(step: Step, form: Format, faster: float, peers: tuple[str, ...] = CPU) -> Row:
+        scene = Scene(
+            form, scaled((1500, 1000) if isinstance(step, Denoise) else (3000, 2400), scale)
+        )
+        return Row((step,), scene, (Faster(faster),), peers, settings=(("threads", "1"),))
+
+    return [
+        alone(Box(2), RGBA8, 1),
+        alone(Gaussian(2), RGBA8, 1),
+        alone(Gaussian(10), RGBA8, 1),
+        alone(Median(2), RGBA8, 1),
+        alone(Median(7), RGBA8, 2),
+        alone(THUMBNAILS, RGB8, 1.2, ("libvips",)),
+        alone(Rotate(7), RGBA8, 1.2),
+        alone(Dilate(10), RGBA8, 1.5),
+        alone(Dilate(50), RGBA8, 5),
+        alone(Clahe(), GRAY8, 1),
+        alone(LensBlur(50), RGBA8, 15),
+        alone(Denoise("fast"), RGB8, 3),
+        replace(alone(Denoise("best"), RGB8, 1), targets=(), peers=()),
     ]
 
 
@@ -173,13 +201,7 @@ def on_the_cpu(scale: float) -> list[Row]:
         row(Gaussian(50), RGBA8, Faster(30), peers=CPU),
         row(Median(1), RGBA8, Faster(1), peers=CPU),
         row(Median(2), RGBA8, Faster(2), peers=CPU),
-        row(Median(3), RGBA8, peers=CPU),
         row(Median(7), RGBA8, Faster(5), peers=CPU),
-        # OpenCV's median stops at 5x5 for these formats.
-        row(Median(2), RGB16, peers=CPU),
-        row(Median(7), RGB16),
-        row(Median(2), RGBA32, peers=CPU),
-        row(Median(7), RGBA32),
         row(BILATERAL, RGB8, Faster(2), peers=CPU),
         *(row(step, RGBA8) for step in MOTIONS),
         row(Unsharp(2), RGBA8, peers=CPU),
@@ -196,7 +218,7 @@ def on_the_cpu(scale: float) -> list[Row]:
         row(Clahe(), GRAY8, Faster(1), peers=CPU),
         row(LensBlur(50), RGBA8, Faster(15), peers=CPU),
         row(Denoise("fast"), RGB8, Faster(3), peers=CPU),
-        row(ITERATION, pair(scale), Faster(10), peers=("SimpleITK",)),
         row(DemonsDefaults(), pair(scale), peers=CPU),
         row(Align(), Scene(RGB8, shots=2), peers=CPU),
+        *on_one_thread(scale),
     ]

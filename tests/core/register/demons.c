@@ -449,7 +449,7 @@ static void test_errors(void)
 static void test_in_a_chain(void)
 {
     random_start();
-    const char *chain = "box 1 demons 2 levels=2 gaussian 3 unsharp 1 box 2 box 1";
+    const char *chain = "box 1 demons 2 levels=2 gaussian 3 unsharp 4 box 2";
     /* Tiles reuse the survey's scratch, so it takes three planes of four floats to outgrow it. */
     const GpuboxFormat format = format_make(150, 120, GPUBOX_SAMPLE_U8, GPUBOX_MODEL_CMYK, FALSE);
     g_autoptr(Pictures) inputs = make_pair(format, 1, 1, 1, 0);
