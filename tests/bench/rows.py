@@ -1,7 +1,6 @@
 """What tables A to C measure, and the targets. A new filter adds a step and rows."""
 
 import math
-from dataclasses import replace
 
 from alignment import Align, DemonsClassic, DemonsDefaults, StackMedian
 from detectors import Canny, HoughCircles, HoughLines, HoughPeaks
@@ -167,17 +166,18 @@ def host_to_host(scale: float) -> list[Row]:
 def on_one_thread(scale: float) -> list[Row]:
     """Some peers use only one, which flatters a ratio on many. These pictures are smaller."""
 
-    def alone(step: Step, form: Format, faster: float, peers: tuple[str, ...] = CPU) -> Row:
+    def alone(step: Step, form: Format, faster: float = 0, peers: tuple[str, ...] = CPU) -> Row:
         scene = Scene(
             form, scaled((1500, 1000) if isinstance(step, Denoise) else (3000, 2400), scale)
         )
-        return Row((step,), scene, (Faster(faster),), peers, settings=(("threads", "1"),))
+        targets = (Faster(faster),) if faster else ()
+        return Row((step,), scene, targets, peers, settings=(("threads", "1"),))
 
     return [
-        alone(Box(2), RGBA8, 1),
-        alone(Gaussian(2), RGBA8, 1),
-        alone(Gaussian(10), RGBA8, 1),
-        alone(Median(2), RGBA8, 1),
+        alone(Box(2), RGBA8),
+        alone(Gaussian(2), RGBA8),
+        alone(Gaussian(10), RGBA8),
+        alone(Median(2), RGBA8),
         alone(Median(7), RGBA8, 2),
         alone(THUMBNAILS, RGB8, 1.2, ("libvips",)),
         alone(Rotate(7), RGBA8, 1.2),
@@ -186,7 +186,7 @@ def on_one_thread(scale: float) -> list[Row]:
         alone(Clahe(), GRAY8, 1),
         alone(LensBlur(50), RGBA8, 15),
         alone(Denoise("fast"), RGB8, 3),
-        replace(alone(Denoise("best"), RGB8, 1), targets=(), peers=()),
+        alone(Denoise("best"), RGB8, peers=()),
     ]
 
 
