@@ -65,18 +65,12 @@ static gboolean has_room(Span span)
     return span.offset != 0 || (span.canvas != 0 && span.canvas != span.size);
 }
 
-#if GPUBOX_MAGICK == 7
-#define DENSITY(image, axis) (image)->resolution.axis
-#else
-#define DENSITY(image, axis) (image)->axis##_resolution
-#endif
-
 static void read_spans(const Image *image, Span *spans)
 {
     spans[0] = (Span){(double)image->columns, (double)image->page.width, (double)image->page.x,
-                      DENSITY(image, x)};
+                      GPUBOX_DENSITY(image, x)};
     spans[1] = (Span){(double)image->rows, (double)image->page.height, (double)image->page.y,
-                      DENSITY(image, y)};
+                      GPUBOX_DENSITY(image, y)};
 }
 
 static RectangleInfo write_spans(const Span *spans)
@@ -101,7 +95,7 @@ GpuboxCanvas gpubox_canvas_follow(const Image *image, const GpuboxChain *chain,
             return (GpuboxCanvas){0};
     }
     return (GpuboxCanvas){.has_page = is_layer && !(flags & GPUBOX_FILTER_FITS),
-                          .is_transposed = spans[0].density != DENSITY(image, x),
+                          .is_transposed = spans[0].density != GPUBOX_DENSITY(image, x),
                           .page = write_spans(spans)};
 }
 
@@ -132,8 +126,8 @@ void gpubox_canvas_apply(const GpuboxCanvas *canvas, Image *result)
         result->page = write_spans(spans);
     }
     if (canvas->is_transposed) {
-        const double across = DENSITY(result, x);
-        DENSITY(result, x) = DENSITY(result, y);
-        DENSITY(result, y) = across;
+        const double across = GPUBOX_DENSITY(result, x);
+        GPUBOX_DENSITY(result, x) = GPUBOX_DENSITY(result, y);
+        GPUBOX_DENSITY(result, y) = across;
     }
 }

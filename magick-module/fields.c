@@ -153,17 +153,6 @@ static gboolean check_file(File *file, GError **error)
     return TRUE;
 }
 
-/* What moves a picture as a whole has a matrix instead. */
-static gboolean warps(const GpuboxChain *chain)
-{
-    const GpuboxFilterFlags both = GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_FITS;
-    for (size_t i = 0; i < gpubox_chain_get_length(chain); i++) {
-        if ((gpubox_chain_get_filter(chain, i)->flags & both) == GPUBOX_FILTER_COMBINES)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 /* Why `path` does not suit the list, or NULL. */
 static const char *find_objection(const char *path, const GpuboxList *list,
                                   const GpuboxChain *chain)
@@ -171,7 +160,7 @@ static const char *find_objection(const char *path, const GpuboxList *list,
     const GpuboxFieldFormat *format = gpubox_fieldfile_find(path);
     const gboolean volume = gpubox_chain_is_volume(chain);
     const GpuboxFilterFlags flags = gpubox_chain_get_flags(chain);
-    if (!warps(chain) || (flags & GPUBOX_FILTER_MERGES))
+    if (!gpubox_chain_deforms(chain) || (flags & GPUBOX_FILTER_MERGES))
         return _("this chain aligns nothing; put the -define just before the -process with demons");
     if (gpubox_host_get_tool() == GPUBOX_TOOL_MOGRIFY)
         return _("in mogrify, each file's field would replace the last");

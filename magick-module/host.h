@@ -32,6 +32,13 @@
 #define GPUBOX_AND_IN_7(exception)
 #endif
 
+/* `axis` is x or y. */
+#if GPUBOX_MAGICK == 7
+#define GPUBOX_DENSITY(image, axis) (image)->resolution.axis
+#else
+#define GPUBOX_DENSITY(image, axis) (image)->axis##_resolution
+#endif
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ExceptionInfo, DestroyExceptionInfo)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ImageInfo, DestroyImageInfo)
 /* An automatic Image takes its whole list with it. */

@@ -197,7 +197,8 @@ void gpubox_list_commit(GpuboxList *list, const GpuboxChain *chain, const Gpubox
 {
     const gboolean aligns =
         (gpubox_chain_get_flags(chain) & GPUBOX_FILTER_COMBINES) && !gpubox_chain_is_volume(chain);
-    const GpuboxCanvas shared = gpubox_canvas_of_reference(list->images[0]);
+    const GpuboxCanvas shared =
+        aligns ? gpubox_canvas_of_reference(list->images[0]) : (GpuboxCanvas){0};
     size_t depth = 0;
     for (size_t i = 0; i < list->count; i++) {
         Image *result = NULL;

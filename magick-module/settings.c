@@ -187,12 +187,7 @@ static GStrv list_settings(const Image *image)
     if (image->storage_class == PseudoClass)
         g_strv_builder_add_many(pairs, "palette", "true", NULL);
     /* Rounding leaves the two densities of square pixels a little apart. */
-    const double aspect =
-#if GPUBOX_MAGICK == 7
-        image->resolution.x / image->resolution.y;
-#else
-        image->x_resolution / image->y_resolution;
-#endif
+    const double aspect = GPUBOX_DENSITY(image, x) / GPUBOX_DENSITY(image, y);
     char number[G_ASCII_DTOSTR_BUF_SIZE];
     if (aspect >= 0.25 && aspect <= 4 && fabs(aspect - 1) > 0.01)
         g_strv_builder_add_many(pairs, "aspect", g_ascii_dtostr(number, sizeof number, aspect),

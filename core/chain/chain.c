@@ -113,6 +113,18 @@ GpuboxFilterFlags gpubox_chain_get_flags(const GpuboxChain *chain)
     return flags;
 }
 
+/* What moves a picture as a whole has a matrix instead. */
+gboolean gpubox_chain_deforms(const GpuboxChain *chain)
+{
+    g_return_val_if_fail(chain != NULL, FALSE);
+    const GpuboxFilterFlags both = GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_FITS;
+    for (size_t i = 0; i < gpubox_chain_get_length(chain); i++) {
+        if ((gpubox_chain_get_filter(chain, i)->flags & both) == GPUBOX_FILTER_COMBINES)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 gboolean gpubox_chain_is_volume(const GpuboxChain *chain)
 {
     g_return_val_if_fail(chain != NULL, FALSE);

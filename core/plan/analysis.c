@@ -49,6 +49,16 @@ static gboolean go_on(void *data, double fraction G_GNUC_UNUSED, GError **error)
     return analysis->advance(analysis, 0, error);
 }
 
+static gboolean go_on_with_crew(void *analysis, GError **error)
+{
+    return go_on(analysis, 0, error);
+}
+
+GpuboxCrew gpubox_analysis_crew(GpuboxAnalysis *analysis, GError **error)
+{
+    return (GpuboxCrew){analysis->backend->threads, go_on_with_crew, analysis, error};
+}
+
 gboolean gpubox_analysis_operate(GpuboxAnalysis *analysis, const GpuboxOp *op, GpuboxOpHead *args,
                                  GError **error)
 {

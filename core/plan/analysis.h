@@ -6,6 +6,7 @@
 #pragma once
 
 #include "plan/backend.h"
+#include "plan/gray.h"
 
 /* What the analyses found in one picture. */
 typedef struct {
@@ -70,6 +71,9 @@ static inline void *gpubox_analysis_at(const GpuboxAnalysis *analysis, size_t of
 {
     return analysis->scratch + offset;
 }
+
+/* For work on the host, which the caller may cancel. */
+GpuboxCrew gpubox_analysis_crew(GpuboxAnalysis *analysis, GError **error);
 
 gboolean gpubox_analysis_operate(GpuboxAnalysis *analysis, const GpuboxOp *op, GpuboxOpHead *args,
                                  GError **error);

@@ -11,16 +11,6 @@ static max_align_t unmade;
 
 /* ---- Planning ---- */
 
-static gboolean takes_pairs(const GpuboxChain *chain)
-{
-    const GpuboxFilterFlags both = GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_FITS;
-    for (size_t i = 0; i < gpubox_chain_get_length(chain); i++) {
-        if ((gpubox_chain_get_filter(chain, i)->flags & both) == GPUBOX_FILTER_COMBINES)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static gboolean keeps_reference(const GpuboxChain *chain)
 {
     for (guint i = 0; i < chain->steps->len; i++) {
@@ -44,7 +34,7 @@ static size_t find_cut(const GpuboxChain *chain)
     gboolean reshaped = FALSE;
     for (size_t i = 0; i < gpubox_chain_get_length(chain); i++) {
         g_autoptr(GpuboxChain) step = gpubox_chain_slice(chain, i, 1);
-        if (takes_pairs(step) || takes_all(step))
+        if (gpubox_chain_deforms(step) || takes_all(step))
             return reshaped ? i : 0;
         reshaped |= (gpubox_chain_get_flags(step) & reshapes) == reshapes;
     }
@@ -63,7 +53,7 @@ static void free_stacks(GpuboxStack *stacks, size_t count)
 static gboolean make_stacks(GpuboxJob *job, GError **error)
 {
     const GpuboxChain *chain = job->chain;
-    const gboolean pairs = job->count > 1 && takes_pairs(chain), all = takes_all(chain);
+    const gboolean pairs = job->count > 1 && gpubox_chain_deforms(chain), all = takes_all(chain);
     if (all && pairs && keeps_reference(chain))
         return gpubox_fail(
             error, GPUBOX_ERROR_CHAIN,

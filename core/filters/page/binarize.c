@@ -45,16 +45,11 @@ typedef struct {
     double sharpness; /* that over their depth */
 } Page;
 
-static size_t count_pixels(const GpuboxGray *gray)
-{
-    return (size_t)gray->width * gray->height;
-}
-
 /* Turns a picture into its depths, and keeps the paper away from 0. */
 static void measure_depths(GpuboxGray *gray, GpuboxGray *paper)
 {
     const float least = MAX(0.03f * gpubox_gray_quantile(paper, 0.9), 1e-6f);
-    for (size_t i = 0; i < count_pixels(gray); i++) {
+    for (int64_t i = 0; i < gpubox_gray_pixels(gray); i++) {
         paper->at[i] = MAX(paper->at[i], least);
         gray->at[i] = 1 - gray->at[i] / paper->at[i];
     }
@@ -65,7 +60,7 @@ static void split_depths(const GpuboxGray *depths, double *limit, double *deep)
 {
     enum { BINS = 256 };
     double counts[BINS] = {0}, total = 0, sum = 0, below = 0, below_sum = 0, best = 0;
-    for (size_t i = 0; i < count_pixels(depths); i++)
+    for (int64_t i = 0; i < gpubox_gray_pixels(depths); i++)
         counts[(int)CLAMP(depths->at[i] * BINS, 0, BINS - 1)]++;
     for (int i = 0; i < BINS; i++)
         total += counts[i], sum += counts[i] * (i + 0.5);
@@ -118,7 +113,7 @@ static gboolean is_negative(const GpuboxGray *small, const GpuboxGray *ground, i
         }
     }
     const float middle = gpubox_gray_quantile(small, 0.5);
-    const gboolean has_writing = lighter > 4 * darker + (double)count_pixels(small) / 2000;
+    const gboolean has_writing = lighter > 4 * darker + (double)gpubox_gray_pixels(small) / 2000;
     const gboolean is_minority =
         gpubox_gray_quantile(small, 0.7) < (middle + gpubox_gray_quantile(small, 0.998)) / 2;
     return (middle < 0.65f || has_writing) && is_minority && cubes > 0 &&
@@ -128,7 +123,7 @@ static gboolean is_negative(const GpuboxGray *small, const GpuboxGray *ground, i
 
 static void invert(GpuboxGray *gray)
 {
-    for (size_t i = 0; i < count_pixels(gray); i++)
+    for (int64_t i = 0; i < gpubox_gray_pixels(gray); i++)
         gray->at[i] = 1 - gray->at[i];
 }
 
@@ -136,7 +131,7 @@ static void invert(GpuboxGray *gray)
 static gboolean survey(Page *page, gboolean *inverted)
 {
     const GpuboxCrew *crew = &page->crew;
-    const int32_t factor = (int32_t)ceil(sqrt((double)count_pixels(page->gray) / 4e6));
+    const int32_t factor = (int32_t)ceil(sqrt((double)gpubox_gray_pixels(page->gray) / 4e6));
     const int32_t reach = (int32_t)MAX(page->diagonal / factor / 80, 12);
     g_autofree GpuboxGray *small = gpubox_gray_shrink(crew, page->gray, factor);
     g_autofree GpuboxGray *ground = gpubox_gray_shrink(crew, small, 4 * reach);
@@ -237,7 +232,7 @@ static gboolean mark_strokes(Page *page, GpuboxBlotSearch search, uint32_t *word
     /* Noise is no fainter in a shadow. */
     const float noise = (float)GRAINS * grain * gpubox_gray_quantile(paper, 0.5);
     const float near = (float)NEAR_SHARE;
-    for (size_t i = 0; i < count_pixels(levels); i++)
+    for (int64_t i = 0; i < gpubox_gray_pixels(levels); i++)
         levels->at[i] = paper->at[i] * (1 - base) -
                         MAX(paper->at[i] * MAX(near * (levels->at[i] - base), least), noise);
     search.level = (GpuboxCellMap){levels, factor};
@@ -284,7 +279,7 @@ static gboolean mark_solids(Page *page, GpuboxBlotSearch search, uint32_t *words
     if (!paper)
         return FALSE;
     const float least = MAX(0.4f * gpubox_gray_quantile(paper, 0.95), 1e-6f);
-    for (size_t i = 0; i < count_pixels(paper); i++) {
+    for (int64_t i = 0; i < gpubox_gray_pixels(paper); i++) {
         paper->at[i] = MAX(paper->at[i], least);
         small->at[i] = (float)SOLID_LIGHT * paper->at[i];
     }
@@ -293,7 +288,7 @@ static gboolean mark_solids(Page *page, GpuboxBlotSearch search, uint32_t *words
     search.judge = judge_solids;
     if (!gpubox_blots_mark(crew, &search, words))
         return FALSE;
-    for (size_t i = 0; i < count_pixels(paper); i++)
+    for (int64_t i = 0; i < gpubox_gray_pixels(paper); i++)
         small->at[i] = (float)GRAY_LIGHT * paper->at[i];
     search.judge = judge_gray_solids;
     return gpubox_blots_mark(crew, &search, words);
@@ -316,12 +311,6 @@ typedef struct {
     GpuboxFormat format;
     float black, range; /* of the data, as shares of the format's range */
 } Settings;
-
-static gboolean go_on(void *data, GError **error)
-{
-    GpuboxAnalysis *analysis = data;
-    return analysis->advance(analysis, 0, error);
-}
 
 typedef struct {
     const Settings *settings;
@@ -372,7 +361,7 @@ static GpuboxGray *fetch(GpuboxAnalysis *analysis, const GpuboxCrew *crew, const
 
 static gboolean analyse(GpuboxAnalysis *analysis, const void *settings, GError **error)
 {
-    Page page = {.crew = {analysis->backend->threads, go_on, analysis, error}};
+    Page page = {.crew = gpubox_analysis_crew(analysis, error)};
     g_autofree GpuboxGray *gray = page.gray = fetch(analysis, &page.crew, settings);
     if (!gray)
         return FALSE;

@@ -206,3 +206,9 @@ GpuboxMotion gpubox_motion_fit(GpuboxMotionModel model, GpuboxMatrix start, Gpub
     }
     return best;
 }
+
+GpuboxMatrix gpubox_motion_from_level(int level)
+{
+    const double size = ldexp(1, level);
+    return gpubox_matrix_scaling(size, size, (size - 1) / 2, (size - 1) / 2);
+}

@@ -33,4 +33,7 @@ typedef struct {
 GpuboxMotion gpubox_motion_fit(GpuboxMotionModel model, GpuboxMatrix start, GpuboxMatch *matches,
                                int count, double tolerance);
 
+/* From the pixel centres of a picture that is halved `level` times to those of the whole. */
+GpuboxMatrix gpubox_motion_from_level(int level);
+
 enum { GPUBOX_MAX_MATCHES = 1024 };

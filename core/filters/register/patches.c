@@ -233,13 +233,6 @@ static void follow_some(const void *data, int32_t first, int32_t end, float *scr
 
 /* ---- The levels ---- */
 
-/* From a level's pixel centres to the picture's. */
-static GpuboxMatrix enlarge(int level)
-{
-    const double size = ldexp(1, level);
-    return gpubox_matrix_scaling(size, size, (size - 1) / 2, (size - 1) / 2);
-}
-
 typedef struct {
     const GpuboxHalvings *reference, *moving;
     int offset; /* the moving picture's level, less the reference's */
@@ -250,7 +243,7 @@ static gboolean follow_level(const GpuboxCrew *crew, const Search *search, int i
                              gboolean is_last, GpuboxMotion *motion, double *share)
 {
     const int other = CLAMP(index + search->offset, 0, search->moving->count - 1);
-    const GpuboxMatrix from = enlarge(index), to = enlarge(other);
+    const GpuboxMatrix from = gpubox_motion_from_level(index), to = gpubox_motion_from_level(other);
     const GpuboxGray *gray = search->reference->levels[index],
                      *moving = search->moving->levels[other];
     Level level = {

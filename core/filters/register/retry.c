@@ -1,6 +1,6 @@
 #include "filters/register/retry.h"
 
-#include "filters/resample/matrix.h"
+#include "filters/register/motion.h"
 
 enum { LONGEST_SIDE = 640, SHORTEST_SIDE = 64, FINE_LEVELS = 2 };
 
@@ -35,12 +35,6 @@ typedef struct {
     size_t pixels;
 } Judge;
 
-static gboolean go_on(void *data, GError **error)
-{
-    GpuboxAnalysis *analysis = data;
-    return analysis->advance(analysis, 0, error);
-}
-
 static GpuboxGray *fetch_picture(const Judge *judge, int picture)
 {
     const GpuboxLevel *level = &judge->retry->pyramid->levels[judge->retry->level];
@@ -66,8 +60,7 @@ static gboolean descend_and_judge(const Judge *judge, GpuboxVerdict *verdict)
 
 static void set_start(Judge *judge, gboolean moves, GpuboxMatrix matrix)
 {
-    const double size = ldexp(1, judge->retry->level), centre = (size - 1) / 2;
-    const GpuboxMatrix enlarge = gpubox_matrix_scaling(size, size, centre, centre);
+    const GpuboxMatrix enlarge = gpubox_motion_from_level(judge->retry->level);
     judge->pair.matrix = matrix;
     judge->retry->amendment->moves = moves;
     judge->retry->amendment->start =
@@ -149,8 +142,7 @@ static gboolean try_marks(const Judge *judge, GpuboxVerdict verdict)
 gboolean gpubox_retry_run(const GpuboxRetry *retry, GError **error)
 {
     GpuboxAnalysis *analysis = retry->flow->analysis;
-    Judge judge = {retry,
-                   {analysis->backend->threads, go_on, analysis, error},
+    Judge judge = {retry, gpubox_analysis_crew(analysis, error),
                    .pixels = gpubox_grid_points(&retry->pyramid->levels[retry->level].grid)};
     g_autofree GpuboxGray *fixed = fetch_picture(&judge, GPUBOX_FIXED);
     g_autofree GpuboxGray *moving = fixed ? fetch_picture(&judge, GPUBOX_MOVING) : NULL;

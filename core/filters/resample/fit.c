@@ -17,8 +17,7 @@ static gboolean report(GpuboxAnalysis *analysis, const void *settings, GError **
 
 int gpubox_fit_report(GpuboxPlan *plan, const GpuboxFit *fit)
 {
-    static const GpuboxFit none = {.matrix.m = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-    GpuboxFit copy = fit ? *fit : none;
+    GpuboxFit copy = fit ? *fit : (GpuboxFit){.matrix = GPUBOX_IDENTITY};
     copy.text = gpubox_plan_keep(plan, g_strdup(copy.text));
     const GpuboxAnalysisPass pass = {.run = report, .settings = GPUBOX_KEEP(plan, copy)};
     return gpubox_plan_add_analysis(plan, &pass, sizeof(GpuboxMap));

@@ -186,6 +186,8 @@ GPUBOX_API gboolean gpubox_chain_lacks(const GpuboxChain *chain, const char *nam
 GPUBOX_API gboolean gpubox_chain_is_linear(const GpuboxChain *chain);
 /* The union of its filters' flags. */
 GPUBOX_API GpuboxFilterFlags gpubox_chain_get_flags(const GpuboxChain *chain);
+/* Whether it aligns pictures pixel by pixel, and so has fields: see gpubox_job_get_field(). */
+GPUBOX_API gboolean gpubox_chain_deforms(const GpuboxChain *chain);
 /* Whether a volumetric parameter is set, so that a job's pictures are the slices of a volume. */
 GPUBOX_API gboolean gpubox_chain_is_volume(const GpuboxChain *chain);
 /* Text that parses to the same chain, with defaults spelled out. */
