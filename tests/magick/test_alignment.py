@@ -72,6 +72,13 @@ def test_the_reference_can_stay(host, before):
     assert (aligned == host.picture(*PAIR, *process("demons"))).all()
 
 
+def test_the_reference_that_stays_takes_no_iterations(host):
+    write_pair(host)
+    show = ["-delete", "1", "-format", "%[gpubox:result]", "info:"]
+    said = host.text(*PAIR, *process("demons keep-reference=true"), *show)
+    assert json.loads(said) == {"iterations": 0, "metric-before": 0, "metric-after": 0}
+
+
 def test_each_picture_has_its_result(host):
     write_pair(host)
     show = ["-format", "%[gpubox:result]\f", "info:"]

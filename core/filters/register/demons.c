@@ -298,7 +298,8 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
                   .noise =
                       gpubox_step_get_or(step, &noise, kind == GPUBOX_VARIANT_CLASSIC ? 0 : -1),
                   .robust = gpubox_step_get_or(step, &robust,
-                                               gpubox_step_get_or(step, &levels, 0) == 0) != 0},
+                                               gpubox_step_get_or(step, &levels, 0) == 0) != 0,
+                  .keeps_reference = gpubox_step_get(step, &keep_reference) != 0},
         .gray = describe_gray(plan)};
     describe_output(plan, step, &s);
 

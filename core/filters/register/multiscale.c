@@ -197,15 +197,13 @@ static int first_level(const Aligner *a)
     return a->plan->pyramid.count - 1 - a->amendment.skipped;
 }
 
-static gboolean prepare(const Aligner *a, GError **error)
+/* Those from `first` up to `end` that are compared so. Overwrites the field. */
+static gboolean equalise(const Aligner *a, int first, int end, GError **error)
 {
-    const GpuboxPyramid *pyramid = &a->plan->pyramid;
-    GpuboxFlow *flow = a->flow;
-    use_level(flow, &pyramid->levels[first_level(a)]);
     gboolean ok = TRUE;
-    for (int level = 0; ok && is_local(a->plan, level); level++)
-        ok = gpubox_pyramid_equalise(&pyramid->levels[level], flow, error);
-    return ok && gpubox_flow_clear(flow, error);
+    for (int level = first; ok && level < end && is_local(a->plan, level); level++)
+        ok = gpubox_pyramid_equalise(&a->plan->pyramid.levels[level], a->flow, error);
+    return ok;
 }
 
 static gboolean probe(Aligner *a, int count, GError **error)
@@ -361,7 +359,25 @@ static gboolean descend(void *data, GError **error)
     a->is_spent = TRUE;
     a->progress = 0;
     a->result->iterations = 0;
-    return prepare(a, error) && run_levels(a, first_level(a), MAX(a->plan->judged, 0), error);
+    const int first = first_level(a), last = MAX(a->plan->judged, 0);
+    use_level(a->flow, &a->plan->pyramid.levels[first]);
+    return equalise(a, last, first + 1, error) && gpubox_flow_clear(a->flow, error) &&
+           run_levels(a, first, last, error);
+}
+
+static gboolean resume(void *data, const float *field, gboolean is_older, GError **error)
+{
+    Aligner *a = data;
+    const GpuboxFlow *flow = a->flow;
+    const int judged = a->plan->judged, fine = MAX(judged, 1);
+    if (!is_older && (judged == 0 || !is_local(a->plan, 0)))
+        return TRUE;
+    /* The brightness of the full size was matched on the way down, and that is lost. */
+    if (judged == 0 && is_toned(a->plan, 0))
+        return descend(a, error);
+    return (!is_older || load(a, fine, error)) && equalise(a, 0, fine, error) &&
+           gpubox_analysis_store(flow->analysis, flow->field, field,
+                                 2 * gpubox_grid_points(&flow->grid) * sizeof *field, error);
 }
 
 /* ---- The outcome ---- */
@@ -453,9 +469,22 @@ gboolean gpubox_align(GpuboxAnalysis *analysis, const GpuboxAlignPlan *plan,
         return FALSE;
     if (alignment->blank[GPUBOX_FIXED] || alignment->blank[GPUBOX_MOVING])
         return leave_alone(&a, error);
-    const GpuboxRetry retry = {
-        &plan->pyramid, flow, plan->judged, gpubox_analysis_at(analysis, plan->marks), &a.amendment,
-        descend,        &a};
+    /* A reference that stays in the list is paired with itself. */
+    if (plan->keeps_reference && analysis->picture == 0) {
+        if (!leave_alone(&a, error))
+            return FALSE;
+        if (alignment->before == 0)
+            return TRUE;
+    }
+    const GpuboxRetry retry = {.pyramid = &plan->pyramid,
+                               .flow = flow,
+                               .level = plan->judged,
+                               .marks = gpubox_analysis_at(analysis, plan->marks),
+                               .amendment = &a.amendment,
+                               .iterations = &alignment->iterations,
+                               .descend = descend,
+                               .resume = resume,
+                               .data = &a};
     return (plan->judged < 0 ? descend(&a, error) : gpubox_retry_run(&retry, error)) &&
            run_levels(&a, plan->judged - 1, 0, error) && conclude(&a, error);
 }

@@ -11,7 +11,7 @@ typedef struct {
     int iterations; /* on each level; negative: until the field settles */
     double sigma, update_sigma;
     double noise; /* negative: automatic */
-    gboolean robust;
+    gboolean robust, keeps_reference;
 
     GpuboxPyramid pyramid;
     int judged;                               /* the level after which it may start again, or -1 */

@@ -33,6 +33,9 @@ typedef struct {
     GpuboxPairing pair;
     uint8_t *marks, *other; /* of the last field, and of one to compare it with */
     size_t pixels;
+    float *field, *earlier; /* of the last two descents */
+    int earlier_iterations;
+    gboolean is_older; /* the last descent was taken back */
 } Judge;
 
 static GpuboxGray *fetch_picture(const Judge *judge, int picture)
@@ -48,14 +51,35 @@ static GpuboxGray *fetch_picture(const Judge *judge, int picture)
                : NULL;
 }
 
-static gboolean descend_and_judge(const Judge *judge, GpuboxVerdict *verdict)
+static void swap_fields(Judge *judge)
+{
+    float *field = judge->earlier;
+    judge->earlier = judge->field;
+    judge->pair.field = judge->field = field;
+}
+
+static gboolean descend(Judge *judge)
 {
     const GpuboxRetry *retry = judge->retry;
-    GError **error = judge->crew.error;
-    return retry->descend(retry->data, error) &&
-           gpubox_analysis_fetch(retry->flow->analysis, (float *)judge->pair.field,
-                                 retry->flow->field, 2 * judge->pixels * sizeof(float), error) &&
-           gpubox_misfit_judge(&judge->crew, &judge->pair, judge->marks, verdict);
+    swap_fields(judge);
+    judge->earlier_iterations = *retry->iterations;
+    judge->is_older = FALSE;
+    return retry->descend(retry->data, judge->crew.error) &&
+           gpubox_analysis_fetch(retry->flow->analysis, judge->field, retry->flow->field,
+                                 2 * judge->pixels * sizeof(float), judge->crew.error);
+}
+
+/* The caller takes its amendment back too. */
+static void take_back(Judge *judge)
+{
+    swap_fields(judge);
+    *judge->retry->iterations = judge->earlier_iterations;
+    judge->is_older = TRUE;
+}
+
+static gboolean descend_and_judge(Judge *judge, GpuboxVerdict *verdict)
+{
+    return descend(judge) && gpubox_misfit_judge(&judge->crew, &judge->pair, judge->marks, verdict);
 }
 
 static void set_start(Judge *judge, gboolean moves, GpuboxMatrix matrix)
@@ -107,36 +131,56 @@ static gboolean try_start_alone(Judge *judge, GpuboxMatrix start, double share, 
     memcpy(judge->marks, judge->other, judge->pixels);
     set_start(judge, TRUE, start);
     retry->amendment->skipped = MAX(retry->pyramid->count - retry->level - FINE_LEVELS, 0);
-    return hide_marks(judge) && retry->descend(retry->data, judge->crew.error);
+    return hide_marks(judge) && descend(judge);
 }
 
 static gboolean try_start(Judge *judge, GpuboxMatrix start, GpuboxVerdict *verdict)
 {
-    const double before = verdict->misfit;
+    const GpuboxVerdict before = *verdict;
+    memcpy(judge->other, judge->marks, judge->pixels);
     set_start(judge, TRUE, start);
     if (!descend_and_judge(judge, verdict))
         return FALSE;
-    if (verdict->misfit < before)
+    if (verdict->misfit < before.misfit)
         return TRUE;
     set_start(judge, FALSE, GPUBOX_IDENTITY);
-    return descend_and_judge(judge, verdict);
+    take_back(judge);
+    memcpy(judge->marks, judge->other, judge->pixels);
+    *verdict = before;
+    return TRUE;
 }
 
 /* The first field squeezes what has no partner, so its marks are too small. Those of the second
  * have its true shape. */
-static gboolean try_marks(const Judge *judge, GpuboxVerdict verdict)
+static gboolean try_marks(Judge *judge, GpuboxVerdict verdict)
 {
-    const GpuboxRetry *retry = judge->retry;
     if (verdict.share <= LEAST_SHARE || verdict.share >= MOST_SHARE)
         return TRUE;
     memcpy(judge->other, judge->marks, judge->pixels);
     if (!hide_marks(judge) || !descend_and_judge(judge, &verdict))
         return FALSE;
-    if (loses_matches(judge, judge->other, judge->marks))
-        retry->amendment->hide.marks = NULL;
-    else if (!hide_marks(judge))
+    if (!loses_matches(judge, judge->other, judge->marks))
+        return hide_marks(judge) && descend(judge);
+    judge->retry->amendment->hide.marks = NULL;
+    take_back(judge);
+    return TRUE;
+}
+
+static gboolean find_best(Judge *judge)
+{
+    GpuboxVerdict verdict = {0};
+    if (!descend_and_judge(judge, &verdict))
         return FALSE;
-    return retry->descend(retry->data, judge->crew.error);
+    if (verdict.misfit <= POOR_MISFIT && verdict.share <= LEAST_SHARE)
+        return TRUE;
+    GpuboxMatrix start;
+    double reach = NAN;
+    gboolean suffices = FALSE;
+    if (!gpubox_misfit_find_start(&judge->crew, &judge->pair, &start, &reach) ||
+        (reach > FOLLOWED && !try_start(judge, start, &verdict)) ||
+        (!isnan(reach) && !try_start_alone(judge, start, verdict.share, &suffices)))
+        return FALSE;
+    return suffices || try_marks(judge, verdict);
 }
 
 gboolean gpubox_retry_run(const GpuboxRetry *retry, GError **error)
@@ -146,24 +190,15 @@ gboolean gpubox_retry_run(const GpuboxRetry *retry, GError **error)
                    .pixels = gpubox_grid_points(&retry->pyramid->levels[retry->level].grid)};
     g_autofree GpuboxGray *fixed = fetch_picture(&judge, GPUBOX_FIXED);
     g_autofree GpuboxGray *moving = fixed ? fetch_picture(&judge, GPUBOX_MOVING) : NULL;
-    g_autofree float *field =
-        moving ? gpubox_allocate_zeros(2 * judge.pixels, sizeof *field, error) : NULL;
-    g_autofree uint8_t *marks = field ? gpubox_allocate_zeros(judge.pixels, 2, error) : NULL;
-    judge.pair = (GpuboxPairing){fixed, moving, field, GPUBOX_IDENTITY};
+    g_autofree float *fields =
+        moving ? gpubox_allocate(4 * judge.pixels * sizeof *fields, error) : NULL;
+    g_autofree uint8_t *marks = fields ? gpubox_allocate_zeros(judge.pixels, 2, error) : NULL;
+    if (!marks)
+        return FALSE;
+    judge.pair = (GpuboxPairing){fixed, moving, NULL, GPUBOX_IDENTITY};
+    judge.field = fields;
+    judge.earlier = fields + 2 * judge.pixels;
     judge.marks = marks;
-    judge.other = marks ? marks + judge.pixels : NULL;
-
-    GpuboxVerdict verdict = {0};
-    if (!marks || !descend_and_judge(&judge, &verdict))
-        return FALSE;
-    if (verdict.misfit <= POOR_MISFIT && verdict.share <= LEAST_SHARE)
-        return TRUE;
-    GpuboxMatrix start;
-    double reach = NAN;
-    gboolean suffices = FALSE;
-    if (!gpubox_misfit_find_start(&judge.crew, &judge.pair, &start, &reach) ||
-        (reach > FOLLOWED && !try_start(&judge, start, &verdict)) ||
-        (!isnan(reach) && !try_start_alone(&judge, start, verdict.share, &suffices)))
-        return FALSE;
-    return suffices || try_marks(&judge, verdict);
+    judge.other = marks + judge.pixels;
+    return find_best(&judge) && retry->resume(retry->data, judge.field, judge.is_older, error);
 }
