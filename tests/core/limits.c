@@ -71,7 +71,8 @@ static void test_size(void)
 
 static void test_size_of_surveys(void)
 {
-    static const char *const chains[] = {"canny", "hough-lines", "hough-circles", "deskew"};
+    static const char *const chains[] = {"canny", "hough-lines", "hough-circles", "deskew",
+                                         "threshold"};
     for (size_t i = 0; i < G_N_ELEMENTS(chains); i++) {
         assert_planned(chains[i], format_gray8(32768, 32768));
         assert_refused(chains[i], format_gray8(65536, 65536), "up to 2^30 pixels");
@@ -98,6 +99,43 @@ static void test_slices(void)
     g_assert_no_error(error);
     g_assert_null(gpubox_job_new(chain, NULL, slices, count, &error));
     g_assert_nonnull(strstr(error->message, "at most 1048576"));
+}
+
+static void test_stack(void)
+{
+    enum { MOST = 4096 };
+    g_autofree GpuboxImage *shots = g_new(GpuboxImage, MOST + 1);
+    for (size_t i = 0; i <= MOST; i++)
+        shots[i] = (GpuboxImage){.format = format_gray8(9, 9), .transfer = read_black};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GpuboxChain) chain = gpubox_chain_parse("stack method=median", NULL);
+    g_autoptr(GpuboxJob) longest = gpubox_job_new(chain, NULL, shots, MOST, &error);
+    g_assert_no_error(error);
+    g_assert_null(gpubox_job_new(chain, NULL, shots, MOST + 1, &error));
+    g_assert_nonnull(strstr(error->message, "at most 4096 pictures"));
+}
+
+static void test_made_sizes(void)
+{
+    const GpuboxFormat format = format_gray8(30000, 30000);
+    assert_planned("resize 200%", format);
+    assert_refused("resize 201%", format, "too large");
+    assert_planned("rotate 45", format);
+    assert_refused("rotate 45 scale=2", format, "too large");
+    assert_refused("perspective 0,0,9,0,9,9,0,9 size=70000x70000", format, "too large");
+    assert_planned("clahe tiles=512", format);
+    assert_refused("-clahe 8x8+128+3", format, "at most 262144 tiles");
+}
+
+static void test_kernels(void)
+{
+    const GpuboxFormat format = format_gray8(9, 9);
+    assert_planned("convolve Square:511", format);
+    assert_refused("convolve Square:512", format, "1 to 1048576 cells");
+    assert_refused("convolve Rectangle:16384x1", format, "16383 on a side");
+    g_autofree char *list = repeat("Square;", 17);
+    g_autofree char *chain = g_strdup_printf("-morphology Convolve '%s'", list);
+    assert_refused(chain, format, "at most 16 kernels");
 }
 
 static void test_accumulator(void)
@@ -147,7 +185,9 @@ static void test_ranges(void)
 static void test_largest_radii_run(void)
 {
     static const char *const chains[] = {"box 10000",       "gaussian 2500", "median 400",
-                                         "threshold 10000", "unsharp 2500",  "bilateral 32"};
+                                         "threshold 10000", "unsharp 2500",  "bilateral 32",
+                                         "lens-blur 2000",  "guided 1000",   "motion-blur 4000",
+                                         "open 500",        "pixelate 1024", "deconvolve 10"};
     g_autoptr(Picture) flat = picture_new(format_gray8(16, 16));
     picture_fill_channel(flat, 0, 255);
     for (size_t i = 0; i < G_N_ELEMENTS(chains); i++) {
@@ -194,6 +234,9 @@ int main(int argc, char **argv)
         {"/limits/size-of-surveys", test_size_of_surveys},
         {"/limits/size-of-alignments", test_size_of_alignments},
         {"/limits/slices", test_slices},
+        {"/limits/stack", test_stack},
+        {"/limits/made-sizes", test_made_sizes},
+        {"/limits/kernels", test_kernels},
         {"/limits/accumulator", test_accumulator},
         {"/limits/chain-length", test_chain_length},
         {"/limits/ranges", test_ranges},

@@ -2,6 +2,7 @@
  * is the processor time of one thread, which other programs on the machine do not add to. */
 #include <time.h>
 
+#include "harness/examples.h"
 #include "harness/machine.h"
 #include "harness/random.h"
 #include "harness/run.h"
@@ -63,13 +64,14 @@ static void check_stops(const char *chain, size_t count)
     g_assert_cmpfloat(watch.longest, <, MOST_SECONDS_BETWEEN_CALLS);
 }
 
-/* With the defaults; and at its greatest size, if that is what its first parameter gives. */
+/* Its example; and at its greatest size, if that is what its first parameter gives. */
 static void test_filter(const void *data)
 {
     const GpuboxFilter *filter = data;
     const size_t count = filter->flags & (GPUBOX_FILTER_COMBINES | GPUBOX_FILTER_MERGES) ? 2 : 1;
     const GpuboxParam *first = filter->params[0];
-    check_stops(filter->name, count);
+    g_autofree char *example = example_chain(filter);
+    check_stops(example, count);
     if (first && first->unit == GPUBOX_UNIT_PIXELS && !(filter->flags & GPUBOX_FILTER_TRACES)) {
         g_autofree char *chain = g_strdup_printf("%s %d", filter->name, (int)first->max);
         check_stops(chain, count);

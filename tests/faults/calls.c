@@ -95,6 +95,25 @@ static void test_each_call_fails(const void *data)
     }
 }
 
+/* A trial that left its picture alone would take none of its filter's own code through the faults.
+ */
+static void test_trials_do_work(void)
+{
+    for (guint i = 0; i < trial_get_all()->len; i++) {
+        g_auto(Trial) trial = *(const Trial *)trial_get_all()->pdata[i];
+        trial_prepare(&trial, WIDTH, HEIGHT);
+        const Picture *input = trial.inputs[trial.count - 1],
+                      *output = trial.expected->outputs[trial.count - 1];
+        gboolean differs = output->format.width != WIDTH || output->format.height != HEIGHT;
+        FOR_EACH_SAMPLE (input->format, x, y, c)
+            differs = differs || picture_get(input, x, y, c) != picture_get(output, x, y, c);
+        if (!differs) {
+            g_test_message("\"%s\" changes nothing", trial.chain);
+            g_test_fail();
+        }
+    }
+}
+
 /* Kernels that were built for other GPUs, or by an nvcc that is newer than the driver. */
 static void test_unsupported_gpu(void)
 {
@@ -122,6 +141,7 @@ int main(int argc, char **argv)
     trial_init(&argc, &argv);
     if (argc > 1 && g_str_equal(argv[1], "--sample"))
         g_setenv("GPUBOX_TEST_SCALE", STANDIN_ASAN ? "0.02" : "0.1", TRUE);
+    g_test_add_func("/calls/trials-do-work", test_trials_do_work);
     trial_add_tests("/calls", test_each_call_fails);
     g_test_add_func("/calls/unsupported-gpu", test_unsupported_gpu);
     return g_test_run();

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "harness/examples.h"
 #include "harness/random.h"
 #include "sanitizers.h"
 
@@ -39,10 +40,14 @@ void trial_init(int *argc, char ***argv)
 
 /* ---- The trials ---- */
 
-/* Defaults, but for few iterations: they all make the same calls. */
+/* Its example, with few iterations: they all make the same calls. Some examples would leave these
+ * small, sharp pictures alone. */
 static char *chain_for(const GpuboxFilter *filter)
 {
-    GString *chain = g_string_new(filter->name);
+    g_autofree char *example = example_chain(filter);
+    GString *chain = g_string_new(g_str_equal(filter->name, "resize")       ? "resize 70%"
+                                  : g_str_equal(filter->name, "deconvolve") ? "deconvolve 1"
+                                                                            : example);
     for (const GpuboxParam *const *param = filter->params; *param; param++) {
         if (g_str_equal((*param)->name, "iterations") || g_str_equal((*param)->name, "levels"))
             g_string_append_printf(chain, " %s=2", (*param)->name);
@@ -65,7 +70,7 @@ GPtrArray *trial_get_all(void)
          .channels = 2,
          .sample = GPUBOX_SAMPLE_U16,
          .alpha = TRUE},
-        {.chain = "align stack", .count = 2, .channels = 3},
+        {.chain = "align stack method=median", .count = 2, .channels = 3},
         {.chain = "demons 1 levels=1 volume=true", .count = 4, .channels = 1},
     };
     static GPtrArray *all;
@@ -114,6 +119,21 @@ static Picture *draw(GpuboxFormat format, int shift)
     return picture;
 }
 
+/* A tilted sheet of mottled paper on a dark table, for `page` to find and `align` to follow. */
+static Picture *draw_sheet(GpuboxFormat format, double shift)
+{
+    Picture *picture = picture_new(format);
+    FOR_EACH_SAMPLE (format, x, y, c) {
+        const double u = (double)x + shift - (double)format.width / 2,
+                     v = (double)y - (double)format.height / 2;
+        const double inside = MIN(0.38 * (double)format.width - fabs(u + 0.1 * v),
+                                  0.38 * (double)format.height - fabs(v - 0.1 * u));
+        const double mottle = sin(0.5 * u + sin(0.3 * v)) + sin(0.4 * v + sin(0.23 * u));
+        picture_set(picture, x, y, c, round(40 + 170 * CLAMP(inside, 0, 1) + 5 * mottle));
+    }
+    return picture;
+}
+
 void trial_prepare(Trial *trial, int width, int height)
 {
     const GpuboxFormat format = {.width = width,
@@ -125,10 +145,11 @@ void trial_prepare(Trial *trial, int width, int height)
                                  .alpha = trial->alpha};
     random_start();
     for (int i = 0; i < trial->count; i++) {
-        /* These pictures are too small for `align` to follow, unless they are equal. */
-        trial->inputs[i] = i > 0 && g_str_has_prefix(trial->chain, "align")
-                               ? picture_copy(trial->inputs[0])
-                               : draw(format, i);
+        /* `align` can follow the smallest pictures only if they are equal. */
+        const gboolean is_sheet =
+            g_str_has_prefix(trial->chain, "align") || g_str_has_prefix(trial->chain, "page");
+        trial->inputs[i] =
+            is_sheet ? draw_sheet(format, MIN(width, height) < 32 ? 0 : 1.3 * i) : draw(format, i);
         trial->originals[i] = picture_copy(trial->inputs[i]);
     }
     trial->expected = trial_run(trial, (TrialOptions){.backend = "cpu"});

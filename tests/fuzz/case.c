@@ -45,6 +45,18 @@ static double take_number(Source *source, const GpuboxParam *param, gboolean few
     return param->type == GPUBOX_PARAM_INT ? ceil(value) : MIN(value, param->max);
 }
 
+/* The example, often with other digits. That may spoil it. */
+static void append_text(GString *text, Source *source, const char *example)
+{
+    const gboolean varies = take(source, 2);
+    g_string_append_c(text, '"');
+    for (const char *at = example; *at; at++) {
+        const gboolean changes = varies && g_ascii_isdigit(*at) && take(source, 2);
+        g_string_append_c(text, changes ? (char)('0' + take(source, 10)) : *at);
+    }
+    g_string_append(text, "\" ");
+}
+
 static void append_step(GString *text, Source *source, gboolean few_pixels)
 {
     const GpuboxFilter *filter = gpubox_filter_get(take(source, count_filters()));
@@ -62,7 +74,7 @@ static void append_step(GString *text, Source *source, gboolean few_pixels)
         } else if (param->type == GPUBOX_PARAM_BOOL) {
             g_string_append(text, take(source, 2) ? "true " : "false ");
         } else if (param->type == GPUBOX_PARAM_TEXT) {
-            g_string_append_printf(text, "\"%s\" ", param->example);
+            append_text(text, source, param->example);
         } else {
             g_string_append_printf(text, "%.17g ", take_number(source, param, few_pixels));
         }

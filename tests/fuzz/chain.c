@@ -68,6 +68,20 @@ static char *make_piece(GRand *random)
     static const char *const pieces[] = {"gpubox", "=",      ",",      "%",      "x",      "'",
                                          "e-9",    ".5",     "1.000",  "px",     "%s%n",   "“",
                                          "\u00a0", "\u2212", "\u200b", "\uff11", "\u0130", " "};
+    static const char *const options[] = {" -resize 50% ",
+                                          " -rotate 7> ",
+                                          " -unsharp 0x1+1+0.1 ",
+                                          " -motion-blur 0x2+30 ",
+                                          " -lat 5x3-2% ",
+                                          " -statistic Median 3x5 ",
+                                          " -morphology Open:2 Disk:2.5 ",
+                                          " -convolve 1,2,1,0,1,0,1,2,1 ",
+                                          " -distort SRT '0.5 30' ",
+                                          " -clahe 25x25%+128+3 ",
+                                          " -filter Point ",
+                                          " -background red "};
+    if (pick(random, 8) == 0)
+        return g_strdup(options[pick(random, G_N_ELEMENTS(options))]);
     if (g_rand_boolean(random))
         return g_strdup(pieces[pick(random, G_N_ELEMENTS(pieces))]);
     const GpuboxFilter *filter = gpubox_filter_get(pick(random, count_filters()));

@@ -112,6 +112,20 @@ def test_every_file_equals_its_twin_in_every_filter(host, files, filters):
     assert {name for (name, _, before), ours, _ in rows if before not in ours} == set(filters)
 
 
+def test_every_file_equals_its_twin_in_the_filters_for_whole_scenes(host, files):
+    """These have no example. A picture aligns to its own copy, however little it shows."""
+    inputs = [*(path for path in files if path.name not in (BANDS, HEIGHTS)), *CORNER]
+    write_twins(host, *inputs)
+    count = len(host.text("twins.mpc", "-format", "%f\n", "info:").splitlines())
+    run = [*process("align stack method=median page"), *DEEP, "-write", "info:-", "+delete", ")"]
+    options = [word for index in range(count) for word in ["(", "-clone", f"{index},{index}", *run]]
+    ours, twins = (
+        host.text("-quiet", "-format", "%wx%h %#\n", *pictures, *options, "null:").splitlines()
+        for pictures in (inputs, ["twins.mpc"])
+    )
+    assert len(ours) == count and ours == twins
+
+
 def test_many_channels_equal_their_twin_or_are_refused(host, public_files, filters):
     if host.version == 6:
         pytest.skip("ImageMagick 6 has no meta channels")
