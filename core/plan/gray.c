@@ -112,7 +112,7 @@ static void convert_floats(const GpuboxFormat *format, const float *pixels, int3
 
 void gpubox_gray_convert(const GpuboxFormat *format, const void *pixels, int32_t count, float *gray)
 {
-    float samples[1024];
+    float samples[1024] = {0};
     const int32_t most = G_N_ELEMENTS(samples) / format->channels;
     for (int32_t x = 0; x < count; x += most) {
         const int32_t length = MIN(most, count - x);
