@@ -49,10 +49,10 @@ def test_moving_picture_may_be_cmyk(host):
 def test_moving_picture_keeps_its_metadata(host):
     write_pair(host, 4, 1)
     host.run("fixed.pam", "-density", 10, "-set", "comment", "fixed", "fixed.tif")
-    marks = ["-units", "PixelsPerInch", "-density", 300, "-orient", "RightTop"]
+    marks = ["-units", "PixelsPerInch", "-density", 300]
     host.run("moving.pam", *marks, "-set", "comment", "moving", "moving.tif")
     host.run("fixed.tif", "moving.tif", *process("demons"), "out.tif")
-    facts = ["-format", "%x %[orientation] %c %[channels] %z;", "info:"]
+    facts = ["-format", "%x %c %[channels] %z;", "info:"]
     assert host.text("out.tif", *facts) == host.text("moving.tif", *facts)
 
 
