@@ -127,7 +127,8 @@ static void run(const GpuboxWork *work, void *scratch)
     } else if (channels == 4) {
         sweep_rows(work, scratch, 4);
     } else {
-        sweep_rows(work, scratch, channels);
+        /* Without the bound, GCC warns of vectors that would pass the ends of the sums. */
+        sweep_rows(work, scratch, MIN(channels, GPUBOX_PASS_CHANNELS));
     }
 }
 
