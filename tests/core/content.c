@@ -117,6 +117,42 @@ static void test_each_run_looks_again(void)
     g_assert_cmpfloat(run_for_share(job, input), ==, 1);
 }
 
+static double find_chosen(const char *chain, const Picture *input, const char *name)
+{
+    g_autoptr(GpuboxJob) job = make_job(chain, input);
+    run_for_share(job, input);
+    return gpubox_job_get_chosen(job, 0, name);
+}
+
+static Picture *make_rules(int width, double ink)
+{
+    Picture *page = picture_new(format_gray8(400, 300));
+    FOR_EACH_SAMPLE (page->format, x, y, c)
+        picture_set(page, x, y, c,
+                    y % 50 >= 20 && y % 50 < 20 + width && x > 20 && x < 380 ? ink : 200);
+    return page;
+}
+
+/* A dialog shows these, and starts from them when its user takes over. */
+static void test_chosen_values(void)
+{
+    g_autoptr(Picture) thin = make_rules(3, 150), bold = make_rules(9, 20);
+    g_assert_cmpfloat(find_chosen("threshold", thin, "radius"), >, 3);
+    g_assert_cmpfloat(find_chosen("threshold", thin, "radius"), <, 9);
+    g_assert_cmpfloat(find_chosen("threshold", bold, "radius"), >, 9);
+    g_assert_cmpfloat(find_chosen("threshold", thin, "offset"), >, 1);
+    g_assert_cmpfloat(find_chosen("threshold", thin, "offset"), <, 50);
+    g_assert_cmpfloat(find_chosen("threshold offset=3", thin, "radius"), ==, 15);
+    g_assert_true(isnan(find_chosen("threshold 4", thin, "radius")));
+
+    /* A line needs a quarter of the best one's 360 pixels; a bare peak needs half. */
+    g_assert_cmpfloat_with_epsilon(find_chosen("hough-lines", bold, "threshold"), 90, 10);
+    g_assert_cmpfloat_with_epsilon(find_chosen("hough-lines refine=false", bold, "threshold"), 180,
+                                   10);
+    g_assert_cmpfloat(find_chosen("hough-lines segments=true", bold, "min-length"), ==, 20);
+    g_assert_true(isnan(find_chosen("hough-lines 50", bold, "threshold")));
+}
+
 static int count_grays(const char *chain, const Picture *input)
 {
     g_autoptr(Run) run = check_parity(chain, input);
@@ -149,5 +185,6 @@ int main(int argc, char **argv)
     g_test_add_func("/content/any-tiles-and-regions", test_any_tiles_and_regions);
     g_test_add_func("/content/each-run-looks-again", test_each_run_looks_again);
     g_test_add_func("/content/two-levels-stay", test_two_levels_stay);
+    g_test_add_func("/content/chosen-values", test_chosen_values);
     return g_test_run();
 }

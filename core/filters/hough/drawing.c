@@ -33,20 +33,20 @@ const GpuboxParam gpubox_param_line_width = {
 /* Lines stay visible when a large picture is shrunk to fit a screen. */
 static const double DIAGONAL_PER_WIDTH = 1000;
 
-GpuboxListing gpubox_drawing_listing(const GpuboxPlan *plan, const GpuboxStep *step,
+GpuboxListing gpubox_drawing_listing(GpuboxPlan *plan, const GpuboxStep *step,
                                      const GpuboxParam *count, const GpuboxParam *output)
 {
     const int32_t *size = gpubox_plan_plane(plan, plan->current)->size;
     const double width =
         MAX(gpubox_param_line_width.initial,
             round(gpubox_hypot(size[GPUBOX_X], size[GPUBOX_Y]) / DIAGONAL_PER_WIDTH));
-    return (GpuboxListing){.width = size[GPUBOX_X],
-                           .height = size[GPUBOX_Y],
-                           .count = (uint32_t)gpubox_step_get(step, count),
-                           .output = (GpuboxOutput)gpubox_step_get(step, output),
-                           .format =
-                               (GpuboxTextFormat)gpubox_step_get(step, &gpubox_param_text_format),
-                           .line_width = gpubox_step_get_or(step, &gpubox_param_line_width, width)};
+    return (GpuboxListing){
+        .width = size[GPUBOX_X],
+        .height = size[GPUBOX_Y],
+        .count = (uint32_t)gpubox_step_get(step, count),
+        .output = (GpuboxOutput)gpubox_step_get(step, output),
+        .format = (GpuboxTextFormat)gpubox_step_get(step, &gpubox_param_text_format),
+        .line_width = gpubox_plan_choose(plan, step, &gpubox_param_line_width, width)};
 }
 
 void gpubox_drawing_add_strokes(GpuboxPlan *plan, int data, const GpuboxListing *listing)

@@ -22,7 +22,7 @@ extern const GpuboxParam gpubox_param_text_format, gpubox_param_line_width;
     }
 
 /* From the step's `count`, `output`, `format` and `line-width`. */
-GpuboxListing gpubox_drawing_listing(const GpuboxPlan *plan, const GpuboxStep *step,
+GpuboxListing gpubox_drawing_listing(GpuboxPlan *plan, const GpuboxStep *step,
                                      const GpuboxParam *count, const GpuboxParam *output);
 
 /* Each of these paints plane `data`, and makes that the current picture. */

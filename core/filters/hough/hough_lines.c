@@ -185,7 +185,8 @@ static double choose_step(double diagonal)
 }
 
 /* Lengths that are left out follow the picture's size, as its strokes and their breaks do. */
-static GpuboxTracing read_tracing(const GpuboxStep *step, const GpuboxSweep *sweep, double diagonal)
+static GpuboxTracing read_tracing(GpuboxPlan *plan, const GpuboxStep *step,
+                                  const GpuboxSweep *sweep, double diagonal)
 {
     return (GpuboxTracing){
         .turn = sweep->step * (G_PI / 180),
@@ -194,8 +195,8 @@ static GpuboxTracing read_tracing(const GpuboxStep *step, const GpuboxSweep *swe
         .widest = gpubox_step_get_or(step, &min_distance, CLAMP(diagonal / 100, 6, 20)),
         .min_distance = gpubox_step_get_or(step, &min_distance, NAN),
         .segments = gpubox_step_get(step, &segments) != 0,
-        .min_length = gpubox_step_get_or(step, &min_length, MAX(diagonal / 25, 20)),
-        .max_gap = gpubox_step_get_or(step, &max_gap, CLAMP(diagonal / 100, 6, 20)),
+        .min_length = gpubox_plan_choose(plan, step, &min_length, MAX(diagonal / 25, 20)),
+        .max_gap = gpubox_plan_choose(plan, step, &max_gap, CLAMP(diagonal / 100, 6, 20)),
     };
 }
 
@@ -212,7 +213,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
                             .search = gpubox_ridges_search(SIGMA, STRONG_SHARE),
                             .sweep.rho_step = gpubox_step_get(step, &rho_step),
                             .refine = gpubox_step_get(step, &refine) != 0};
-    s.sweep.step = gpubox_step_get_or(step, &theta_step,
+    s.sweep.step = gpubox_plan_choose(plan, step, &theta_step,
                                       s.refine ? choose_step(gpubox_hypot(width, height))
                                                : theta_step.initial);
     /* An angle within half a step of 180 degrees would repeat the first. */
@@ -222,7 +223,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
         return gpubox_fail(error, GPUBOX_ERROR_CHAIN, _("%s: %s must not be above %s"),
                            step->filter->about.name, min_theta.name, max_theta.name);
     s.sweep.angles = (int32_t)MIN(round(s.span / s.sweep.step) + 1, round(180 / s.sweep.step));
-    s.tracing = read_tracing(step, &s.sweep, gpubox_hypot(width, height));
+    s.tracing = read_tracing(plan, step, &s.sweep, gpubox_hypot(width, height));
     if (s.tracing.segments && !s.refine)
         return gpubox_fail(error, GPUBOX_ERROR_CHAIN,
                            _("hough-lines: segments=true needs refine=true"));

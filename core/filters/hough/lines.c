@@ -141,6 +141,8 @@ static GpuboxPeak *get_peaks(GpuboxAnalysis *analysis, const GpuboxLineAnalysis 
         const double bar = gpubox_peak_score(peaks[0]) * (s->refine ? REFINED_SHARE : RAW_SHARE);
         while (*count > 0 && gpubox_peak_score(peaks[*count - 1]) < bar)
             --*count;
+        if (!s->refine)
+            gpubox_chosen_set(&analysis->findings->chosen, "threshold", ceil(MAX(least, bar)));
     }
     return g_steal_pointer(&peaks);
 }

@@ -337,6 +337,8 @@ GArray *gpubox_trace_lines(GpuboxAnalysis *analysis, const GpuboxTracing *tracin
     const double broken = count > 0 && !tracing->threshold && !tracing->segments
                               ? MAX(least, BEST_SHARE * candidates[0].support.evidence)
                               : least;
+    if (!tracing->threshold)
+        gpubox_chosen_set(&analysis->findings->chosen, "threshold", ceil(broken));
     size_t worthy = 0;
     for (size_t i = 0; i < count; i++) {
         const GpuboxSupport support = candidates[i].support;

@@ -43,6 +43,9 @@ typedef struct {
     double fine;      /* the stroke of small print beside much bolder; or 0 */
     double steepness; /* of the strokes' rims; 0 if there are none */
     double sharpness; /* that over their depth */
+    /* For dialogs: how far from a stroke its paper was sought, and the least share of the range by
+     * which ink was darker than usual paper. */
+    double reach, margin;
 } Page;
 
 /* Turns a picture into its depths, and keeps the paper away from 0. */
@@ -230,7 +233,9 @@ static gboolean mark_strokes(Page *page, GpuboxBlotSearch search, uint32_t *word
     const float least =
         (float)MAX(MIN(PAGE_SHARE * (deep - base), PALE_GRAINS * grain + FAINTEST), FAINTEST);
     /* Noise is no fainter in a shadow. */
-    const float noise = (float)GRAINS * grain * gpubox_gray_quantile(paper, 0.5);
+    const float usual = gpubox_gray_quantile(paper, 0.5), noise = (float)GRAINS * grain * usual;
+    page->reach = MAX(page->reach, round(closing) * factor);
+    page->margin = MAX(usual * least, noise);
     const float near = (float)NEAR_SHARE;
     for (int64_t i = 0; i < gpubox_gray_pixels(levels); i++)
         levels->at[i] = paper->at[i] * (1 - base) -
@@ -378,6 +383,9 @@ static gboolean analyse(GpuboxAnalysis *analysis, const void *settings, GError *
     g_clear_pointer(&gray, g_free);
     if (!words || !mark_ink(&page, smooth, words))
         return FALSE;
+    gpubox_chosen_set(&analysis->findings->chosen, "radius", page.reach);
+    gpubox_chosen_set(&analysis->findings->chosen, "offset",
+                      255 * page.margin * ((const Settings *)settings)->range);
     for (size_t i = 0; i < count && inverted; i++)
         words[i] ^= gpubox_mask_between((int32_t)(i % mask.pitch), 0, mask.width - 1);
     return gpubox_analysis_store(analysis, analysis->target, words, count * sizeof *words, error);

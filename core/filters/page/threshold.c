@@ -86,7 +86,7 @@ static gboolean add_passes(GpuboxPlan *plan, const GpuboxStep *step, gboolean ap
     }
 
     const int original = plan->current;
-    const int32_t side = 2 * (int32_t)gpubox_step_get(step, &radius) + 1;
+    const int32_t side = 2 * (int32_t)gpubox_plan_choose(plan, step, &radius, radius.initial) + 1;
     int32_t sides[] = {side, side};
     const char *typed = gpubox_step_get_text(step, &size);
     if ((typed && !parse_size(typed, sides, error)) ||
