@@ -75,6 +75,20 @@ size_t gpubox_command_count_params(const GpuboxFilter *command)
     return count;
 }
 
+gboolean gpubox_command_has_param(const GpuboxFilter *command, const char *name)
+{
+    for (size_t i = 0; command->params[i]; i++) {
+        if (g_str_equal(command->params[i]->name, name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean gpubox_command_has_centre(const GpuboxFilter *command)
+{
+    return gpubox_command_has_param(command, "x") && gpubox_command_has_param(command, "y");
+}
+
 int gpubox_command_find_followed(const GpuboxFilter *command, size_t index)
 {
     for (int i = 0; command->params[i]; i++) {

@@ -19,6 +19,9 @@ typedef enum { GPUBOX_SHAPES_PATH, GPUBOX_SHAPES_GUIDES, GPUBOX_SHAPES_NONE } Gp
 /* Returns NULL past the last command. */
 const GpuboxFilter *gpubox_command_get(size_t index);
 size_t gpubox_command_count_params(const GpuboxFilter *command);
+gboolean gpubox_command_has_param(const GpuboxFilter *command, const char *name);
+/* Whether it works about a point of the picture. */
+gboolean gpubox_command_has_centre(const GpuboxFilter *command);
 /* The index of the parameter that parameter `index` copies when it is left out, or -1. */
 int gpubox_command_find_followed(const GpuboxFilter *command, size_t index);
 /* Whether a GEGL operation, which maps one picture to one of the same size and cannot add a path,

@@ -294,9 +294,12 @@ gboolean gpubox_pipeline_run(GpuboxPipeline *pipeline, const GpuboxImage *output
 
 /* ---- What a run found ---- */
 
-const char *gpubox_pipeline_get_device(const GpuboxPipeline *pipeline)
+char *gpubox_pipeline_format_device(const GpuboxPipeline *pipeline)
 {
-    return gpubox_job_get_report(get_last(pipeline)->job)->device;
+    const GpuboxReport *report = gpubox_job_get_report(get_last(pipeline)->job);
+
+    return g_strdup_printf("%s (%s)", g_str_equal(report->backend, "cpu") ? "CPU" : "GPU",
+                           report->device);
 }
 
 char *gpubox_pipeline_format_warnings(const GpuboxPipeline *pipeline)

@@ -49,7 +49,7 @@ char *gpubox_pipeline_describe_device(const GpuboxPipeline *pipeline);
 gboolean gpubox_pipeline_run(GpuboxPipeline *pipeline, const GpuboxImage *outputs, GError **error);
 
 /* The device of the last job, and the warnings of all of them or NULL. */
-const char *gpubox_pipeline_get_device(const GpuboxPipeline *pipeline);
+char *gpubox_pipeline_format_device(const GpuboxPipeline *pipeline);
 char *gpubox_pipeline_format_warnings(const GpuboxPipeline *pipeline);
 const char *gpubox_pipeline_get_result(const GpuboxPipeline *pipeline, size_t index);
 /* Fills in `call->chosen`. */

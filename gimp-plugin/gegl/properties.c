@@ -316,14 +316,8 @@ static void install_param(GObjectClass *class, const GpuboxCall *defaults, size_
 /* A blur about a point would move with the frame. */
 static gboolean can_grow(const GpuboxFilter *command)
 {
-    gboolean has_edge = FALSE;
-    gboolean has_centre = FALSE;
-
-    for (size_t i = 0; command->params[i]; i++) {
-        has_edge |= g_str_equal(command->params[i]->name, "edge");
-        has_centre |= g_str_equal(command->params[i]->name, "x");
-    }
-    return has_edge && !has_centre && command->category == GPUBOX_CATEGORY_BLUR;
+    return command->category == GPUBOX_CATEGORY_BLUR && gpubox_command_has_param(command, "edge") &&
+           !gpubox_command_has_centre(command);
 }
 
 /* The first version stored no number, and a property that a file lacks takes its default. So that

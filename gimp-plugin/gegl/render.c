@@ -317,6 +317,7 @@ static gboolean render(GeglOperation *operation, GpuboxSettings *settings, GeglB
 {
     GpuboxOperation *self = (GpuboxOperation *)operation;
     g_autoptr(GpuboxPipeline) pipeline = NULL;
+    g_autofree char *device = NULL;
     g_autofree char *warnings = NULL;
     GpuboxBufferView target;
     GpuboxImage image;
@@ -338,8 +339,8 @@ static gboolean render(GeglOperation *operation, GpuboxSettings *settings, GeglB
         return FALSE;
 
     note_chosen(self, pipeline);
-    gpubox_status_report_device(self, gpubox_pipeline_get_device(pipeline),
-                                (int64_t)roi->width * roi->height);
+    device = gpubox_pipeline_format_device(pipeline);
+    gpubox_status_report_device(self, device, (int64_t)roi->width * roi->height);
     warnings = gpubox_pipeline_format_warnings(pipeline);
     if (warnings)
         gpubox_status_show_message(self, warnings);

@@ -211,6 +211,13 @@ static GtkWidget *make_entry(Row *row)
 {
     GtkWidget *entry = gtk_entry_new();
 
+#if GIMP_MAJOR_VERSION >= 3
+    if (get_param(row)->example) {
+        g_autofree char *hint = g_strdup_printf(_("such as %s"), get_param(row)->example);
+
+        gtk_entry_set_placeholder_text(GTK_ENTRY(entry), hint);
+    }
+#endif
     gtk_entry_set_activates_default(GTK_ENTRY(entry), TRUE);
     g_signal_connect(entry, "changed", G_CALLBACK(on_text_changed), row);
     return entry;
@@ -342,7 +349,8 @@ void gpubox_controls_pack(GpuboxControls *controls, GtkWidget *box, gboolean cro
         if (param->tier == GPUBOX_TIER_SCRIPT)
             continue;
         if (param->tier == GPUBOX_TIER_ADVANCED && !(crosses_layers && param->volumetric)) {
-            if (folded++ == 0)
+            folded += gpubox_call_has_effect(controls->call, i);
+            if (!advanced)
                 advanced = gtk_box_new(GTK_ORIENTATION_VERTICAL, GPUBOX_SPACING);
             parent = advanced;
         }

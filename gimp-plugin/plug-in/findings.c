@@ -33,6 +33,8 @@ static char *describe_move(const GpuboxPipeline *pipeline, size_t index, GpuboxF
 static char *describe(const GpuboxPipeline *pipeline, size_t index, GpuboxFilterFlags flags,
                       const GeglRectangle *before)
 {
+    const GpuboxFormat *after = &gpubox_pipeline_get_output(pipeline, index)->format;
+
     if (flags & GPUBOX_FILTER_TRACES) {
         g_autoptr(GArray) shapes = gpubox_pipeline_list_shapes(pipeline, index);
 
@@ -40,7 +42,10 @@ static char *describe(const GpuboxPipeline *pipeline, size_t index, GpuboxFilter
                            : g_strdup(_("Nothing was found"));
     }
     if (!(flags & GPUBOX_FILTER_FITS))
-        return g_strdup("");
+        return after->width == before->width && after->height == before->height
+                   ? g_strdup("")
+                   : g_strdup_printf(_("Now %d × %d pixels"), (int)after->width,
+                                     (int)after->height);
     return gpubox_pipeline_has_moved(pipeline, index)
                ? describe_move(pipeline, index, flags, before)
                : g_strdup(_("Nothing was found to correct"));

@@ -130,7 +130,8 @@ static GtkWidget *make_preview(GpuboxForm *form)
 {
     GpuboxFilterFlags flags = form->call->command->flags;
     GeglRectangle bounds = gpubox_target_get_bounds(form->previewed);
-    gboolean needs_all = (flags & GPUBOX_FILTER_GLOBAL) != 0;
+    gboolean needs_all =
+        flags & GPUBOX_FILTER_GLOBAL || gpubox_command_has_centre(form->call->command);
     double pixels = (double)bounds.width * bounds.height * (flags & GPUBOX_FILTER_COMBINES ? 4 : 1);
 
     return form->preview =

@@ -295,9 +295,11 @@ static void add_to_menu(GimpProcedure *procedure, const GpuboxFilter *command)
 {
     g_autofree char *label = format_menu_label(command);
     g_autofree char *crossing = format_crossing_label(command);
-    g_autofree char *path = g_strcmp0(label, crossing) == 0 || command == &gpubox_chain_command
-                                ? g_strjoin("/", GPUBOX_MENU_PATH, _("Across Layers"), NULL)
-                                : gpubox_command_format_menu_path(command);
+    g_autofree char *task = gpubox_command_format_menu_path(command);
+    /* GIMP sorts the submenus that hold a procedure, and puts the others last. This keeps those of
+     * the everyday filters among the first. */
+    g_autofree char *path =
+        g_strjoin("/", task, g_strcmp0(label, crossing) == 0 ? _("Across Layers") : NULL, NULL);
 
     if (label) {
         gimp_procedure_set_menu_label(procedure, label);
