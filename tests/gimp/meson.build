@@ -15,12 +15,14 @@ endif
 foreach major, plugin : gimp_plugins
   pause = shared_module(
     'pause' + major,
+    'counters.c',
     'pause.c',
     name_prefix: '',
     dependencies: [
       dependency('gimp-@0@.0'.format(major), include_type: 'system')
         .partial_dependency(compile_args: true, includes: true),
       cc.find_library('dl', required: false),
+      dependency('threads'),
     ],
   )
   gimp_env = env + {

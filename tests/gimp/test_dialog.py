@@ -1,10 +1,11 @@
-"""What needs GIMP's windows: the procedure's dialog, repeating it, undo, and Cancel."""
+"""What needs GIMP's windows: the procedure's dialog, repeating it, undo, Cancel, and the GPU."""
 
 import contextlib
 import os
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import host
 import numpy as np
@@ -198,3 +199,67 @@ def test_dialog_repeat_undo_and_closing(gimp):
         gimp.receive()
     assert "crashed" not in gimp.take_log()
     assert gimp.eval(f"(car (gimp-image-{'id-' * (host.MAJOR >= 3)}is-valid {image}))") == "0"
+
+
+@pytest.fixture
+def watched(tmp_path, profile, display):
+    """A GIMP with the stand-in driver, and files that counters.c keeps up to date."""
+    if not os.environ.get("GPUBOX_TEST_STANDIN"):
+        pytest.skip("the CUDA back end is not built")
+    for program in host.find_program("gimp"), os.environ["GPUBOX_TEST_PLUGIN"]:
+        (tmp_path / f"counters-{Path(program).name}").write_text("0 0")
+    variables = {
+        "DISPLAY": display,
+        "LD_PRELOAD": os.environ["GPUBOX_TEST_PAUSE"],
+        "LD_LIBRARY_PATH": os.environ["GPUBOX_TEST_STANDIN"],
+        "XDG_RUNTIME_DIR": str(tmp_path),
+    }
+    with host.Gimp(tmp_path, profile | variables, "gimp") as running:
+        yield running
+
+
+def count_held(gimp, program):
+    """Contexts, and bytes on the device."""
+    return tuple(map(int, (gimp.folder / f"counters-{Path(program).name}").read_text().split()))
+
+
+def wait_for_held(gimp, program, held):
+    deadline = time.monotonic() + host.PATIENCE
+    while count_held(gimp, program) != held:
+        assert time.monotonic() < deadline, (count_held(gimp, program), gimp.take_log())
+        time.sleep(0.1)
+
+
+def test_a_procedures_dialog_starts_the_gpu(watched):
+    with shown(watched, [noise(size=(41, 30))]) as image:
+        watched.send(watched.call("add", image, watched.layers(image), "RUN-INTERACTIVE"))
+        wait_for_held(watched, os.environ["GPUBOX_TEST_PLUGIN"], (1, 0))
+        focus(watched, "^Add Brightness$")
+        xdotool(watched, "key", "alt+o")
+        watched.receive()
+
+
+@pytest.mark.skipif(host.MAJOR < 3, reason="the menu has no operations")
+@pytest.mark.usefixtures("operations")
+def test_an_operations_dialog_starts_the_gpu_and_idleness_releases_it(watched):
+    program = host.find_program("gimp")
+    with shown(watched, [noise(size=(41, 30))]) as image:
+        watched.operation("add", image, value=1)
+        xdotool(watched, "sleep", "0.5")
+        assert count_held(watched, program) == (0, 0)
+
+        focus(watched, IMAGE_WINDOW)
+        xdotool(watched, "key", "slash")
+        focus(watched, "^Search Actions$")
+        xdotool(watched, "type", "Add Brightness")
+        xdotool(watched, "sleep", "2", "key", "Return")
+        wait_for_held(watched, program, (1, 0))
+        wait_for_held(watched, program, (0, 0))
+
+        focus(watched, "^Add Brightness")
+        # The slider is there.
+        xdotool(watched, "getwindowfocus", "mousemove", "--window", "%1", "200", "88")
+        xdotool(watched, "sleep", "0.3", "click", "1")
+        wait_for_held(watched, program, (1, 0))
+        xdotool(watched, "key", "Escape")
+        watched.eval(f"(gimp-image-clean-all {image})")
