@@ -89,7 +89,7 @@ gboolean gpubox_analysis_fetch(GpuboxAnalysis *analysis, void *to, const void *f
 gboolean gpubox_analysis_store(GpuboxAnalysis *analysis, void *to, const void *from, size_t bytes,
                                GError **error);
 
-/* For a small result that takes all the pixels to find. The first returns FALSE unless the host has
+/* For a result that takes all the pixels to find. The first returns FALSE unless the host has
  * kept it from a run on another region. */
 gboolean gpubox_analysis_recall(const GpuboxAnalysis *analysis, void *result, size_t bytes);
 void gpubox_analysis_remember(const GpuboxAnalysis *analysis, const void *result, size_t bytes);

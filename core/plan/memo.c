@@ -38,7 +38,9 @@ gboolean gpubox_analysis_recall(const GpuboxAnalysis *analysis, void *result, si
 
 void gpubox_analysis_remember(const GpuboxAnalysis *analysis, const void *result, size_t bytes)
 {
-    if (analysis->memo)
+    /* Without the memory, the next run measures again. */
+    void *copy = analysis->memo ? g_try_malloc(bytes) : NULL;
+    if (copy)
         g_hash_table_insert(analysis->memo->results, key_of(analysis, bytes),
-                            g_memdup2(result, bytes));
+                            memcpy(copy, result, bytes));
 }

@@ -363,6 +363,32 @@ static void test_failing_callbacks(void)
     g_unsetenv("GPUBOX_AUTO_PREFERS");
 }
 
+/* The second job's picture lacks all beyond what its passes read, which only a memo can make up
+ * for. */
+static void test_memo(const void *chain)
+{
+    const GpuboxRect corner = {0, 0, 16, 16};
+    random_start();
+    g_autoptr(Picture) input = picture_new_noise(format_gray8(900, 40));
+    g_autoptr(Run) whole = run_chain(chain, input, (RunOptions){.backend = "cpu"});
+    FOR_EACH_BACKEND (backend) {
+        g_autoptr(GpuboxMemo) memo = gpubox_memo_new();
+        g_autoptr(Picture) source = picture_copy(input);
+        for (int turn = 0; turn < 2; turn++) {
+            g_autoptr(Picture) output = picture_new(input->format);
+            const GpuboxImage from = picture_as_image(source), to = picture_as_image(output);
+            g_autoptr(GpuboxJob) job = run_make_job(
+                chain, &from, 1, &(RunOptions){.backend = backend, .region = corner}, NULL);
+            gpubox_job_set_memo(job, memo);
+            g_assert_true(gpubox_job_run(job, &to, 1, NULL));
+            g_assert_null(picture_find_difference(output, whole->output, corner));
+            g_assert_cmpstr(gpubox_job_get_result(job, 0), ==, whole->result);
+            picture_blank_outside(
+                source, (GpuboxRect){0, 0, g_str_equal(chain, "threshold") ? 1 : 300, 40});
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     machine_init(&argc, &argv);
@@ -378,5 +404,7 @@ int main(int argc, char **argv)
     g_test_add_func("/job/progress", test_progress);
     g_test_add_func("/job/cancellation", test_cancellation);
     g_test_add_func("/job/failing-callbacks", test_failing_callbacks);
+    g_test_add_data_func("/job/memo/denoise", "denoise quality=fast", test_memo);
+    g_test_add_data_func("/job/memo/threshold", "threshold", test_memo);
     return g_test_run();
 }

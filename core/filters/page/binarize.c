@@ -315,6 +315,7 @@ static gboolean mark_ink(Page *page, const GpuboxGray *smooth, uint32_t *words)
 typedef struct {
     GpuboxFormat format;
     float black, range; /* of the data, as shares of the format's range */
+    size_t mask_bytes;
 } Settings;
 
 typedef struct {
@@ -364,7 +365,13 @@ static GpuboxGray *fetch(GpuboxAnalysis *analysis, const GpuboxCrew *crew, const
     return copy ? g_steal_pointer(&gray) : NULL;
 }
 
-static gboolean analyse(GpuboxAnalysis *analysis, const void *settings, GError **error)
+typedef struct {
+    double radius, offset;
+    uint32_t words[]; /* the mask of the ink */
+} Outcome;
+
+static gboolean search_page(GpuboxAnalysis *analysis, const Settings *settings, Outcome *outcome,
+                            GError **error)
 {
     Page page = {.crew = gpubox_analysis_crew(analysis, error)};
     g_autofree GpuboxGray *gray = page.gray = fetch(analysis, &page.crew, settings);
@@ -379,16 +386,32 @@ static gboolean analyse(GpuboxAnalysis *analysis, const void *settings, GError *
     const double thinnest = page.fine > 0 ? page.fine : page.stroke;
     g_autofree GpuboxGray *smooth =
         gpubox_gray_blur(&page.crew, gray, MIN(SMOOTHING * thinnest, 2.5));
-    g_autofree uint32_t *words = smooth ? gpubox_allocate_zeros(count, sizeof *words, error) : NULL;
     g_clear_pointer(&gray, g_free);
-    if (!words || !mark_ink(&page, smooth, words))
+    if (!smooth || !mark_ink(&page, smooth, outcome->words))
         return FALSE;
-    gpubox_chosen_set(&analysis->findings->chosen, "radius", page.reach);
-    gpubox_chosen_set(&analysis->findings->chosen, "offset",
-                      255 * page.margin * ((const Settings *)settings)->range);
+    outcome->radius = page.reach;
+    outcome->offset = 255 * page.margin * settings->range;
     for (size_t i = 0; i < count && inverted; i++)
-        words[i] ^= gpubox_mask_between((int32_t)(i % mask.pitch), 0, mask.width - 1);
-    return gpubox_analysis_store(analysis, analysis->target, words, count * sizeof *words, error);
+        outcome->words[i] ^= gpubox_mask_between((int32_t)(i % mask.pitch), 0, mask.width - 1);
+    return TRUE;
+}
+
+static gboolean analyse(GpuboxAnalysis *analysis, const void *data, GError **error)
+{
+    const Settings *settings = data;
+    const size_t bytes = sizeof(Outcome) + settings->mask_bytes;
+    g_autofree Outcome *outcome = gpubox_allocate_zeros(bytes, 1, error);
+    if (!outcome)
+        return FALSE;
+    if (!gpubox_analysis_recall(analysis, outcome, bytes)) {
+        if (!search_page(analysis, settings, outcome, error))
+            return FALSE;
+        gpubox_analysis_remember(analysis, outcome, bytes);
+    }
+    gpubox_chosen_set(&analysis->findings->chosen, "radius", outcome->radius);
+    gpubox_chosen_set(&analysis->findings->chosen, "offset", outcome->offset);
+    return gpubox_analysis_store(analysis, analysis->target, outcome->words, settings->mask_bytes,
+                                 error);
 }
 
 void gpubox_binarize_add(GpuboxPlan *plan)
@@ -396,13 +419,12 @@ void gpubox_binarize_add(GpuboxPlan *plan)
     const GpuboxPlane picture = *gpubox_plan_plane(plan, plan->current);
     const float whole = gpubox_plan_range(plan), range = gpubox_plan_data_range(plan);
     const Settings settings = {plan->format, (gpubox_plan_data_white(plan) - range) / whole,
-                               range / whole};
+                               range / whole, gpubox_edges_mask_bytes(&picture)};
     const GpuboxAnalysisPass pass = {.run = analyse,
                                      .settings = GPUBOX_KEEP(plan, settings),
                                      .inputs = {plan->current},
                                      .input_count = 1,
                                      .cpu_cost = 30.0 / picture.channels,
                                      .gpu_cost = 8.0 / picture.channels};
-    gpubox_paint_add_ink(plan,
-                         gpubox_plan_add_analysis(plan, &pass, gpubox_edges_mask_bytes(&picture)));
+    gpubox_paint_add_ink(plan, gpubox_plan_add_analysis(plan, &pass, settings.mask_bytes));
 }

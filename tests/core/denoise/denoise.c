@@ -197,32 +197,6 @@ static void test_same_bytes(void)
     }
 }
 
-/* The second job's picture lacks all that is far from its region, which only a memo can make up
- * for. */
-static void test_memo(void)
-{
-    const GpuboxRect corner = {0, 0, 16, 16};
-    random_start();
-    g_autoptr(Picture) input = picture_new_noise(format_gray8(900, 40));
-    g_autoptr(Run) whole = run_chain("denoise quality=fast", input, (RunOptions){.backend = "cpu"});
-    FOR_EACH_BACKEND (backend) {
-        g_autoptr(GpuboxMemo) memo = gpubox_memo_new();
-        g_autoptr(Picture) source = picture_copy(input);
-        for (int turn = 0; turn < 2; turn++) {
-            g_autoptr(Picture) output = picture_new(input->format);
-            const GpuboxImage from = picture_as_image(source), to = picture_as_image(output);
-            g_autoptr(GpuboxJob) job =
-                run_make_job("denoise quality=fast", &from, 1,
-                             &(RunOptions){.backend = backend, .region = corner}, NULL);
-            gpubox_job_set_memo(job, memo);
-            g_assert_true(gpubox_job_run(job, &to, 1, NULL));
-            g_assert_null(picture_find_difference(output, whole->output, corner));
-            g_assert_cmpstr(gpubox_job_get_result(job, 0), ==, whole->result);
-            picture_blank_outside(source, (GpuboxRect){0, 0, 300, 40});
-        }
-    }
-}
-
 int main(int argc, char **argv)
 {
     machine_init(&argc, &argv);
@@ -231,6 +205,5 @@ int main(int argc, char **argv)
     g_test_add_func("/denoise/strength-leaves-grain", test_strength_leaves_grain);
     g_test_add_func("/denoise/clean-stays", test_clean_stays);
     g_test_add_func("/denoise/same-bytes", test_same_bytes);
-    g_test_add_func("/denoise/memo", test_memo);
     return g_test_run();
 }
