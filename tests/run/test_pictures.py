@@ -92,6 +92,29 @@ def test_auto_orient(gpubox):
     assert facts == "Cam TopLeft"
 
 
+def test_auto_orient_turns_a_faxs_oblong_pixels(gpubox):
+    gpubox.host.run("rose:", "-density", "204x98", "-orient", "RightTop", "fax.tif")
+    gpubox("add 1", "fax.tif", "-o", "out", "--auto-orient")
+    assert gpubox.host.text("out/fax.tif", "-format", "%w %x %y", "info:") == "46 98 204"
+
+
+@pytest.mark.usefixtures("assorted")
+def test_strip_turns_a_webp(gpubox):
+    gpubox.host.run("in/camera.JPG", "sideways.webp")
+    gpubox("add 1", "sideways.webp", "-o", "out", "--strip")
+    height = gpubox.host.text("sideways.webp", "-format", "%h", "info:")
+    assert gpubox.host.text("out/sideways.webp", "-format", "%w", "info:") == height
+
+
+@pytest.mark.usefixtures("assorted")
+def test_resuming_in_place_does_not_pass_a_file_as_stripped(gpubox):
+    file = "in/camera.JPG", "--in-place"
+    gpubox("add 1", *file)
+    assert "'add 0' as the chain" in gpubox("add 1", *file, "--resume", "--strip", status=1)
+    gpubox("add 0", *file, "--resume", "--strip")
+    assert b"Exif" not in Path("in/camera.JPG").read_bytes()
+
+
 @pytest.mark.usefixtures("assorted")
 @pytest.mark.parametrize("extension", ["jpg", "png", "tif"])
 def test_strip_leaves_only_the_colour_profile(gpubox, extension):

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     GpuboxOutcome *outcome;
 } Work;
 
-/* The options that change a file, beside the chain. */
+/* The options that change a file, beside the chain. The quality comes first. */
 static char *spell_options(const GpuboxOptions *options)
 {
     return g_strdup_printf("%s/%s/%d/%d", options->quality ? options->quality : "",
@@ -55,6 +56,19 @@ static guint keep(const Work *work, const char *path)
     GpuboxOutput output = {.path = g_strdup(path), .results = g_steal_pointer(&stamp->results)};
     g_array_append_val(work->outcome->outputs, output);
     return stamp->files;
+}
+
+/* In place, a finished file is not filtered again. Another quality hardly matters then, but the
+ * file must not pass for one that is stripped, upright or compressed. */
+static gboolean check_kept(const Work *work, GError **error)
+{
+    g_autoptr(GpuboxStamp) stamp =
+        work->options->in_place ? gpubox_stamp_read(work->item->output) : NULL;
+    g_autofree char *options = spell_options(work->options);
+    return !stamp || g_strcmp0(strchr(stamp->options, '/'), strchr(options, '/')) == 0 ||
+           gpubox_files_refuse(error,
+                               _("was filtered earlier, with another --strip, --auto-orient or "
+                                 "--compress; to apply only those, give 'add 0' as the chain"));
 }
 
 static gboolean is_finished(const Work *work)
@@ -288,7 +302,7 @@ static GpuboxStatus convert(Work *work, GError **error)
     if (!check_input(work, error))
         return GPUBOX_STATUS_FAILED;
     if (work->options->resume && is_finished(work))
-        return GPUBOX_STATUS_KEPT;
+        return check_kept(work, error) ? GPUBOX_STATUS_KEPT : GPUBOX_STATUS_FAILED;
     if (!check_output(work, error))
         return GPUBOX_STATUS_FAILED;
 

@@ -1,14 +1,40 @@
 #include "metadata.h"
 
+/* Version 6 leaves a WebP's in its EXIF profile, which it reads only behind a JPEG's prefix. */
+static OrientationType get_orientation(const Image *image, ExceptionInfo *exception)
+{
+    static const char prefix[] = "Exif\0";
+    const StringInfo *exif = GetImageProfile(image, "exif");
+    if (image->orientation != UndefinedOrientation || !exif || !g_str_equal(image->magick, "WEBP"))
+        return image->orientation;
+    g_autoptr(Image) probe = CloneImage(image, 1, 1, MagickTrue, exception);
+    if (!probe)
+        return UndefinedOrientation;
+    StringInfo *prefixed = BlobToStringInfo(prefix, sizeof prefix);
+    ConcatenateStringInfo(prefixed, exif);
+    SetImageProfile(probe, "exif", prefixed GPUBOX_AND_IN_7(exception));
+    DestroyStringInfo(prefixed);
+    const char *tag = GetImageProperty(probe, "exif:Orientation" GPUBOX_AND_IN_7(exception));
+    guint64 value = UndefinedOrientation;
+    (void)g_ascii_string_to_unsigned(tag ? tag : "", 10, 0, LeftBottomOrientation, &value, NULL);
+    return (OrientationType)value;
+}
+
 gboolean gpubox_metadata_orient(Image **images, GError **error)
 {
     g_autoptr(ExceptionInfo) exception = AcquireExceptionInfo();
     for (Image *image = *images; image; image = GetNextImageInList(image)) {
-        if (image->orientation <= TopLeftOrientation)
+        const OrientationType orientation = get_orientation(image, exception);
+        if (orientation <= TopLeftOrientation)
             continue;
-        Image *upright = AutoOrientImage(image, image->orientation, exception);
+        Image *upright = AutoOrientImage(image, orientation, exception);
         if (!upright)
             return gpubox_host_fail(_("cannot make room for the result"), exception, error);
+        /* A fax's oblong pixels turn too. */
+        if (orientation >= LeftTopOrientation) {
+            GPUBOX_DENSITY(upright, x) = GPUBOX_DENSITY(image, y);
+            GPUBOX_DENSITY(upright, y) = GPUBOX_DENSITY(image, x);
+        }
         ReplaceImageInList(&image, upright);
         *images = GetFirstImageInList(image);
     }
