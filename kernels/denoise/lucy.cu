@@ -128,7 +128,7 @@ struct March {
     /* The rows of u and of f in the sources' buffers, from the block's first on. */
     __align__(16) uint32_t rows[2][MARCH_ROWS];
     /* Threads in the halo read past their rows, for results that no output uses. */
-    float margin_before[MARGIN], lines[2][BATCH][MARCH_THREADS], margin_after[MARGIN];
+    float lines[2][MARGIN + BATCH * MARCH_THREADS + MARGIN];
 };
 
 template <int TYPE>
@@ -212,11 +212,11 @@ GPUBOX_DEVICE void march(const GpuboxLucyArgs &a, March &shared)
         else
             load_batch<GPUBOX_F32>(picture, f.stride, &shared.rows[1][done], seen);
 
-        of_u.template advance<CHANNELS>(weights, &shared.lines[0][0][threadIdx.x], batch);
+        of_u.template advance<CHANNELS>(weights, &shared.lines[0][MARGIN + threadIdx.x], batch);
 #pragma unroll
         for (int i = 0; i < BATCH; i++)
             batch[i] = gpubox_lucy_compare(a.lucy.least, batch[i], seen[i]);
-        of_e.template advance<CHANNELS>(weights, &shared.lines[1][0][threadIdx.x], batch);
+        of_e.template advance<CHANNELS>(weights, &shared.lines[1][MARGIN + threadIdx.x], batch);
 
         const int y = done - 4 * RADIUS;
         if (!is_output || y < 0)

@@ -1,6 +1,6 @@
 /* Rotation and perspective.
  *
- * A block owns a tile of 32x32 pixels, four to a thread. Shared memory holds, as weighted floats,
+ * A block owns a tile of 32x32 pixels, eight to a thread. Shared memory holds, as weighted floats,
  * the upright rectangle round the tile's slanted source, so a pixel is converted once and not
  * sixteen times. What does not fit there is read from the plane. */
 #include "kernels/common/patch.cuh"
@@ -163,4 +163,4 @@ GPUBOX_DEVICE void warp(const GpuboxWarpArgs &a)
 
 } // namespace
 
-KERNELS_BY_CHANNELS(warp, GpuboxWarpArgs, GPUBOX_WARP_THREADS, 4)
+KERNELS_BY_CHANNELS(warp, GpuboxWarpArgs, GPUBOX_WARP_THREADS, 5)

@@ -115,7 +115,7 @@ GPUBOX_INLINE float gpubox_warp_round_weight(float dx, float dy)
     return square < 4.0f ? gpubox_cubic_weight(&cubic, sqrtf(square)) : 0.0f;
 }
 
-enum { GPUBOX_WARP_THREADS = 256, GPUBOX_WARP_SIDE = 32 };
+enum { GPUBOX_WARP_THREADS = 128, GPUBOX_WARP_SIDE = 32 };
 
 typedef struct {
     GpuboxSource source;
