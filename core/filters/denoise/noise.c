@@ -58,7 +58,46 @@ static int drop_constant(GpuboxPatches *s)
     return drawn + constant / 2;
 }
 
-/* Sets the mean colour and the range of tones, from patches in the order of their lumas. */
+/* The darkest or the brightest luma but for outliers, from patches in the order of their lumas. */
+static float find_extreme(const GpuboxPatches *s, gboolean is_brightest)
+{
+    return s->patches[is_brightest ? s->count - 1 - s->count / 1000 : s->count / 1000].luma;
+}
+
+static gboolean is_extreme(float luma, float low, float high)
+{
+    return MIN(luma - low, high - luma) < 0.06f * (high - low);
+}
+
+static gboolean has_runs(const GpuboxPatches *s, int i)
+{
+    return gpubox_patch_feature(s, i, GPUBOX_SURVEY_REPEATS, 0) > 0.33f;
+}
+
+/* Whether a patch may be clean although the picture is noisy: clipped, or drawn as a caption is. */
+static gboolean may_have_lost_noise(const GpuboxPatches *s, int i)
+{
+    return has_runs(s, i) ||
+           is_extreme(s->patches[i].luma, find_extreme(s, FALSE), find_extreme(s, TRUE));
+}
+
+/* Drops the patches that are surely clipped, unless few others would be left. */
+static void drop_clipped(GpuboxPatches *s)
+{
+    const float low = find_extreme(s, FALSE), high = find_extreme(s, TRUE);
+    int kept = 0;
+    for (int i = 0; i < s->count; i++) {
+        if (!(has_runs(s, i) && is_extreme(s->patches[i].luma, low, high))) {
+            const GpuboxPatch patch = s->patches[i];
+            s->patches[i] = s->patches[kept];
+            s->patches[kept++] = patch;
+        }
+    }
+    if (kept > MAX(s->count / 4, MIN_PATCHES))
+        s->count = kept;
+}
+
+/* Sets the mean colour and the range of tones. */
 static void describe_picture(const GpuboxPatches *s, GpuboxNoise *noise)
 {
     noise->per_level = 1.0f / 255;
@@ -70,8 +109,7 @@ static void describe_picture(const GpuboxPatches *s, GpuboxNoise *noise)
             sum += gpubox_patch_feature(s, i, GPUBOX_SURVEY_MEAN, c);
         noise->mean[c] = (float)(sum / s->count);
     }
-    const float low = s->patches[s->count / 1000].luma,
-                high = s->patches[s->count - 1 - s->count / 1000].luma;
+    const float low = find_extreme(s, FALSE), high = find_extreme(s, TRUE);
     double spread = 0;
     for (int i = 0; i < s->count; i++)
         spread += sqrtf(gpubox_patch_energy(s, i, 2));
@@ -97,25 +135,68 @@ static double weighted_quantile(const double *values, const double *weights, int
     return best;
 }
 
-/* The noise of these patches as a multiple of `shape`. Texture only adds to a cell, so this takes a
+/* The noise in `found` as a multiple of `shape`. Texture only adds to a cell, so this takes a
  * little less than their median. */
-static double measure_multiple(const GpuboxPatches *s, const GpuboxCells *shape)
+static double find_multiple(const GpuboxCells *found, const GpuboxCells *shape, int cells)
 {
-    const GpuboxFlats flats = gpubox_flats_measure(s, shape, for_curve);
     double ratios[GPUBOX_MAX_CELLS], weights[GPUBOX_MAX_CELLS];
-    const int cells = gpubox_patches_count_cells(s);
     for (int j = 0; j < cells; j++) {
-        ratios[j] = flats.flat.at[j] / shape->at[j];
+        ratios[j] = found->at[j] / shape->at[j];
         weights[j] = shape->at[j] * gpubox_band_size(j % BANDS);
     }
     return weighted_quantile(ratios, weights, cells, 0.43);
+}
+
+/* The most that noise's variance can grow from one tone to another. It fades towards black and
+ * white, where it is clipped and cameras compress it, so those say little about the rest. */
+static double most_growth(double from, double to)
+{
+    const double margin = 1e-3;
+    return 1.2 * (to > from ? pow((to + margin) / (from + margin), 1.5)
+                            : pow((1 + margin - to) / (1 + margin - from), 2.2));
+}
+
+/* The patches of about one tone. */
+typedef struct {
+    double tone, level;
+    double evenness;     /* the level over that of the next flattest patches: 1 for noise */
+    gboolean is_witness; /* few of them can have lost their noise */
+} Tone;
+
+/* `s` is the whole picture. */
+static Tone measure_tone(const GpuboxPatches *s, int begin, int end, const GpuboxCells *shape,
+                         const GpuboxNoise *noise)
+{
+    const GpuboxPatches bin = {s->table, s->patches + begin, end - begin};
+    const GpuboxFlats flats = gpubox_flats_measure(&bin, shape, for_curve);
+    const int cells = gpubox_patches_count_cells(s);
+    const double level = find_multiple(&flats.flat, shape, cells);
+    int lost = 0;
+    for (int i = begin; i < end; i++)
+        lost += may_have_lost_noise(s, i);
+    return (Tone){gpubox_noise_tone(noise, s->patches[(begin + end) / 2].luma), level,
+                  MIN(level / find_multiple(&flats.next, shape, cells), 1), lost < bin.count / 7};
+}
+
+/* A tone may hold nothing but texture, so the others bound it. The more even it is, the more room
+ * it has. */
+static double bound_level(const Tone *own, const Tone *tones, int bins)
+{
+    const double room = pow(4, own->evenness * own->evenness);
+    double level = own->level;
+    for (int i = 0; i < bins; i++) {
+        if (tones[i].is_witness)
+            level = MIN(level, tones[i].level * most_growth(tones[i].tone, own->tone) * room);
+    }
+    return level;
 }
 
 static void fit_curve(const GpuboxPatches *s, GpuboxNoise *noise)
 {
     const GpuboxCells guess = gpubox_flats_guess(s);
     const GpuboxCells shape = gpubox_flats_measure(s, &guess, for_shape).flat;
-    double tones[STEPS + 1], levels[STEPS + 1], counts[STEPS + 1], smooth[STEPS + 1];
+    Tone tones[STEPS + 1];
+    double levels[STEPS + 1], counts[STEPS + 1], smooth[STEPS + 1];
     int bins = 0;
     for (int begin = 0, end; begin < s->count; begin = end) {
         const float limit = gpubox_noise_tone(noise, s->patches[begin].luma) + 1.01f / STEPS;
@@ -124,11 +205,11 @@ static void fit_curve(const GpuboxPatches *s, GpuboxNoise *noise)
             end++;
         if (end + MIN_BIN > s->count)
             end = s->count;
-        const GpuboxPatches bin = {s->table, s->patches + begin, end - begin};
-        levels[bins] = measure_multiple(&bin, &shape);
-        counts[bins] = bin.count;
-        tones[bins++] = gpubox_noise_tone(noise, s->patches[(begin + end) / 2].luma);
+        counts[bins] = end - begin;
+        tones[bins++] = measure_tone(s, begin, end, &shape, noise);
     }
+    for (int i = 0; i < bins; i++)
+        levels[i] = bound_level(&tones[i], tones, bins);
     /* A median of three drops a tone that has no flat patch. */
     const double typical = weighted_quantile(levels, counts, bins, 0.5);
     for (int i = 0; i < bins; i++) {
@@ -138,11 +219,12 @@ static void fit_curve(const GpuboxPatches *s, GpuboxNoise *noise)
     }
     for (int step = 0, i = 0; step <= STEPS && bins > 0; step++) {
         const double tone = (double)step / STEPS;
-        while (i < bins && tones[i] <= tone)
+        while (i < bins && tones[i].tone <= tone)
             i++;
         const int before = MAX(i - 1, 0), after = MIN(i, bins - 1);
-        const double share =
-            before == after ? 0 : (tone - tones[before]) / (tones[after] - tones[before]);
+        const double share = before == after ? 0
+                                             : (tone - tones[before].tone) /
+                                                   (tones[after].tone - tones[before].tone);
         noise->curve[step] = (float)(smooth[before] + (smooth[after] - smooth[before]) * share);
     }
 }
@@ -210,6 +292,63 @@ static void allow_for_smoothing(GpuboxCells *spectra)
     }
 }
 
+/* ---- Noise or texture ---- */
+
+/* The mean variance of a channel's coefficients. */
+static double average_bands(const double *bands)
+{
+    double sum = 0;
+    for (int b = 0; b < BANDS; b++)
+        sum += bands[b] * gpubox_band_size(b);
+    return sum / (GPUBOX_PATCH_AREA - 1);
+}
+
+/* Noise is a floor on which many patches lie and below which there are none, while texture thins
+ * out. This is the luma's energy that 30% of the patches stay below, over that for 1%. */
+static double measure_spread(const GpuboxPatches *s)
+{
+    enum { PER_OCTAVE = 16, SHIFT = 19, BINS = 256 * PER_OCTAVE };
+    int counts[BINS] = {0}, total = 0, low = 0, high = 0;
+    for (int i = 0; i < s->count; i++) {
+        if (may_have_lost_noise(s, i))
+            continue;
+        double bands[BANDS];
+        for (int b = 0; b < BANDS; b++)
+            bands[b] = gpubox_patch_energy(s, i, b);
+        counts[(gpubox_to_bits((float)average_bands(bands)) >> SHIFT) % BINS]++;
+        total++;
+    }
+    for (int bin = 0, below = 0; total >= MIN_BIN && below < 0.3 * total; below += counts[bin++]) {
+        low = below < 0.01 * total ? bin : low;
+        high = bin;
+    }
+    return pow(2, (double)(high - low) / PER_OCTAVE);
+}
+
+/* A picture may have no flat patch at all, and then its faintest texture has been measured. Noise
+ * alone spreads by up to 2.5. Detail can hide its floor, so what is coloured or white, as texture
+ * hardly is, may spread more. Cameras leave faint noise uneven, and to remove that much does no
+ * harm, so this stops at 3 levels, or less in a picture with few tones. */
+static void discount_texture(GpuboxCells *spectra, int cells, double spread, double mean_factor,
+                             const GpuboxNoise *noise)
+{
+    const double *fine = spectra[0].at, *coarse = spectra[1].at;
+    double colour = 0;
+    for (int j = BANDS; j < cells; j += BANDS)
+        colour += average_bands(coarse + j) / average_bands(coarse);
+    const double whiteness = (fine[5] + fine[6]) / (fine[1] + fine[2]);
+    const double allowed = 2.5 * (1 + 6 * colour) * (1 + 4 * pow(whiteness, 4));
+    const double faint = MIN(3, 1 / (60 * noise->per_level));
+    const double least = faint * faint / (mean_factor * average_bands(fine));
+    const double factor = MIN(MAX(pow(allowed / spread, 4), least), 1);
+    for (int scale = 0; scale < GPUBOX_NOISE_SCALES; scale++) {
+        for (int j = 0; j < cells; j++)
+            spectra[scale].at[j] *= factor;
+    }
+}
+
+/* ---- The model ---- */
+
 /* Returns the standard deviation, or 0 for a drawing. */
 static double measure(GpuboxPatches *s, GpuboxNoise *noise, GpuboxCells *spectra)
 {
@@ -217,7 +356,10 @@ static double measure(GpuboxPatches *s, GpuboxNoise *noise, GpuboxCells *spectra
     if (s->count < MIN_PATCHES || 2 * drawn > s->count)
         return 0;
     fit_curve(s, noise);
-    const double mean = apply_curve(s, noise);
+    const double mean = apply_curve(s, noise), spread = measure_spread(s);
+    /* Where noise is evident, clipped patches only hide it. Elsewhere they keep texture safe. */
+    if (spread < 4)
+        drop_clipped(s);
     spectra[0] = fit_spectrum(s);
     for (int j = 0; j < cells; j += BANDS)
         bound_finest(&spectra[0].at[j], j > 0);
@@ -233,6 +375,7 @@ static double measure(GpuboxPatches *s, GpuboxNoise *noise, GpuboxCells *spectra
             bound_coarse(&spectra[scale].at[j], &spectra[scale - 1].at[j], j > 0);
     }
     allow_for_smoothing(spectra);
+    discount_texture(spectra, cells, spread, mean, noise);
     double total = 0;
     for (int j = 0; j < cells; j++)
         total += spectra[0].at[j] * (gpubox_band_size(j % BANDS) + (j % BANDS == 0));

@@ -38,6 +38,11 @@ static double measure_error(const Picture *picture)
     return sqrt(squares / count);
 }
 
+static double read_noise(const Run *run)
+{
+    return g_ascii_strtod(strchr(run->result, ':') + 1, NULL);
+}
+
 static void test_measures_and_removes(void)
 {
     FOR_RANDOM_CASES (6) {
@@ -46,8 +51,7 @@ static void test_measures_and_removes(void)
             make_scene(random_one_in(2) ? GPUBOX_MODEL_GRAY : GPUBOX_MODEL_RGB, noise);
         g_autoptr(Run) run = run_chain(random_one_in(2) ? "denoise" : "denoise quality=fast", input,
                                        (RunOptions){0});
-        g_assert_cmpfloat_with_epsilon(g_ascii_strtod(strchr(run->result, ':') + 1, NULL), noise,
-                                       0.1 * noise);
+        g_assert_cmpfloat_with_epsilon(read_noise(run), noise, 0.1 * noise);
         g_assert_cmpfloat(measure_error(run->output), <, 0.3 * noise);
     }
 }
@@ -183,6 +187,56 @@ static void test_clean_stays(void)
     g_assert_cmpfloat(measure_error(run->output), <, 0.1);
 }
 
+/* The noise that is measured in a gray picture, which `get_level` makes from grain of deviation 1.
+ * That is two pixels wide, as sand or a camera's noise is. */
+static double measure_grain(double (*get_level)(double x, double y, double grain))
+{
+    enum { COLUMNS = 320, ROWS = 240, COUNT = COLUMNS * (ROWS + 1) + 1 };
+    g_autofree double *white = g_new(double, COUNT);
+    for (int i = 0; i < COUNT; i++)
+        white[i] = random_normal();
+    g_autoptr(Picture) input =
+        picture_new(format_make(COLUMNS, ROWS, GPUBOX_SAMPLE_F32, GPUBOX_MODEL_GRAY, FALSE));
+    FOR_EACH_SAMPLE (input->format, x, y, c) {
+        const double *at = &white[y * COLUMNS + x];
+        const double grain = (at[0] + at[1] + at[COLUMNS] + at[COLUMNS + 1]) / 2;
+        picture_set(input, x, y, c, get_level((double)x, (double)y, grain) / 255);
+    }
+    g_autoptr(Run) run = run_chain("denoise quality=fast", input, (RunOptions){0});
+    return read_noise(run);
+}
+
+/* Only the sky shows the noise of 3 levels, at a brightness that the rock lacks. */
+static double get_rock_and_sky(double x, double y G_GNUC_UNUSED, double grain)
+{
+    return 30 + 0.6 * x + 3 * pow(2, CLAMP((fabs(x - 160) - 15) / 20, 0, 2.5)) * grain;
+}
+
+/* Nothing is flat, but the texture's strength changes from place to place. */
+static double get_foliage(double x, double y, double grain)
+{
+    return 60 + 0.4 * x + 20 * pow(2, 0.7 * (sin(x / 13) + sin(y / 11))) * grain;
+}
+
+static void test_texture_is_no_noise(void)
+{
+    random_start();
+    g_assert_cmpfloat(measure_grain(get_rock_and_sky), <, 6);
+    g_assert_cmpfloat(measure_grain(get_foliage), <, 4.5);
+}
+
+/* Its noise grows with brightness from 7 to 13 levels, and is clipped at both ends. */
+static double get_clipped_shot(double x, double y G_GNUC_UNUSED, double grain)
+{
+    return CLAMP(1.1 * x - 40 + (6 + x / 40) * grain, 0, 255);
+}
+
+static void test_clipping_hides_no_noise(void)
+{
+    random_start();
+    g_assert_cmpfloat_with_epsilon(measure_grain(get_clipped_shot), 11, 4);
+}
+
 static void test_same_bytes(void)
 {
     static const char *const chains[] = {"denoise", "denoise quality=fast",
@@ -204,6 +258,8 @@ int main(int argc, char **argv)
     g_test_add_func("/denoise/against-the-paper", test_against_the_paper);
     g_test_add_func("/denoise/strength-leaves-grain", test_strength_leaves_grain);
     g_test_add_func("/denoise/clean-stays", test_clean_stays);
+    g_test_add_func("/denoise/texture-is-no-noise", test_texture_is_no_noise);
+    g_test_add_func("/denoise/clipping-hides-no-noise", test_clipping_hides_no_noise);
     g_test_add_func("/denoise/same-bytes", test_same_bytes);
     return g_test_run();
 }
