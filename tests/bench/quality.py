@@ -64,10 +64,20 @@ def blotches(pixels: Pixels) -> Pixels:
     return _as_bytes(white(8, pixels) + coarse / coarse.std() * 6 * LEVEL)
 
 
-def jpeg(pixels: Pixels) -> Pixels:
-    levels = (_as_bytes(white(15, pixels)) * 255).round().astype(np.uint8)
+def _through_jpeg(pixels: Pixels) -> Pixels:
+    levels = (_as_bytes(pixels) * 255).round().astype(np.uint8)
     coded = cv2.imencode(".jpg", levels[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 85))[1]
     return np.asarray(np.asarray(cv2.imdecode(coded, cv2.IMREAD_COLOR))[..., ::-1] * LEVEL)
+
+
+def jpeg(pixels: Pixels) -> Pixels:
+    return _through_jpeg(white(15, pixels))
+
+
+def soft_jpeg(sigma: float, pixels: Pixels) -> Pixels:
+    """With 3 levels of a camera's grain."""
+    grain = _blur(_normal(pixels), 0.6)
+    return _through_jpeg(_blur(pixels, sigma) + grain / grain.std() * 3 * LEVEL)
 
 
 def soft(sigma: float, noise: float, pixels: Pixels) -> Pixels:
@@ -123,8 +133,12 @@ def main() -> None:
         "And `damping=0`",
         "scikit-image",
     )
-    for sigma, noise in (1, 0), (2, 0), (1, 2), (2, 2):
-        pairs = spoil(partial(soft, sigma, noise))
+    blurs: list[tuple[int, str, Method]] = [
+        (sigma, f"noise {n}", partial(soft, sigma, n)) for n in (0, 2) for sigma in (1, 2)
+    ]
+    blurs += [(sigma, "grain and JPEG", partial(soft_jpeg, sigma)) for sigma in (1, 2)]
+    for sigma, name, how in blurs:
+        pairs = spoil(how)
         peer = partial(scikit_image, sigma)
         restorers = (
             np.array,
@@ -133,7 +147,7 @@ def main() -> None:
             ours(f"deconvolve {sigma} damping=0"),
             peer,
         )
-        _row(f"Sigma {sigma}, noise {noise}", *(psnr(each, pairs, 24) for each in restorers))
+        _row(f"Sigma {sigma}, {name}", *(psnr(each, pairs, 24) for each in restorers))
 
 
 if __name__ == "__main__":

@@ -6,29 +6,36 @@
 #include "plan/analysis.h"
 #include "plan/content.h"
 
-enum { RATIOS = GPUBOX_SOFTNESS_RATIOS, MAX_SITES = 1 << 20, MIN_EDGES = 16 };
+enum { EDGE_SITES = 1 << 19, NOISE_SITES = 1 << 12, MIN_EDGES = 16, MAX_CELL = 4 };
+G_STATIC_ASSERT(2ull * EDGE_SITES * GPUBOX_SOFTNESS_HEAVIEST <= G_MAXUINT32);
 
 /* The sharper edges are those that only the lens has blurred. */
 static const double SHARP_SHARE = 0.3;
 /* The variance of the steps across an edge of a sharp photograph. */
-static const double SHARP_VARIANCE = 0.45;
-/* The lower quartile of a normal variable's size. Detail raises it less than it does the median. */
-static const double NOISE_SHARE = 0.25, NOISE_QUANTILE = 0.3186;
+static const double SHARP_VARIANCE = 0.3;
+/* An edge rises by this share of the range, and by this many times the noise. */
+static const double FAINTEST_EDGE = 0.04, EDGE_OVER_NOISE = 3;
+/* In white noise, a tenth and half of the patches have less than these shares of its variance. */
+static const double FLAT_VARIANCE = 0.4, TYPICAL_VARIANCE = 0.865;
+/* The share of the range that detail makes of the coarse grain, even where there is no noise. */
+static const double FLAT_DETAIL = 0.004;
+/* What has risen from the fine grain to the coarse goes on rising, to a scale that detail hides. */
+static const double GRAIN_RISE = 1.3;
 
-GPUBOX_DEFINE_OP(softness, "denoise/lucy", 4096, 0.5);
+GPUBOX_DEFINE_OP(softness, "denoise/lucy", 512, 0.5);
 
 typedef struct {
     GpuboxLucyRequest request;
     GpuboxSoftnessArgs args;
 } Measurement;
 
-/* In bins, below which `share` of the counts lie; NaN if there are fewer than `least`. */
-static double find_quantile(const uint32_t *counts, int bins, double share, double least)
+/* In bins, below which `share` of the counts lie; NaN if there are none. */
+static double find_quantile(const uint32_t *counts, int bins, double share)
 {
     double total = 0;
     for (int i = 0; i < bins; i++)
         total += counts[i];
-    if (total < least)
+    if (total == 0)
         return NAN;
     int bin = 0;
     for (total *= share; counts[bin] < total || counts[bin] == 0; bin++)
@@ -36,19 +43,75 @@ static double find_quantile(const uint32_t *counts, int bins, double share, doub
     return bin + total / counts[bin];
 }
 
-/* To two decimals, so that what is reported gives the same picture. */
-static double find_sigma(const uint32_t *counts)
+static int64_t count_sites(int32_t size, int32_t span, int32_t spacing)
 {
-    const double ratio = find_quantile(counts, RATIOS, SHARP_SHARE, MIN_EDGES) / RATIOS;
-    const double variance = ratio > 0 ? -1 / log(ratio) - SHARP_VARIANCE : 0;
-    return round(100 * MIN(sqrt(MAX(variance, 0)), GPUBOX_MOST_MEASURED_SIGMA)) / 100;
+    return MAX(size - span + 1, 0) / spacing;
 }
 
-/* As a share of the data's range. */
-static double find_noise(const uint32_t *counts)
+/* Runs the op on at most `most` squares of this span. */
+static gboolean count(GpuboxAnalysis *analysis, GpuboxSoftnessArgs args, int32_t span, int64_t most,
+                      uint32_t *counts, GError **error)
 {
-    const double bin = find_quantile(counts + RATIOS, GPUBOX_SOFTNESS_RESIDUES, NOISE_SHARE, 1);
-    return isnan(bin) ? 0 : sqrt(pow(2, bin / 2 - 32)) / (6 * NOISE_QUANTILE);
+    /* An odd spacing meets every place in JPEG's blocks. */
+    for (args.spacing = 1;; args.spacing += 2) {
+        args.columns = (int32_t)count_sites(args.source.x.size, span, args.spacing);
+        args.head.items = args.columns * count_sites(args.source.y.size, span, args.spacing);
+        if (args.head.items <= most)
+            break;
+    }
+    return args.head.items == 0 || gpubox_analysis_count(analysis, &gpubox_softness_op, &args.head,
+                                                         counts, GPUBOX_OP_COUNTERS, error);
+}
+
+/* In the flattest patches and in a typical one, as shares of the data's range. */
+typedef struct {
+    double flat, typical;
+} Noise;
+
+static double find_variance(const uint32_t *counts, double share)
+{
+    const double bin = find_quantile(counts, GPUBOX_OP_COUNTERS, share);
+    return isnan(bin) ? 0 : pow(2, bin / 4 - GPUBOX_SOFTNESS_OCTAVES);
+}
+
+static gboolean find_noise(GpuboxAnalysis *analysis, GpuboxSoftnessArgs args, int32_t cell,
+                           Noise *noise, GError **error)
+{
+    uint32_t counts[GPUBOX_OP_COUNTERS] = {0};
+    args.cell = cell;
+    if (!count(analysis, args, GPUBOX_SOFTNESS_CELLS * cell, NOISE_SITES, counts, error))
+        return FALSE;
+    *noise = (Noise){sqrt(find_variance(counts, 0.1) / FLAT_VARIANCE),
+                     sqrt(find_variance(counts, 0.5) / TYPICAL_VARIANCE)};
+    return TRUE;
+}
+
+/* Cameras and JPEG smooth the finest noise, and leave the coarser grain that undoing a blur would
+ * raise. Detail hides that in all but the flattest patches, so the fine noise tells how much more
+ * of it the others have. */
+static double join_noise(Noise fine, Noise coarse)
+{
+    const double unevenness = fine.flat > 0 ? fine.typical / fine.flat : 1;
+    const double seen = MIN(coarse.typical, coarse.flat * unevenness);
+    const double grain = sqrt(MAX(seen * seen - FLAT_DETAIL * FLAT_DETAIL, 0));
+    return fine.typical + GRAIN_RISE * MAX(grain - fine.typical, 0);
+}
+
+/* To two decimals, so that what is reported gives the same picture. */
+static gboolean find_sigma(GpuboxAnalysis *analysis, GpuboxSoftnessArgs args, double noise,
+                           double *sigma, GError **error)
+{
+    uint32_t counts[GPUBOX_OP_COUNTERS] = {0};
+    args.faintest = (float)MAX(FAINTEST_EDGE, EDGE_OVER_NOISE * noise);
+    if (!count(analysis, args, GPUBOX_SOFTNESS_SPAN, EDGE_SITES, counts, error))
+        return FALSE;
+    const double width =
+        find_quantile(counts, GPUBOX_SOFTNESS_WIDTHS, SHARP_SHARE) / GPUBOX_SOFTNESS_PER_PIXEL;
+    const double variance = width * width - SHARP_VARIANCE;
+    *sigma = counts[GPUBOX_SOFTNESS_WIDTHS] >= MIN_EDGES && variance > 0
+                 ? round(100 * MIN(sqrt(variance), GPUBOX_MOST_MEASURED_SIGMA)) / 100
+                 : 0;
+    return TRUE;
 }
 
 int32_t gpubox_lucy_radius(double sigma)
@@ -80,43 +143,33 @@ static gboolean measure(GpuboxAnalysis *analysis, const void *settings, GError *
 {
     const Measurement *m = settings;
     GpuboxSoftnessArgs args = m->args;
-    uint32_t counts[GPUBOX_OP_COUNTERS] = {0};
+    double sigma = m->request.sigma;
+    Noise fine, coarse = {0};
     if (!analysis->read(analysis, 0, &args.source, error) ||
-        (args.head.items > 0 && !gpubox_analysis_count(analysis, &gpubox_softness_op, &args.head,
-                                                       counts, G_N_ELEMENTS(counts), error)))
+        !find_noise(analysis, args, 1, &fine, error) ||
+        (isnan(sigma) && !find_sigma(analysis, args, fine.flat, &sigma, error)))
         return FALSE;
-    const double sigma = isnan(m->request.sigma) ? find_sigma(counts) : m->request.sigma;
+    const int32_t cell = (int32_t)MIN(ceil(2 * sigma), MAX_CELL);
+    if (cell > 1 && !find_noise(analysis, args, cell, &coarse, error))
+        return FALSE;
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     gpubox_findings_clear(analysis->findings);
     analysis->findings->text =
         g_strdup_printf("{\"sigma\": %s}", g_ascii_formatd(text, sizeof text, "%g", sigma));
     if (isnan(m->request.sigma))
         gpubox_chosen_set(&analysis->findings->chosen, "sigma", sigma);
-    const GpuboxLucyTuning tuning = tune(&m->request, sigma, find_noise(counts) / args.scale);
+    const GpuboxLucyTuning tuning = tune(&m->request, sigma, join_noise(fine, coarse) / args.scale);
     return gpubox_analysis_store(analysis, analysis->target, &tuning, sizeof tuning, error);
-}
-
-static int64_t count_sites(int32_t size, int32_t spacing)
-{
-    return gpubox_ceil_div(MAX(size - 2 * GPUBOX_SOFTNESS_REACH, 0), spacing);
 }
 
 int gpubox_softness_add(GpuboxPlan *plan, GpuboxLucyRequest request)
 {
     const int32_t *size = gpubox_plan_plane(plan, plan->current)->size;
-    Measurement m = {request,
-                     {.colours = gpubox_plan_colours(plan),
-                      .spacing = 1,
-                      .opaque = gpubox_window_weighting(plan).opaque,
-                      .scale = 1 / gpubox_plan_data_range(plan)}};
-    /* An odd spacing meets every place in JPEG's blocks. */
-    for (;; m.args.spacing += 2) {
-        m.args.columns = (int32_t)count_sites(size[GPUBOX_X], m.args.spacing);
-        m.args.head.items = m.args.columns * count_sites(size[GPUBOX_Y], m.args.spacing);
-        if (m.args.head.items <= MAX_SITES)
-            break;
-    }
-    const double share = 1.0 / m.args.spacing / m.args.spacing;
+    const Measurement m = {request,
+                           {.colours = gpubox_plan_colours(plan),
+                            .opaque = gpubox_window_weighting(plan).opaque,
+                            .scale = 1 / gpubox_plan_data_range(plan)}};
+    const double share = MIN(1, (double)EDGE_SITES / size[GPUBOX_X] / size[GPUBOX_Y]);
     const GpuboxAnalysisPass analysis = {.run = measure,
                                          .settings = GPUBOX_KEEP(plan, m),
                                          .inputs = {plan->current},

@@ -81,12 +81,17 @@ static double level_at(const Picture *picture, int64_t x, int64_t y)
     return 255 * picture_get(picture, x, y, 0);
 }
 
+static double read_sigma(const Run *run)
+{
+    return g_ascii_strtod(strchr(run->result, ':') + 1, NULL);
+}
+
 static void test_sharpens_without_halos(void)
 {
     random_start();
     g_autoptr(Picture) input = make_step(1.8, 0);
     g_autoptr(Run) run = run_chain("deconvolve", input, (RunOptions){0});
-    g_assert_cmpfloat_with_epsilon(g_ascii_strtod(strchr(run->result, ':') + 1, NULL), 1.7, 0.15);
+    g_assert_cmpfloat_with_epsilon(read_sigma(run), 1.7, 0.15);
     g_assert_cmpfloat(level_at(run->output, EDGE_X + 1, 0) - level_at(run->output, EDGE_X - 1, 0),
                       >, 1.4 * (level_at(input, EDGE_X + 1, 0) - level_at(input, EDGE_X - 1, 0)));
     /* In its mirror image at the frame, the slanting edge makes a corner. */
@@ -113,6 +118,60 @@ static void test_leaves_noise_alone(void)
     g_autoptr(Run) plain = run_chain("deconvolve 1 damping=0", input, (RunOptions){0});
     g_assert_cmpfloat(measure_noise(damped->output), <, 1.25 * measure_noise(input));
     g_assert_cmpfloat(measure_noise(plain->output), >, 1.8 * measure_noise(input));
+}
+
+/* A camera's noise has little of the finest grain. */
+static void test_leaves_coarse_noise_alone(void)
+{
+    random_start();
+    g_autoptr(Picture) input = make_step(1.5, 20);
+    g_autoptr(Reference) grain = reference_new(input);
+    blur(grain, 0.8);
+    FOR_EACH_SAMPLE (input->format, x, y, c)
+        picture_set(input, x, y, c, reference_at(grain, x, y)[c]);
+    g_autoptr(Run) run = run_chain("deconvolve 1.7", input, (RunOptions){0});
+    g_assert_cmpfloat(measure_noise(run->output), <, 1.25 * measure_noise(input));
+}
+
+/* The sigma that is measured on a blurred disc, with even noise, and with an error for each block
+ * of 8 by 8 as JPEG has. */
+static double measure_disc(double sigma, double contrast, double noise, double blocks)
+{
+    enum { SIDE = 128, BLOCKS = SIDE / 8 };
+    double errors[BLOCKS * BLOCKS];
+    for (int i = 0; i < BLOCKS * BLOCKS; i++)
+        errors[i] = random_real(-blocks, blocks);
+    g_autoptr(Picture) input = picture_new(format_gray8(SIDE, SIDE));
+    FOR_EACH_SAMPLE (input->format, x, y, c) {
+        const double inside = 50 - hypot((double)x - 63.3, (double)y - 64.1);
+        const double level = DARK + contrast * (1 + erf(inside / (sigma * G_SQRT2))) / 2;
+        picture_set(input, x, y, c,
+                    round(level + random_real(-noise, noise) + errors[y / 8 * BLOCKS + x / 8]));
+    }
+    g_autoptr(Run) run = check_parity("deconvolve iterations=1", input);
+    return read_sigma(run);
+}
+
+static void test_measures_through_noise(void)
+{
+    random_start();
+    g_assert_cmpfloat_with_epsilon(measure_disc(2, 100, 8, 0), 1.85, 0.25);
+    g_assert_cmpfloat_with_epsilon(measure_disc(2, 100, 2, 3), 1.85, 0.25);
+    g_assert_cmpfloat_with_epsilon(measure_disc(1.2, 25, 1, 0), 1.05, 0.25);
+    g_assert_cmpfloat(measure_disc(0.4, 100, 8, 3), <, 0.3);
+    g_assert_cmpfloat(measure_disc(2, 0, 30, 0), ==, 0);
+}
+
+/* A large picture is only sampled, and an upright edge must not slip between the samples. */
+static void test_finds_any_edge(void)
+{
+    g_autoptr(Picture) input = picture_new(format_gray8(800, 700));
+    for (int edge = 400; edge < 403; edge++) {
+        FOR_EACH_SAMPLE (input->format, x, y, c)
+            picture_set(input, x, y, c, round(128 + 60 * erf(((double)x - edge) / 2)));
+        g_autoptr(Run) run = run_chain("deconvolve iterations=0 damping=0", input, (RunOptions){0});
+        g_assert_cmpfloat_with_epsilon(read_sigma(run), 1.35, 0.1);
+    }
 }
 
 /* Slices that are each flat give what one row of their levels does. */
@@ -146,6 +205,9 @@ int main(int argc, char **argv)
     g_test_add_func("/deconvolve/any-format", test_any_format);
     g_test_add_func("/deconvolve/sharpens-without-halos", test_sharpens_without_halos);
     g_test_add_func("/deconvolve/leaves-noise-alone", test_leaves_noise_alone);
+    g_test_add_func("/deconvolve/leaves-coarse-noise-alone", test_leaves_coarse_noise_alone);
+    g_test_add_func("/deconvolve/measures-through-noise", test_measures_through_noise);
+    g_test_add_func("/deconvolve/finds-any-edge", test_finds_any_edge);
     g_test_add_func("/deconvolve/across-slices", test_across_slices);
     return g_test_run();
 }
