@@ -21,7 +21,7 @@ TYPED_SHAPE = dict(kernel="3x2:1,0,1,1,1,0", plain=True)
 SETTINGS = {
     "add": dict(value=-20.5),
     "bilateral": dict(sigma=1.7, range=40, edge="wrap", light="linear"),
-    "box": dict(radius=3, radius_y=1, edge="mirror", light="encoded", clip_extent=False),
+    "box": dict(radius=3, radius_y=1, edge="mirror", light="encoded"),
     "canny": dict(sigma=0.9, low=150, high=400, edge="black", transparency="opaque", paper=False),
     "chain": dict(chain="median 1 -blur 0x0.8 dilate 2 lens-blur 2 add 10%"),
     "clahe": dict(clip=3.5, tiles=3, tiles_y=2, bins=64),
@@ -58,7 +58,6 @@ SETTINGS = {
         max_radius=3,
         edge="transparent",
         light="encoded",
-        clip_extent=False,
     ),
     "guided": dict(radius=3, range=30, edge="mirror", light="linear"),
     "lens-blur": dict(
@@ -68,13 +67,10 @@ SETTINGS = {
         highlights=2,
         edge="wrap",
         light="encoded",
-        clip_extent=False,
     ),
     "median": dict(radius=2, radius_y=3, percentile=30, shape="disc", edge="white"),
     "median, typed": dict(size="4x3", plain=True),
-    "motion-blur": dict(
-        length=9, angle=65, fade=3, edge="mirror", light="encoded", clip_extent=False
-    ),
+    "motion-blur": dict(length=9, angle=65, fade=3, edge="mirror", light="encoded"),
     "pixelate": dict(size=5, light="encoded"),
     "sobel": dict(output="y", gain=0.6, edge="wrap", transparency="opaque", paper=False),
     "spin-blur": dict(angle=25, x=30, y=80, edge="black", light="encoded"),
@@ -95,7 +91,8 @@ DEFAULTS = {
 
 
 def list_unset():
-    """The frozen properties that no entry moves from its default."""
+    """The frozen properties that no entry moves from its default. `clip-extent` has a test of its
+    own, since GIMP 3.0 misplaces any live filter that grows its layer when a script merges it."""
     unset = set()
     for line in listing.read("operations"):
         if not line.startswith(" "):
@@ -104,7 +101,7 @@ def list_unset():
             continue
         name, _, default = line.split()[:3]
         values = {str(entry.get(name.replace("-", "_"), default)) for entry in entries}
-        if values <= {default} and not name.startswith("dialog-"):
+        if values <= {default} and not name.startswith(("dialog-", "clip-extent")):
             unset.add(f"{operation} {name}")
     return unset
 

@@ -52,3 +52,14 @@ def test_noise_is_measured_again_after_painting(gimp):
     after = core.run("denoise quality=fast", pixels)
     assert not np.array_equal(after[:, :100], before[:, :100])
     assert_array_equal(show(gimp, image), after)
+
+
+def test_a_stored_blur_still_grows_beyond_its_layer(gimp):
+    pixels = noise(size=(20, 12))
+    layer = np.dstack([pixels, np.full_like(pixels[..., 0], 255)])
+    image = gimp.open(Image([Layer(layer, (10, 10))], size=(40, 32)))
+    gimp.operation("box", image, how="append", radius=3, light="encoded", clip_extent=False)
+    gimp.save(image)
+    expected = core.run("box 3", np.pad(layer, [(10, 10), (10, 10), (0, 0)]))
+    shown = show(gimp, gimp.load(gimp.folder / "out.xcf"))
+    assert_array_equal(shown[7:25, 7:33], expected[7:25, 7:33, :3])
