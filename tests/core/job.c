@@ -405,6 +405,7 @@ int main(int argc, char **argv)
     g_test_add_func("/job/cancellation", test_cancellation);
     g_test_add_func("/job/failing-callbacks", test_failing_callbacks);
     g_test_add_data_func("/job/memo/denoise", "denoise quality=fast", test_memo);
+    g_test_add_data_func("/job/memo/deconvolve", "deconvolve 1 iterations=2", test_memo);
     g_test_add_data_func("/job/memo/threshold", "threshold", test_memo);
     return g_test_run();
 }

@@ -139,9 +139,13 @@ static GpuboxLucyTuning tune(const GpuboxLucyRequest *request, double sigma, dou
     return tuning;
 }
 
-static gboolean measure(GpuboxAnalysis *analysis, const void *settings, GError **error)
+typedef struct {
+    double sigma, noise;
+} Outcome;
+
+static gboolean find_both(GpuboxAnalysis *analysis, const Measurement *m, Outcome *outcome,
+                          GError **error)
 {
-    const Measurement *m = settings;
     GpuboxSoftnessArgs args = m->args;
     double sigma = m->request.sigma;
     Noise fine, coarse = {0};
@@ -152,13 +156,26 @@ static gboolean measure(GpuboxAnalysis *analysis, const void *settings, GError *
     const int32_t cell = (int32_t)MIN(ceil(2 * sigma), MAX_CELL);
     if (cell > 1 && !find_noise(analysis, args, cell, &coarse, error))
         return FALSE;
+    *outcome = (Outcome){sigma, join_noise(fine, coarse) / args.scale};
+    return TRUE;
+}
+
+static gboolean measure(GpuboxAnalysis *analysis, const void *settings, GError **error)
+{
+    const Measurement *m = settings;
+    Outcome outcome = {0};
+    if (!gpubox_analysis_recall(analysis, &outcome, sizeof outcome) &&
+        !find_both(analysis, m, &outcome, error))
+        return FALSE;
+    gpubox_analysis_remember(analysis, &outcome, sizeof outcome);
+    const double sigma = outcome.sigma;
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     gpubox_findings_clear(analysis->findings);
     analysis->findings->text =
         g_strdup_printf("{\"sigma\": %s}", g_ascii_formatd(text, sizeof text, "%g", sigma));
     if (isnan(m->request.sigma))
         gpubox_chosen_set(&analysis->findings->chosen, "sigma", sigma);
-    const GpuboxLucyTuning tuning = tune(&m->request, sigma, join_noise(fine, coarse) / args.scale);
+    const GpuboxLucyTuning tuning = tune(&m->request, sigma, outcome.noise);
     return gpubox_analysis_store(analysis, analysis->target, &tuning, sizeof tuning, error);
 }
 
