@@ -93,8 +93,57 @@ def test_a_gray_solid_is_not_hollowed(cpu, level):
     assert (cpu.apply("threshold", picture)[655:845, 205:495] == 0).all()
 
 
-def test_blank_paper_stays_white(cpu):
-    paper = scenes.add_noise(np.tile(np.linspace(230, 120, 400), (300, 1)), 4)
+def surround(page: np.ndarray, kind: str) -> tuple[np.ndarray, int]:
+    """Also gives the width of what was added."""
+    width = {"border": 6, "table": 250}.get(kind, 60)
+    picture = np.pad(page, width, "edge" if kind == "rules" else "constant")
+    if kind == "rules":
+        picture[:, 30:38] = picture[:, -38:-30] = 0
+    elif kind != "black":
+        picture = np.maximum(picture, scenes.add_noise(np.full(picture.shape, 12), 3))
+    return picture, width
+
+
+@pytest.mark.parametrize("kind", ["black", "border", "table", "rules"])
+def test_what_surrounds_a_page_does_not_change_its_print(cpu, kind):
+    clean = scenes.page(1, (300, 400), 12, 0.35)
+    page = scenes.add_noise(130 + 0.3 * cv2.GaussianBlur(clean, (0, 0), 0.6), 2)
+    alone = cpu.apply("threshold", page) == 0
+    picture, width = surround(page, kind)
+    result = cpu.apply("threshold", picture)[width:-width, width:-width]
+    assert alone[clean < 128].mean() > 0.95
+    assert f_measure(result[4:-4, 4:-4], alone[4:-4, 4:-4]) > 95
+
+
+def test_print_on_dark_paper_under_a_white_lid(cpu):
+    picture, ink = stained(1)
+    result = cpu.apply("threshold", np.pad(picture // 3, 80, constant_values=255))
+    assert f_measure(result[120:720, 120:-120], ink[40:640, 40:-40]) > 85
+
+
+def test_faint_uneven_print_keeps_every_letter(cpu):
+    random = np.random.default_rng(1)
+    picture, letters = np.full((400, 600), 240.0), []
+    for y, x in np.ndindex(7, 16):
+        ink = np.zeros(picture.shape, np.uint8)
+        cv2.putText(ink, random.choice(list("aenosc")), (25 + 35 * x, 50 + 50 * y), 0, 1.4, 1, 4)
+        letters.append(ink > 0)
+        picture[ink > 0] -= random.uniform(16, 45)
+    result = cpu.apply("threshold", scenes.add_noise(cv2.GaussianBlur(picture, (0, 0), 1.8), 1))
+    assert min((result[ink] == 0).mean() for ink in letters) > 0.5
+    assert f_measure(result, np.any(letters, axis=0)) > 85
+
+
+def test_close_lines_are_not_the_papers_grain(cpu):
+    ink = scenes.texture(1, (300, 400), 2)
+    ink = ink < np.percentile(ink, 55)
+    picture = scenes.add_noise(cv2.GaussianBlur(220 - 150.0 * ink, (0, 0), 1), 2)
+    assert f_measure(cpu.apply("threshold", picture), ink) > 85
+
+
+@pytest.mark.parametrize("noise", [4, 12])
+def test_blank_paper_stays_white(cpu, noise):
+    paper = scenes.add_noise(np.tile(np.linspace(230, 120, 400), (300, 1)), noise)
     assert (cpu.apply("threshold", paper) == 255).all()
 
 

@@ -3,13 +3,15 @@
  * sharp rim, which stains and what shows through from the back have not. A second search, against
  * the paper of a wide surround, finds solids. All lengths follow the width of the strokes.
  *
- * The constants were chosen on the DIBCO sets of 2009, 2010, 2012 and 2013. */
+ * The constants were chosen on the DIBCO sets of 2009, 2010, 2012 and 2013, and the odd pages of
+ * 2017 and 2018. */
 #include "filters/page/binarize.h"
 
 #include "base/hypot.h"
 #include "filters/edges/hysteresis.h"
 #include "filters/edges/paint.h"
 #include "filters/page/blots.h"
+#include "filters/page/writing.h"
 #include "kernels/common/mask.h"
 #include "plan/analysis.h"
 #include "plan/content.h"
@@ -18,16 +20,21 @@
 static const double SMOOTHING = 0.11, CLOSING = 1.5, INK_REACH = 0.5;
 /* Shares of the nearby ink's depth, and of the page's, that ink must have. */
 static const double NEAR_SHARE = 0.45, PAGE_SHARE = 0.3;
+/* Beside thinner strokes than this, hairlines fill only a part of a pixel. The first share then
+ * falls, at most to this much of itself. */
+static const double FULL_STROKE = 5, THIN_SHARE = 0.78;
 /* The share of their surroundings' steepness that a stroke and a solid need, and the least share of
  * the page's that those surroundings count for. */
-static const double STEEP_SHARE = 0.5, SOLID_STEEP_SHARE = 0.6, SOFTEST = 0.5;
+static const double STEEP_SHARE = 0.6, SOLID_STEEP_SHARE = 0.6, SOFTEST = 0.4;
+/* Nothing shows through under print that is less steep than this, so its strokes need less. */
+static const double CRISP = 0.2;
 /* The share of the page's sharpness that pale ink needs. */
-static const double SHARP_SHARE = 0.85;
+static const double SHARP_SHARE = 0.72;
 /* A blot's least area, in squares of the stroke width. */
 static const double SPECK = 0.3;
 /* Fainter marks than this, or than so many times the paper's grain, are none. Those that stand far
  * above the grain need no share of the page's depth. */
-static const double FAINTEST = 0.04, GRAINS = 4, PALE_GRAINS = 20;
+static const double FAINTEST = 0.033, GRAINS = 5, PALE_GRAINS = 20;
 /* Where strokes are so many times as wide as the thinnest, those get a search of their own. */
 static const double BOLDER = 5;
 /* A solid has at most this share of the paper's light. A large one may be a shadow, unless it is
@@ -39,6 +46,7 @@ static const double GRAY_LIGHT = 0.75, EVEN = 0.15;
 typedef struct {
     GpuboxCrew crew;
     GpuboxGray *gray; /* with dark ink */
+    GpuboxWriting *writing;
     double diagonal, stroke;
     double fine;      /* the stroke of small print beside much bolder; or 0 */
     double steepness; /* of the strokes' rims; 0 if there are none */
@@ -51,37 +59,17 @@ typedef struct {
 /* Turns a picture into its depths, and keeps the paper away from 0. */
 static void measure_depths(GpuboxGray *gray, GpuboxGray *paper)
 {
-    const float least = MAX(0.03f * gpubox_gray_quantile(paper, 0.9), 1e-6f);
+    const float least = MAX(0.03f * gpubox_gray_quantile(paper, 0.98), 1e-6f);
     for (int64_t i = 0; i < gpubox_gray_pixels(gray); i++) {
+        gray->at[i] = (paper->at[i] - gray->at[i]) / MAX(paper->at[i], least);
         paper->at[i] = MAX(paper->at[i], least);
-        gray->at[i] = 1 - gray->at[i] / paper->at[i];
-    }
-}
-
-/* Otsu's two classes of depths: where they part, and the mean of the deeper. */
-static void split_depths(const GpuboxGray *depths, double *limit, double *deep)
-{
-    enum { BINS = 256 };
-    double counts[BINS] = {0}, total = 0, sum = 0, below = 0, below_sum = 0, best = 0;
-    for (int64_t i = 0; i < gpubox_gray_pixels(depths); i++)
-        counts[(int)CLAMP(depths->at[i] * BINS, 0, BINS - 1)]++;
-    for (int i = 0; i < BINS; i++)
-        total += counts[i], sum += counts[i] * (i + 0.5);
-    *limit = *deep = 1;
-    for (int i = 0; i < BINS; i++) {
-        below += counts[i], below_sum += counts[i] * (i + 0.5);
-        if (below == 0 || below == total)
-            continue;
-        const double mean = (sum - below_sum) / (total - below), gap = mean - below_sum / below;
-        if (below * (total - below) * gap * gap > best)
-            best = below * (total - below) * gap * gap, *limit = (i + 1.0) / BINS,
-            *deep = mean / BINS;
     }
 }
 
 /* The mean length of the shortest runs across and down. The others lie along a stroke or a solid.
  */
-static double measure_runs(const GpuboxGray *depths, double limit, double share)
+static double measure_runs(const Page *page, const GpuboxGray *depths, int32_t factor, double limit,
+                           double share)
 {
     enum { LONGEST = 1024, SPACING = 3 };
     double counts[LONGEST + 1] = {0}, total = 0, sum = 0;
@@ -90,10 +78,16 @@ static double measure_runs(const GpuboxGray *depths, double limit, double share)
                       length = down ? depths->height : depths->width;
         for (int32_t line = 0; line < lines; line += SPACING) {
             for (int32_t i = 0, run = 0; i <= length; i++) {
-                if (i < length && gpubox_gray_row(depths, down ? i : line)[down ? line : i] > limit)
+                if (i < length &&
+                    gpubox_gray_row(depths, down ? i : line)[down ? line : i] > limit) {
                     run++;
-                else if (run > 0)
-                    counts[MIN(run, LONGEST)]++, total++, run = 0;
+                } else if (run > 0) {
+                    const int32_t middle = i - (run + 1) / 2;
+                    if (gpubox_writing_at(page->writing, (down ? line : middle) * factor,
+                                          (down ? middle : line) * factor) == GPUBOX_CELL_WRITTEN)
+                        counts[MIN(run, LONGEST)]++, total++;
+                    run = 0;
+                }
             }
         }
     }
@@ -103,10 +97,33 @@ static double measure_runs(const GpuboxGray *depths, double limit, double share)
     return total > 0 ? sum / (share * total) : 0;
 }
 
+/* Whether what is light is wide, and what is thin is dark. */
+static gboolean is_sheet_on_dark(const GpuboxGray *small, const GpuboxGray *ground, int32_t factor,
+                                 float halfway)
+{
+    static const double WIDE = 0.4;
+    const int32_t reach = factor / 8;
+    double light = 0, wide = 0, thin = 0;
+    for (int32_t y = 0; y < small->height; y += 2) {
+        const float *row = gpubox_gray_row(small, y);
+        for (int32_t x = reach; x < small->width - reach; x++) {
+            const float around = gpubox_gray_row(ground, y / factor)[x / factor],
+                        left = row[x - reach], right = row[x + reach];
+            const double ridge = MAX(row[x] - MAX(MAX(left, right), around), 0),
+                         valley = MAX(MIN(MIN(left, right), around) - row[x], 0);
+            thin += ridge * ridge - valley * valley;
+            light += row[x] > halfway, wide += row[x] > halfway && around > halfway;
+        }
+    }
+    return wide > WIDE * light && thin < 0;
+}
+
 /* Whether details are clearly lighter than their ground. */
 static gboolean is_negative(const GpuboxGray *small, const GpuboxGray *ground, int32_t factor)
 {
     static const double CLEAR = 0.12;
+    const float middle = gpubox_gray_quantile(small, 0.5), top = gpubox_gray_quantile(small, 0.998),
+                halfway = (middle + top) / 2;
     double cubes = 0, lighter = 0, darker = 0;
     for (int32_t y = 0; y < small->height; y += 2) {
         for (int32_t x = 0; x < small->width; x++) {
@@ -115,13 +132,11 @@ static gboolean is_negative(const GpuboxGray *small, const GpuboxGray *ground, i
             cubes += step * step * step, lighter += step > CLEAR, darker += step < -CLEAR;
         }
     }
-    const float middle = gpubox_gray_quantile(small, 0.5);
     const gboolean has_writing = lighter > 4 * darker + (double)gpubox_gray_pixels(small) / 2000;
-    const gboolean is_minority =
-        gpubox_gray_quantile(small, 0.7) < (middle + gpubox_gray_quantile(small, 0.998)) / 2;
+    const gboolean is_minority = gpubox_gray_quantile(small, 0.7) < halfway;
     return (middle < 0.65f || has_writing) && is_minority && cubes > 0 &&
-           gpubox_gray_quantile(small, 0.998) - middle >
-               1.3f * (middle - gpubox_gray_quantile(small, 0.002));
+           top - middle > 1.3f * (middle - gpubox_gray_quantile(small, 0.002)) &&
+           !is_sheet_on_dark(small, ground, factor, halfway);
 }
 
 static void invert(GpuboxGray *gray)
@@ -130,8 +145,8 @@ static void invert(GpuboxGray *gray)
         gray->at[i] = 1 - gray->at[i];
 }
 
-/* Finds the stroke width, and gives the page dark ink. */
-static gboolean survey(Page *page, gboolean *inverted)
+/* Finds the stroke width, and gives the page dark ink. The caller frees its writing. */
+static GpuboxWriting *survey(Page *page, gboolean *inverted)
 {
     const GpuboxCrew *crew = &page->crew;
     const int32_t factor = (int32_t)ceil(sqrt((double)gpubox_gray_pixels(page->gray) / 4e6));
@@ -140,21 +155,22 @@ static gboolean survey(Page *page, gboolean *inverted)
     g_autofree GpuboxGray *ground = gpubox_gray_shrink(crew, small, 4 * reach);
     g_autofree GpuboxGray *smooth = ground ? gpubox_gray_blur(crew, small, 0.8) : NULL;
     if (!smooth)
-        return FALSE;
+        return NULL;
     if ((*inverted = is_negative(smooth, ground, 4 * reach))) {
         invert(page->gray);
         invert(smooth);
     }
     g_autofree GpuboxGray *paper = gpubox_gray_close(crew, smooth, reach);
     if (!paper)
-        return FALSE;
-    double limit = 0, deep = 0;
+        return NULL;
     measure_depths(smooth, paper);
-    split_depths(smooth, &limit, &deep);
-    page->stroke = MAX(measure_runs(smooth, limit, 0.8) * factor, 2);
-    const double fine = MAX(measure_runs(smooth, limit, 0.15) * factor, 2);
+    if (!(page->writing = gpubox_writing_find(crew, smooth, paper, factor, 2 * reach)))
+        return NULL;
+    const double limit = gpubox_writing_measure(page->writing, smooth, factor).limit;
+    page->stroke = MAX(measure_runs(page, smooth, factor, limit, 0.8) * factor, 2);
+    const double fine = MAX(measure_runs(page, smooth, factor, limit, 0.15) * factor, 2);
     page->fine = BOLDER * fine < page->stroke ? fine : 0;
-    return TRUE;
+    return page->writing;
 }
 
 /* ---- Strokes ---- */
@@ -180,6 +196,8 @@ static void judge_strokes(void *data, GpuboxBlot *blots, size_t count)
     Standard regions[REGIONS + 2][REGIONS + 2] = {0}, all = {0};
     double depth = 1e-30;
     for (GpuboxBlot *blot = blots; blot < blots + count; blot++) {
+        if (gpubox_writing_at(page->writing, blot->x, blot->y) != GPUBOX_CELL_WRITTEN)
+            continue;
         const double steepness = blot->steepness / MAX(blot->rim, 1),
                      weight = blot->steepness * steepness;
         Standard *region = region_of(page, regions, blot);
@@ -189,6 +207,7 @@ static void judge_strokes(void *data, GpuboxBlot *blots, size_t count)
     }
     page->steepness = all.weights > 0 ? all.sum / all.weights : 0;
     page->sharpness = all.sum / depth;
+    const double share = STEEP_SHARE * MIN(page->steepness / CRISP, 1);
     for (GpuboxBlot *blot = blots; blot < blots + count; blot++) {
         Standard near = {0, 1e-30};
         for (int i = 0; i < 9; i++) {
@@ -203,7 +222,7 @@ static void judge_strokes(void *data, GpuboxBlot *blots, size_t count)
         /* Pale ink is less steep, but as sharp for its depth. */
         const gboolean is_sharp =
             steepness > SHARP_SHARE * page->sharpness * (1 - blot->light / blot->area);
-        if (is_speck || !(steepness >= STEEP_SHARE * standard || is_sharp))
+        if (is_speck || !(steepness >= share * standard || is_sharp))
             blot->area = 0;
     }
 }
@@ -226,17 +245,15 @@ static gboolean mark_strokes(Page *page, GpuboxBlotSearch search, uint32_t *word
     if (!levels)
         return FALSE;
 
-    double limit = 0, deep = 0;
-    split_depths(depths, &limit, &deep);
-    const float base = gpubox_gray_quantile(depths, 0.45);
-    const float grain = base - gpubox_gray_quantile(depths, 0.15);
+    const GpuboxDepths usual = gpubox_writing_measure(page->writing, depths, factor);
+    const float base = usual.base, grain = usual.grain;
     const float least =
-        (float)MAX(MIN(PAGE_SHARE * (deep - base), PALE_GRAINS * grain + FAINTEST), FAINTEST);
+        (float)MAX(MIN(PAGE_SHARE * (usual.deep - base), PALE_GRAINS * grain + FAINTEST), FAINTEST);
     /* Noise is no fainter in a shadow. */
-    const float usual = gpubox_gray_quantile(paper, 0.5), noise = (float)GRAINS * grain * usual;
+    const float noise = (float)GRAINS * grain * page->writing->paper;
     page->reach = MAX(page->reach, round(closing) * factor);
-    page->margin = MAX(usual * least, noise);
-    const float near = (float)NEAR_SHARE;
+    page->margin = MAX(page->writing->paper * least, noise);
+    const float near = (float)(NEAR_SHARE * CLAMP(page->stroke / FULL_STROKE, THIN_SHARE, 1));
     for (int64_t i = 0; i < gpubox_gray_pixels(levels); i++)
         levels->at[i] = paper->at[i] * (1 - base) -
                         MAX(paper->at[i] * MAX(near * (levels->at[i] - base), least), noise);
@@ -381,7 +398,8 @@ static gboolean search_page(GpuboxAnalysis *analysis, const Settings *settings, 
     const size_t count = gpubox_mask_words(&mask);
     gboolean inverted = FALSE;
     page.diagonal = gpubox_hypot(gray->width, gray->height);
-    if (!survey(&page, &inverted))
+    g_autofree GpuboxWriting *writing = survey(&page, &inverted);
+    if (!writing)
         return FALSE;
     const double thinnest = page.fine > 0 ? page.fine : page.stroke;
     g_autofree GpuboxGray *smooth =
