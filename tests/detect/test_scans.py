@@ -134,6 +134,14 @@ def test_faint_uneven_print_keeps_every_letter(cpu):
     assert f_measure(result, np.any(letters, axis=0)) > 85
 
 
+def test_hairlines_of_small_print_stay_joined(cpu):
+    hairlines, stems = np.zeros((2, 200, 300), bool)
+    hairlines[20:180:12, 20:280] = True
+    stems[20:184, 20:280:5] = (np.arange(164) % 12 < 8)[:, None]
+    picture = scenes.add_noise(220 - np.maximum(150 * stems, 57 * hairlines), 1)
+    assert f_measure(cpu.apply("threshold", picture), hairlines | stems) > 99
+
+
 def test_close_lines_are_not_the_papers_grain(cpu):
     ink = scenes.texture(1, (300, 400), 2)
     ink = ink < np.percentile(ink, 55)
