@@ -25,3 +25,4 @@ class Peer:
     # an estimate.
     costly_seconds: float
     set_threads: Callable[[int], object] | None = None
+    compiles_for_each_size: bool = False

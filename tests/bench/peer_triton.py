@@ -39,4 +39,5 @@ PEER = Peer(
     download,
     event_clock,
     COSTLY_SECONDS,
+    compiles_for_each_size=True,
 )

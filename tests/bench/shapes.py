@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -94,10 +93,32 @@ class DiscMedian(Windowed):
         return middle
 
 
+def _equalize(luma: Pixels, clip: float, tiles: int) -> Pixels:
+    """Zuiderveld's method, whose curves are linear between levels. OpenCV rounds its limit."""
+    levels = luma.round().astype(np.uint8)
+    rows, columns = (np.arange(tiles + 1) * side // tiles for side in levels.shape)
+    curves = np.empty((tiles, tiles, 256), np.float32)
+    for j, i in np.ndindex(tiles, tiles):
+        tile = levels[rows[j] : rows[j + 1], columns[i] : columns[i + 1]]
+        kept = np.minimum(np.bincount(tile.ravel(), minlength=256) / tile.size, clip / 256)
+        curves[j, i] = 255 * np.cumsum(kept + (1 - kept.sum()) / 256)
+    y, x = (((np.arange(n) + 0.5) * tiles / n - 0.5).clip(0, tiles - 1) for n in levels.shape)
+    left = np.minimum(x.astype(int), tiles - 2)
+    result = np.empty(levels.shape, np.float32)
+    for row, place in enumerate(y):
+        top = min(int(place), tiles - 2)
+        blend = curves[top] + (place - top) * (curves[top + 1] - curves[top])
+        low = np.minimum(luma[row].astype(int), 254)
+        first, second = (
+            blend[i, low] + (luma[row] - low) * (blend[i, low + 1] - blend[i, low])
+            for i in (left, left + 1)
+        )
+        result[row] = first + (x - left) * (second - first)
+    return result
+
+
 @dataclass(frozen=True)
 class Clahe(WholeStep):
-    """OpenCV's is the reference. It rounds its limit and its curves."""
-
     name = "clahe"
 
     @property
@@ -112,11 +133,10 @@ class Clahe(WholeStep):
         colours = min(form.channels, 3)
         shares = np.array([0.2126, 0.7152, 0.0722] if colours == 3 else [1], np.float32)
         luma = (source[..., :colours] * shares).sum(axis=-1) * (255 / form.white)
-        levels = luma.round().astype(np.uint8)
-        change = cv2.createCLAHE(2, (8, 8)).apply(levels).astype(np.float32) - levels
+        change = _equalize(luma, 2, 8) - luma
         result = source.astype(np.float32)
         result[..., :colours] += change[..., None] * (form.white / 255)
-        return result if form.sample == "f32" else result.clip(0, form.white)
+        return result if form.sample == "f32" else result.clip(0, form.white).round()
 
     def tolerance(self, form: Format) -> Tolerance:
         return Tolerance(share=0.1)

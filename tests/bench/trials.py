@@ -97,6 +97,8 @@ def run(trial: Trial) -> tuple[float, Excerpt] | float:
             return float(estimate)
 
     run_whole, output = prepare(source)
+    if peer.compiles_for_each_size:
+        peer.clock(run_whole, 1)
     seconds = median_time(run_whole, peer.clock)
     return seconds, excerpt(output() if callable(output) else output, peer.download)
 
