@@ -50,7 +50,8 @@ if get_option('thread_sanitizer')
     link_args: '-fsanitize=thread',
     override_options: ['optimization=1', 'werror=false'],
     include_directories: [core_include, fault_include],
-    objects: harness.extract_objects('harness/machine.c', 'harness/picture.c', 'harness/random.c'),
+    objects: harness.extract_objects('harness/examples.c', 'harness/machine.c',
+                                     'harness/picture.c', 'harness/random.c'),
     link_with: cpu_passes,
     dependencies: [glib, libm, dependency('threads'), cc.find_library('dl', required: false)],
   )

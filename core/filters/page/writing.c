@@ -99,15 +99,18 @@ GpuboxWriting *gpubox_writing_find(const GpuboxCrew *crew, const GpuboxGray *dep
 {
     const int32_t columns = (int32_t)gpubox_ceil_div(depths->width, side),
                   count = columns * (int32_t)gpubox_ceil_div(depths->height, side);
-    g_autofree Cell *at = g_new(Cell, count);
+    g_autofree Cell *at = gpubox_allocate_zeros(count, sizeof *at, crew->error);
+    g_autofree float *values =
+        at ? gpubox_allocate_zeros(count, sizeof *values, crew->error) : NULL;
     const Cells cells = {depths, paper, side, columns, count, at};
-    if (!gpubox_crew_run(crew, count, (int64_t)side * side, 0, measure_cells, &cells))
+    if (!values || !gpubox_crew_run(crew, count, (int64_t)side * side, 0, measure_cells, &cells))
         return NULL;
 
-    g_autofree float *values = g_new(float, count);
     const double dim = DIM * elect_paper(&cells, values);
     const float usual = elect_depth(&cells, dim, values);
-    GpuboxWriting *writing = g_malloc(sizeof *writing + count);
+    GpuboxWriting *writing = gpubox_allocate_zeros(1, sizeof *writing + count, crew->error);
+    if (!writing)
+        return NULL;
     size_t written = 0;
     for (int32_t i = 0; i < count; i++) {
         const gboolean is_unusual = at[i].depth < FAINTER * usual || at[i].depth > DEEPER * usual;
@@ -175,7 +178,7 @@ static GpuboxDepths split(const Histogram *histogram)
 GpuboxDepths gpubox_writing_measure(const GpuboxWriting *writing, const GpuboxGray *depths,
                                     int32_t factor)
 {
-    g_autofree Histogram *of = g_new0(Histogram, GPUBOX_CELL_WRITTEN + 1);
+    Histogram of[GPUBOX_CELL_WRITTEN + 1] = {0};
     for (int32_t y = 0; y < depths->height; y++) {
         const float *row = gpubox_gray_row(depths, y);
         for (int32_t x = 0; x < depths->width;) {
