@@ -152,12 +152,11 @@ void gpubox_judge_add(GpuboxPlan *plan, int original, GpuboxCompare compare)
 {
     /* The kernel that judges holds a whole window in a strip, in 32 bits. */
     enum { MOST_RADIUS = 512 };
-    GpuboxPass *pass = plan->current > original ? gpubox_plan_pass(plan, plan->current - 1) : NULL;
-    const GpuboxBox *box = pass && pass->type == &gpubox_box_pass ? pass->settings : NULL;
+    GpuboxPass *pass = gpubox_compare_find_average(plan, original, &gpubox_box_pass);
+    const GpuboxBox *box = pass ? pass->settings : NULL;
     const int32_t type = gpubox_plan_plane(plan, original)->type;
     const gboolean suits =
-        box && pass->source.plane == original && type == (int32_t)plan->format.sample &&
-        box->radius_x <= MOST_RADIUS &&
+        box && type == (int32_t)plan->format.sample && box->radius_x <= MOST_RADIUS &&
         !gpubox_box_is_wide(box, &(GpuboxSource){.type = type, .weighting = pass->weigh});
     plan->differs_on_cpu |= suits;
     if (!suits || plan->is_for_cpu) {
@@ -167,7 +166,6 @@ void gpubox_judge_add(GpuboxPlan *plan, int original, GpuboxCompare compare)
     GpuboxBox both = *box;
     both.judges = TRUE;
     both.compare = compare;
-    both.compare.colours = gpubox_plan_colours(plan);
     pass->settings = GPUBOX_KEEP(plan, both);
     pass->cannot_convert = TRUE;
     gpubox_plan_plane(plan, plan->current)->type = type;

@@ -73,9 +73,9 @@ GpuboxPlane *gpubox_fir_add(GpuboxPlan *plan, const GpuboxStep *step,
 
 void gpubox_sharpen_add(GpuboxPlan *plan, int original, GpuboxCompare compare)
 {
-    GpuboxPass *pass = plan->current > original ? gpubox_plan_pass(plan, plan->current - 1) : NULL;
-    const GpuboxFirPass *blur = pass && pass->type == &fir_pass ? pass->settings : NULL;
-    if (!blur || pass->source.plane != original || blur->axes[GPUBOX_X].taps == 0 ||
+    GpuboxPass *pass = gpubox_compare_find_average(plan, original, &fir_pass);
+    const GpuboxFirPass *blur = pass ? pass->settings : NULL;
+    if (!blur || blur->axes[GPUBOX_X].taps == 0 ||
         gpubox_plan_plane(plan, plan->current)->type != GPUBOX_F32) {
         gpubox_compare_add(plan, original, compare);
         return;
@@ -84,7 +84,6 @@ void gpubox_sharpen_add(GpuboxPlan *plan, int original, GpuboxCompare compare)
     both.sharpens = TRUE;
     both.unweigh = pass->unweigh;
     both.compare = compare;
-    both.compare.colours = gpubox_plan_colours(plan);
     pass->settings = GPUBOX_KEEP(plan, both);
     pass->unweigh = (GpuboxWeighting){0};
     pass->cpu_cost += 0.3;

@@ -87,6 +87,7 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
     gpubox_sharpen_add(
         plan, original,
         (GpuboxCompare){.mode = GPUBOX_COMPARE_SHARPEN,
+                        .colours = gpubox_plan_colours(plan),
                         .threshold = (float)(gpubox_step_get(step, &threshold) * range / 255),
                         .gain = (float)gpubox_step_get(step, &amount),
                         .limit = gpubox_plan_limit(plan)});

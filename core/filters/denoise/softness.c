@@ -164,10 +164,11 @@ static gboolean measure(GpuboxAnalysis *analysis, const void *settings, GError *
 {
     const Measurement *m = settings;
     Outcome outcome = {0};
-    if (!gpubox_analysis_recall(analysis, &outcome, sizeof outcome) &&
-        !find_both(analysis, m, &outcome, error))
-        return FALSE;
-    gpubox_analysis_remember(analysis, &outcome, sizeof outcome);
+    if (!gpubox_analysis_recall(analysis, &outcome, sizeof outcome)) {
+        if (!find_both(analysis, m, &outcome, error))
+            return FALSE;
+        gpubox_analysis_remember(analysis, &outcome, sizeof outcome);
+    }
     const double sigma = outcome.sigma;
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     gpubox_findings_clear(analysis->findings);

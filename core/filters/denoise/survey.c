@@ -61,10 +61,11 @@ static gboolean measure(GpuboxAnalysis *analysis, const void *settings, GError *
 {
     const Measurement *m = settings;
     Outcome outcome = {0};
-    if (!gpubox_analysis_recall(analysis, &outcome, sizeof outcome) &&
-        !fit(analysis, m, &outcome, error))
-        return FALSE;
-    gpubox_analysis_remember(analysis, &outcome, sizeof outcome);
+    if (!gpubox_analysis_recall(analysis, &outcome, sizeof outcome)) {
+        if (!fit(analysis, m, &outcome, error))
+            return FALSE;
+        gpubox_analysis_remember(analysis, &outcome, sizeof outcome);
+    }
     report(analysis->findings, outcome.level, isnan(m->request.level));
     return gpubox_analysis_store(analysis, analysis->target, &outcome.noise, sizeof outcome.noise,
                                  error);

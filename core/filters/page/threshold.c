@@ -75,6 +75,7 @@ static gboolean add_passes(GpuboxPlan *plan, const GpuboxStep *step, gboolean ap
     const double tie = plan->format.sample == GPUBOX_SAMPLE_F32 ? 0 : 4 * FLT_EPSILON;
 
     GpuboxCompare compare = {.mode = apart ? GPUBOX_COMPARE_CHANNELS : GPUBOX_COMPARE_PIXELS,
+                             .colours = gpubox_plan_colours(plan),
                              .threshold = (float)(tie * range - margin),
                              .paper = gpubox_step_get(step, &gpubox_param_paper)
                                           ? gpubox_window_weighting(plan)

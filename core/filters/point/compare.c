@@ -18,7 +18,6 @@ static const GpuboxPassClass compare_pass = {.cpu = compare_cpu, .launch = launc
 
 void gpubox_compare_add(GpuboxPlan *plan, int original, GpuboxCompare compare)
 {
-    compare.colours = gpubox_plan_colours(plan);
     const GpuboxPass pass = {.type = &compare_pass,
                              .settings = GPUBOX_KEEP(plan, compare),
                              .sides = {{.plane = plan->current}},
@@ -27,4 +26,10 @@ void gpubox_compare_add(GpuboxPlan *plan, int original, GpuboxCompare compare)
                              .gpu_cost = 0.005};
     plan->current = original;
     gpubox_plan_add(plan, pass);
+}
+
+GpuboxPass *gpubox_compare_find_average(GpuboxPlan *plan, int original, const GpuboxPassClass *type)
+{
+    GpuboxPass *pass = plan->current > original ? gpubox_plan_pass(plan, plan->current - 1) : NULL;
+    return pass && pass->type == type && pass->source.plane == original ? pass : NULL;
 }
