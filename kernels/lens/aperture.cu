@@ -107,11 +107,17 @@ GPUBOX_DEVICE GpuboxSweepTap tap_at(const GpuboxSweepTap *tap)
     return {__uint_as_float(words.x), (uint8_t)words.y, 0, (int16_t)(words.y >> 16)};
 }
 
-GPUBOX_DEVICE void sweep(const GpuboxSweepTap *taps, const GpuboxSweepTap *end,
-                         const float4 *centre, int runs, Run &left, Run &right)
-{
-    Run inner = {}, column = {}, row = {};
-    for (GpuboxSweepTap next = tap_at(taps); taps < end;) {
+/* Sums the shape's columns, one after the other. */
+struct Columns {
+    const GpuboxSweepTap *taps;
+    const float4 *centre;
+    int runs;
+    GpuboxSweepTap next = tap_at(taps);
+    Run inner = {}, row = {};
+
+    /* Adds the next tap to the column, and returns its flags. */
+    __device__ __forceinline__ int take(const Run &before, Run &column)
+    {
         const GpuboxSweepTap tap = next;
         next = tap_at(++taps);
         if (tap.flags & GPUBOX_TAP_LOAD) {
@@ -120,20 +126,35 @@ GPUBOX_DEVICE void sweep(const GpuboxSweepTap *taps, const GpuboxSweepTap *end,
             if (tap.flags & GPUBOX_TAP_PAIR)
                 row.add(Run::load(centre - down, runs));
         }
-        if (tap.flags & GPUBOX_TAP_ADD) {
 #pragma unroll
-            for (int i = 0; i < RUN; i++)
-                column.v[i] = fmaf(tap.weight, row.v[i], column.v[i]);
+        for (int i = 0; i < RUN; i++)
+            column.v[i] = fmaf(tap.weight, row.v[i], before.v[i]);
+        return tap.flags;
+    }
+
+    __device__ __forceinline__ Run sum_next()
+    {
+        Run column;
+        for (int flags = take(inner, column);; flags = take(column, column)) {
+            if (flags & GPUBOX_TAP_KEEP)
+                inner.add(row);
+            if (flags & GPUBOX_TAP_ENDS_COLUMN)
+                return column;
         }
-        if (tap.flags & GPUBOX_TAP_KEEP)
-            inner.add(row);
-        if (tap.flags & (GPUBOX_TAP_LEFT | GPUBOX_TAP_RIGHT)) {
-            if (tap.flags & GPUBOX_TAP_LEFT)
-                left.move_right_and_add(column);
-            if (tap.flags & GPUBOX_TAP_RIGHT)
-                right.add_and_move_left(column);
-            column = inner;
-        }
+    }
+};
+
+/* With the outputs fixed, each sum moves in the registers that it has. */
+template <int OUTPUTS>
+GPUBOX_DEVICE void sweep(Columns &columns, int count, Run &left, Run &right)
+{
+#pragma unroll 1
+    for (int i = 0; i < count; i++) {
+        const Run column = columns.sum_next();
+        if (OUTPUTS & GPUBOX_TAP_LEFT)
+            left.move_right_and_add(column);
+        if (OUTPUTS & GPUBOX_TAP_RIGHT)
+            right.add_and_move_left(column);
     }
 }
 
@@ -156,10 +177,13 @@ GPUBOX_KERNEL(sweeps, GpuboxApertureArgs, 32 * GPUBOX_APERTURE_ROWS, 1)
         a.inputs, channel, min(run, a.inputs.runs - 1) * RUN, y + aperture.reach);
 
     Run left = {}, right = {};
-#pragma unroll 1
-    for (int i = 0; i < GPUBOX_APERTURE_SWEEPS; i++)
-        sweep(aperture.taps + (i ? aperture.ends[0] : 0), aperture.taps + aperture.ends[i], centre,
-              a.inputs.runs, left, right);
+    Columns columns = {aperture.taps, centre, a.inputs.runs};
+    const bool is_mirrored = aperture.ends[0] == aperture.ends[1];
+    if (is_mirrored)
+        sweep<GPUBOX_TAP_LEFT | GPUBOX_TAP_RIGHT>(columns, aperture.reach, left, right);
+    sweep<GPUBOX_TAP_LEFT>(columns, is_mirrored ? 1 : aperture.reach + 1, left, right);
+    columns.inner = columns.row = {};
+    sweep<GPUBOX_TAP_RIGHT>(columns, is_mirrored ? 0 : aperture.reach, left, right);
     if (lane < a.margin || lane >= WARP - a.margin || run - a.margin >= a.means.runs)
         return;
 

@@ -6,9 +6,9 @@
  * Nothing is ever subtracted: a bright light leaves no error beside it, and what is black or
  * transparent stays exactly so. For each channel, with s[dy] for the sample dy rows down:
  *
- *     inner = column = 0, at the start of a sweep; then for each tap, as its flags say:
+ *     inner = column = row = 0, at the start of a sweep; then for each tap, as its flags say:
  *     LOAD:   row = s[dy], or with PAIR s[dy] + s[-dy]
- *     ADD:    column = fmaf(weight, row, column)
+ *     always: column = fmaf(weight, row, column)
  *     KEEP:   inner += row
  *     LEFT:   left += column, for the output that lies `distance` pixels to the right
  *     RIGHT:  right += column, for the one as far to the left
@@ -27,10 +27,10 @@ enum { GPUBOX_APERTURE_MAX_REACH = 64, GPUBOX_APERTURE_SWEEPS = 2 };
 enum {
     GPUBOX_TAP_LOAD = 1,
     GPUBOX_TAP_PAIR = 2,
-    GPUBOX_TAP_ADD = 4,
-    GPUBOX_TAP_KEEP = 8,
-    GPUBOX_TAP_LEFT = 16,
-    GPUBOX_TAP_RIGHT = 32,
+    GPUBOX_TAP_KEEP = 4,
+    GPUBOX_TAP_LEFT = 8,
+    GPUBOX_TAP_RIGHT = 16,
+    GPUBOX_TAP_ENDS_COLUMN = GPUBOX_TAP_LEFT | GPUBOX_TAP_RIGHT,
 };
 
 typedef struct __attribute__((aligned(8))) {

@@ -8,7 +8,6 @@ enum {
     BLOCK_WIDTH = 512,
     LINES = 8,
     MAX_SIDE = 2 * GPUBOX_APERTURE_MAX_REACH + 1,
-    ENDS_COLUMN = GPUBOX_TAP_LEFT | GPUBOX_TAP_RIGHT,
 };
 
 typedef struct {
@@ -54,11 +53,11 @@ static void sum_columns(const Sums *sums, const float *const *rows, const Gpubox
                 for (int g = 0; flags & GPUBOX_TAP_PAIR && g < GROUP; g++)
                     row[g] += floats_load(above + g * LANES);
             }
-            for (int g = 0; flags & GPUBOX_TAP_ADD && g < GROUP; g++)
+            for (int g = 0; g < GROUP; g++)
                 column[g] = floats_fma(floats_splat(tap->weight), row[g], column[g]);
             for (int g = 0; flags & GPUBOX_TAP_KEEP && g < GROUP; g++)
                 inner[g] += row[g];
-            if (flags & ENDS_COLUMN) {
+            if (flags & GPUBOX_TAP_ENDS_COLUMN) {
                 for (int g = 0; g < GROUP; g++) {
                     floats_store(line + g * LANES, column[g]);
                     column[g] = inner[g];
@@ -92,6 +91,7 @@ static void sweep(const Sums *sums, const float *const *rows, const GpuboxSweepT
                   const GpuboxSweepTap *end)
 {
     memset(sums->inner, 0, sums->pitch * sizeof(float));
+    memset(sums->row, 0, sums->pitch * sizeof(float));
     while (tap < end) {
         const GpuboxSweepTap *begin = tap;
         const float *lefts[LINES], *rights[LINES];
@@ -102,7 +102,7 @@ static void sweep(const Sums *sums, const float *const *rows, const GpuboxSweepT
                 lefts[left_count++] = centre - tap->distance;
             if (tap->flags & GPUBOX_TAP_RIGHT)
                 rights[right_count++] = centre + tap->distance;
-            line += (tap->flags & ENDS_COLUMN) != 0;
+            line += (tap->flags & GPUBOX_TAP_ENDS_COLUMN) != 0;
         }
         sum_columns(sums, rows, begin, tap);
         add_lines(sums->left, lefts, left_count, sums->width);
@@ -143,6 +143,14 @@ static void weigh_planes(float *planes, size_t pitch, int32_t count, int channel
     }
 }
 
+static gboolean is_all(const float *samples, int32_t count, float value)
+{
+    int differs = 0;
+    for (int32_t x = 0; x < count; x++)
+        differs |= samples[x] != value;
+    return !differs;
+}
+
 static void run(const GpuboxWork *work, void *scratch)
 {
     const GpuboxAperture *aperture = work->settings;
@@ -161,13 +169,16 @@ static void run(const GpuboxWork *work, void *scratch)
     float *pixels = scratch_take(&scratch, row_size), *means = scratch_take(&scratch, row_size);
     float *ring = scratch;
 
-    for (int32_t y = -2 * reach; y < target->height; y++) {
+    const float opaque = aperture->before.weigh.opaque;
+    for (int32_t y = -2 * reach, opaque_rows = 0; y < target->height; y++) {
         float *newest = ring + (y + 2 * reach) % side * row_size;
         row_load(&work->source, target->x - reach, target->y + y + reach, sums.extent, pixels);
         row_split(pixels, sums.extent, channels, newest, pitch);
         for (int c = 0; c < channels; c++)
             apply_curve(&aperture->before, c, newest + c * pitch, sums.extent);
         weigh_planes(newest, pitch, sums.extent, channels, aperture->before.weigh, FALSE);
+        const float *alphas = newest + (channels - 1) * pitch;
+        opaque_rows = opaque != 0.0f && is_all(alphas, sums.extent, opaque) ? opaque_rows + 1 : 0;
         if (y < 0)
             continue;
 
@@ -175,7 +186,11 @@ static void run(const GpuboxWork *work, void *scratch)
         for (int32_t i = 0, slot = y % side; i < side; i++, slot = slot + 1 < side ? slot + 1 : 0)
             rows[i] = ring + slot * row_size;
         for (int c = 0; c < channels; c++) {
-            average_row(&sums, rows + reach, means + c * pitch);
+            /* Most layers are opaque, and the mean of a flat window is its value to the bit. */
+            if (c == channels - 1 && opaque_rows >= side)
+                memcpy(means + c * pitch, alphas, sums.width * sizeof *means);
+            else
+                average_row(&sums, rows + reach, means + c * pitch);
             for (int32_t i = 0; i < side; i++)
                 rows[i] += pitch;
         }

@@ -8,6 +8,7 @@ enum {
     MAX_SIDE = 2 * MAX_REACH + 1,
     /* Shares are whole numbers up to this, so that a shape's symmetries survive rounding. */
     WHOLE = 1 << 20,
+    NO_ROW = MAX_SIDE,
     MAX_CORNERS = 4 + 32,
 };
 
@@ -123,7 +124,7 @@ typedef struct {
     int last;    /* the distance of its last column */
     int outputs; /* GPUBOX_TAP_LEFT, GPUBOX_TAP_RIGHT or both */
     gboolean pairs;
-    int loaded; /* the row in hand */
+    int loaded, last_kept; /* rows, or NO_ROW */
     gboolean kept[MAX_SIDE];
 } Sweep;
 
@@ -135,39 +136,41 @@ static gboolean stays_whole(const Sweep *sweep, int distance, int dy)
            share_at(sweep->coverage, sweep->side * sweep->last, dy) == WHOLE;
 }
 
+static void append_tap(Sweep *sweep, int32_t share, int flags, int distance, int dy)
+{
+    if (dy != sweep->loaded)
+        flags |= GPUBOX_TAP_LOAD | (sweep->pairs && dy != 0 ? GPUBOX_TAP_PAIR : 0);
+    sweep->loaded = dy;
+    const GpuboxSweepTap tap = {(float)share / WHOLE, (uint8_t)flags, (uint8_t)distance,
+                                (int16_t)dy};
+    g_array_append_val(sweep->taps, tap);
+}
+
 static void add_tap(Sweep *sweep, int distance, int dy)
 {
     const int32_t share = share_at(sweep->coverage, sweep->side * distance, dy);
     gboolean *kept = &sweep->kept[MAX_REACH + dy];
-    if (*kept)
+    if (*kept || share == 0)
         return;
     *kept = stays_whole(sweep, distance, dy);
-    GpuboxSweepTap tap = {(float)share / WHOLE,
-                          (share ? GPUBOX_TAP_ADD : 0) | (*kept ? GPUBOX_TAP_KEEP : 0),
-                          (uint8_t)distance, (int16_t)dy};
-    if (!tap.flags)
-        return;
-    if (dy != sweep->loaded)
-        tap.flags |= GPUBOX_TAP_LOAD | (sweep->pairs && dy != 0 ? GPUBOX_TAP_PAIR : 0);
-    sweep->loaded = dy;
-    g_array_append_val(sweep->taps, tap);
+    sweep->last_kept = *kept ? dy : sweep->last_kept;
+    append_tap(sweep, share, *kept ? GPUBOX_TAP_KEEP : 0, distance, dy);
 }
 
 /* Rows go outwards, so the last one of a column is mostly the first of the next, and is in hand. */
 static void add_sweep(Sweep sweep)
 {
     const int reach = sweep.coverage->reach;
-    sweep.loaded = MAX_SIDE;
+    sweep.loaded = sweep.last_kept = NO_ROW;
     for (int distance = reach; distance >= sweep.last; distance--) {
         const guint before = sweep.taps->len;
         for (int dy = 0; dy <= reach; dy++)
             add_tap(&sweep, distance, dy);
         for (int dy = -1; dy >= -reach && !sweep.pairs; dy--)
             add_tap(&sweep, distance, dy);
-        if (sweep.taps->len == before) {
-            const GpuboxSweepTap idle = {.distance = (uint8_t)distance};
-            g_array_append_val(sweep.taps, idle);
-        }
+        /* Even with no weight, a row from outside the column would bring its NaNs in. */
+        if (sweep.taps->len == before)
+            append_tap(&sweep, 0, 0, distance, sweep.last_kept);
         g_array_index(sweep.taps, GpuboxSweepTap, sweep.taps->len - 1).flags |=
             distance == 0 ? GPUBOX_TAP_LEFT : sweep.outputs;
     }

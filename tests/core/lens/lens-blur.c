@@ -121,6 +121,31 @@ static void test_highlights_bloom(void)
     g_assert_cmpfloat(spread_light("lens-blur 6 highlights=30"), >, 120);
 }
 
+static Run *spread_point(const char *chain, double value)
+{
+    g_autoptr(Picture) input =
+        picture_new(format_make(31, 31, GPUBOX_SAMPLE_F32, GPUBOX_MODEL_GRAY, FALSE));
+    picture_fill_channel(input, 0, 0);
+    picture_set(input, 15, 15, 0, value);
+    return check_parity(chain, input);
+}
+
+/* A square whose sides run between pixels has columns that add nothing to the one before. */
+static void test_nan_spreads_as_light_does(void)
+{
+    FOR_RANDOM_CASES (12) {
+        const gboolean is_square = random_one_in(3);
+        g_autofree char *chain = g_strdup_printf(
+            "lens-blur %.17g blades=%d rotation=%d light=encoded",
+            is_square ? (random_int(1, 8) + 0.5) * G_SQRT2 : random_real(1, 14),
+            is_square ? 4 : random_int(2, 6), is_square ? 45 : 15 * random_int(0, 8));
+        g_autoptr(Run) light = spread_point(chain, 1), spoilt = spread_point(chain, NAN);
+        for (int i = 0; i < 31 * 31; i++)
+            g_assert_cmpint(picture_get(light->output, i % 31, i / 31, 0) > 0, ==,
+                            isnan(picture_get(spoilt->output, i % 31, i / 31, 0)) != 0);
+    }
+}
+
 int main(int argc, char **argv)
 {
     machine_init(&argc, &argv);
@@ -128,5 +153,6 @@ int main(int argc, char **argv)
     g_test_add_func("/lens-blur/wide", test_wide);
     g_test_add_func("/lens-blur/same-bytes-in-strips", test_same_bytes_in_strips);
     g_test_add_func("/lens-blur/highlights-bloom", test_highlights_bloom);
+    g_test_add_func("/lens-blur/nan-spreads-as-light-does", test_nan_spreads_as_light_does);
     return g_test_run();
 }
