@@ -24,46 +24,9 @@ enum { STROKE_REACH = 6 };
 static const double SHARPER = 1.02;
 /* A search shifts this many pieces of the strip against each other. */
 enum { PIECES = 32 };
-
-void gpubox_range_narrow(double *from, double *to, double start, double slope, double low,
-                         double high)
-{
-    if (fabs(slope) < 1e-12) {
-        *to = start < low || start > high ? *from - 1 : *to;
-        return;
-    }
-    const double a = (low - start) / slope, b = (high - start) / slope;
-    const double least = MIN(a, b), most = MAX(a, b);
-    /* An empty range stays near the old one, so that its ends still fit an integer. */
-    const double begin = CLAMP(least, *from, *to + 1);
-    *to = CLAMP(most, *from - 1, *to);
-    *from = begin;
-}
-
-void gpubox_line_extend(GpuboxLine *line, const GpuboxMask *mask)
-{
-    double from = 0, to = (line->steep ? mask->height : mask->width) - 1;
-    gpubox_range_narrow(&from, &to, line->offset, line->slope, -0.5,
-                        (line->steep ? mask->width : mask->height) - 0.5);
-    line->first = (int32_t)ceil(from);
-    line->last = (int32_t)floor(to);
-}
-
-GpuboxLine gpubox_line_from_polar(const GpuboxMask *mask, double rho, double theta)
-{
-    const double cosine = cos(theta), sine = sin(theta);
-    GpuboxLine line = {.steep = fabs(cosine) > fabs(sine)};
-    line.offset = rho / (line.steep ? cosine : sine);
-    line.slope = line.steep ? -sine / cosine : -cosine / sine;
-    gpubox_line_extend(&line, mask);
-    return line;
-}
-
-void gpubox_line_point(const GpuboxLine *line, double step, double *x, double *y)
-{
-    *(line->steep ? y : x) = step;
-    *(line->steep ? x : y) = line->offset + line->slope * step;
-}
+/* A hit has a byte of pixels, and both flanks fit one load. Only a fit that has gone astray
+ * is slanted enough to need more. */
+static const double WIDEST_BAND = 3.5, WIDEST_FLANKS = 27;
 
 /* A distance from the line, times this, is the distance along the other axis. */
 static double secant_of(const GpuboxLine *line)
@@ -71,177 +34,257 @@ static double secant_of(const GpuboxLine *line)
     return sqrt(1 + line->slope * line->slope);
 }
 
-static double miss_of(const GpuboxLine *line, GpuboxStripPoint point)
+/* Places along the other axis have this many bits of fraction. */
+enum { FRACTION = 32 };
+static const int64_t ONE = (int64_t)1 << FRACTION;
+
+static int64_t fixed(double value)
 {
-    return point.across - (line->offset + line->slope * point.step);
+    return llround(value * (double)ONE);
 }
 
-static size_t most_points(const GpuboxMask *mask)
+/* A line over its edges. */
+typedef struct {
+    GpuboxLanes lanes;
+    int64_t offset, slope;
+} Walk;
+
+static Walk walk_of(const GpuboxStrip *strip, const GpuboxLine *line)
 {
-    return (size_t)MAX(mask->width, mask->height) *
-           MIN(MIN(mask->width, mask->height), 2 * GPUBOX_STRIP_REACH + 2);
+    return (Walk){strip->edges->lanes[line->steep], fixed(line->offset), fixed(line->slope)};
 }
+
+/* The first pixel of a step that misses the line by `miss` or more. */
+static inline int64_t first_from(const Walk *walk, int32_t step, int64_t miss)
+{
+    return (walk->offset + walk->slope * step + miss + ONE - 1) >> FRACTION;
+}
+
+static inline double miss_at(const Walk *walk, int32_t step, int64_t across)
+{
+    return (double)(across * ONE - walk->offset - walk->slope * step) / (double)ONE;
+}
+
+/* Pixels of one step. */
+typedef struct {
+    uint64_t bits;
+    int64_t across; /* of the lowest bit */
+} Cut;
+
+/* Those that miss the line by `low` to `high`, which are less than 63 apart. */
+static inline Cut cut_between(const Walk *walk, int32_t step, int64_t low, int64_t high)
+{
+    const int64_t across = first_from(walk, step, low);
+    const int64_t count = first_from(walk, step, high + 1) - across;
+    return (Cut){gpubox_lanes_load(&walk->lanes, step, across) & ~(~0ULL << count), across};
+}
+
+/* Lists the misses of a step's pixels within `reach` of the line, and returns how many. */
+static int list_misses(const Walk *walk, int32_t step, double reach, double *misses)
+{
+    const int64_t most = (int64_t)(MIN(reach, GPUBOX_STRIP_REACH) * (double)ONE);
+    const Cut cuts[] = {cut_between(walk, step, -most, -1), cut_between(walk, step, 0, most)};
+    int count = 0;
+    for (const Cut *cut = cuts; cut < cuts + G_N_ELEMENTS(cuts); cut++) {
+        for (uint64_t bits = cut->bits; bits; bits &= bits - 1)
+            misses[count++] = miss_at(walk, step, cut->across + __builtin_ctzll(bits));
+    }
+    return count;
+}
+
+enum { MOST_MISSES = 2 * GPUBOX_STRIP_REACH + 1 };
 
 size_t gpubox_strip_bytes(const GpuboxMask *mask)
 {
-    return most_points(mask) * sizeof(GpuboxStripPoint) + MAX(mask->width, mask->height);
+    return MAX(mask->width, mask->height) * (sizeof(GpuboxStripHit) + 1);
 }
 
-GpuboxStrip gpubox_strip_new(const GpuboxMask *mask, void *memory)
+GpuboxStrip gpubox_strip_new(const GpuboxEdgeMap *edges, void *memory)
 {
-    GpuboxStripPoint *points = memory;
-    return (GpuboxStrip){
-        .mask = mask, .points = points, .steps = (uint8_t *)(points + most_points(mask))};
+    GpuboxStripHit *hits = memory;
+    return (GpuboxStrip){.edges = edges,
+                         .hits = hits,
+                         .steps = (uint8_t *)(hits + MAX(edges->mask.width, edges->mask.height))};
 }
 
-static void gather_row(GpuboxStrip *strip, gboolean steep, int32_t y, double from, double to)
+/* For the steps from `first` up to `end`: adds each pixel within `reach` to the cell of its miss,
+ * rounded down, and to the next. Each byte of a tally counts one bit of the loads. */
+static void count_bands(const Walk *walk, int32_t first, int32_t end, int reach, int32_t *cells)
 {
-    const int32_t left = (int32_t)ceil(MAX(from, 0));
-    const int32_t right = (int32_t)floor(MIN(to, strip->mask->width - 1));
-    const uint32_t *row = strip->mask->words + (int64_t)y * strip->mask->pitch;
-    for (int32_t column = left >> 5; column <= right >> 5; column++) {
-        for (uint32_t bits = row[column] & gpubox_mask_between(column, left, right); bits;
-             bits &= bits - 1) {
-            const int32_t x = 32 * column + __builtin_ctz(bits);
-            strip->points[strip->count++] = (GpuboxStripPoint){steep ? y : x, steep ? x : y};
+    typedef uint64_t Sides __attribute__((vector_size(2 * sizeof(uint64_t))));
+    while (first < end) {
+        Sides tallies[8] = {{0}};
+        for (const int32_t full = MIN(first + G_MAXUINT8, end); first < full; first++) {
+            const int64_t across = first_from(walk, first, 0);
+            const Sides bits = {gpubox_lanes_load(&walk->lanes, first, across - reach),
+                                gpubox_lanes_load(&walk->lanes, first, across)};
+#pragma GCC unroll 8
+            for (int i = 0; i < 8; i++)
+                tallies[i] += bits >> i & 0x0101010101010101;
         }
-    }
-}
-
-/* `reach` is along the other axis. */
-static void gather(GpuboxStrip *strip, const GpuboxLine *line, double reach)
-{
-    reach = MIN(reach, GPUBOX_STRIP_REACH);
-    strip->count = 0;
-    if (line->steep) {
-        for (int32_t y = line->first; y <= line->last; y++) {
-            const double x = line->offset + line->slope * y;
-            gather_row(strip, TRUE, y, x - reach, x + reach);
+        for (int miss = -reach; miss < reach; miss++) {
+            const int bit = miss < 0 ? miss + reach : miss;
+            const uint8_t count = (uint8_t)(tallies[bit % 8][miss >= 0] >> bit / 8 * 8);
+            cells[miss] += count, cells[miss + 1] += count;
         }
-        return;
-    }
-    const double start = line->offset + line->slope * line->first;
-    const double end = line->offset + line->slope * line->last;
-    const double bottom = MIN(MAX(start, end) + reach, strip->mask->height - 1);
-    for (int32_t y = (int32_t)MAX(MIN(start, end) - reach, 0); y <= bottom; y++) {
-        double from = line->first, to = line->last;
-        gpubox_range_narrow(&from, &to, line->offset, line->slope, y - reach, y + reach);
-        gather_row(strip, FALSE, y, from, to);
     }
 }
 
 void gpubox_strip_search(GpuboxStrip *strip, GpuboxLine *line, double turn, double slack)
 {
-    enum { CENTRE = 2 * GPUBOX_STRIP_REACH + 2, CELLS = 2 * CENTRE + 2 };
-    const int32_t steps = line->last - line->first + 1;
+    enum { AT_ONCE = 8, CENTRE = GPUBOX_STRIP_REACH + 2, CELLS = 2 * CENTRE + AT_ONCE };
+    const int64_t steps = line->last - line->first + 1;
     const double secant = secant_of(line);
     const int spare = (int)MIN(ceil(slack * secant), GPUBOX_STRIP_REACH / 2.0);
     /* How far one end may rise against the other. */
-    const int most = (int)MIN(ceil(turn * secant * secant * steps), GPUBOX_STRIP_REACH - spare);
-    gather(strip, line, most + spare);
+    const int most =
+        (int)MIN(ceil(turn * secant * secant * (double)steps), GPUBOX_STRIP_REACH - spare);
 
     /* Each cell counts a band two pixels wide. */
     int32_t counts[PIECES][CELLS] = {{0}};
-    for (size_t i = 0; i < strip->count; i++) {
-        const GpuboxStripPoint point = strip->points[i];
-        int32_t *cell = &counts[(int64_t)(point.step - line->first) * PIECES / steps]
-                               [(int)(miss_of(line, point) + CENTRE)];
-        cell[0]++, cell[1]++;
-    }
+    const Walk walk = walk_of(strip, line);
+    for (int piece = 0; piece < PIECES; piece++)
+        count_bands(&walk, line->first + (int32_t)gpubox_ceil_div(piece * steps, PIECES),
+                    line->first + (int32_t)gpubox_ceil_div((piece + 1) * steps, PIECES),
+                    most + spare, counts[piece] + CENTRE);
 
     int32_t best = -1, best_rise = 0, best_shift = 0;
     for (int i = 0; i <= 2 * most; i++) {
         const int rise = i % 2 ? -(i + 1) / 2 : i / 2; /* ties go to the smallest */
         const int shifts = abs(rise) / 2 + spare;
-        int32_t sums[2 * GPUBOX_STRIP_REACH + 1] = {0};
-        for (int piece = 0; piece < PIECES; piece++) {
-            const int32_t *cells = counts[piece] +
-                                   (int)(CENTRE + 0.5 + rise * ((piece + 0.5) / PIECES - 0.5)) -
-                                   shifts;
-            for (int j = 0; j <= 2 * shifts; j++)
-                sums[j] += cells[j];
-        }
-        for (int j = 0; j <= 2 * shifts; j++) {
-            if (sums[j] > best)
-                best = sums[j], best_rise = rise, best_shift = j - shifts;
+        const int32_t *centres[PIECES];
+        for (int piece = 0; piece < PIECES; piece++)
+            centres[piece] =
+                counts[piece] + (int)(CENTRE + 0.5 + rise * ((piece + 0.5) / PIECES - 0.5));
+        for (int shift = -shifts; shift <= shifts; shift += AT_ONCE) {
+            int32_t sums[AT_ONCE] = {0};
+            for (int piece = 0; piece < PIECES; piece++) {
+#pragma GCC unroll 8
+                for (int j = 0; j < AT_ONCE; j++)
+                    sums[j] += centres[piece][shift + j];
+            }
+            for (int j = 0; j < AT_ONCE && shift + j <= shifts; j++) {
+                if (sums[j] > best)
+                    best = sums[j], best_rise = rise, best_shift = shift + j;
+            }
         }
     }
-    line->slope += (double)best_rise / steps;
-    line->offset += best_shift - (double)best_rise / steps * (line->first + line->last) / 2;
+    const double slope = best_rise / (double)steps;
+    line->slope += slope;
+    line->offset += best_shift - slope * (line->first + line->last) / 2;
+}
+
+/* Most steps are empty, in no order that a branch could foresee. */
+static void list_hits(GpuboxStrip *strip, const GpuboxLine *line, double band)
+{
+    const Walk walk = walk_of(strip, line);
+    const int64_t reach = fixed(MIN(band, WIDEST_BAND));
+    GpuboxStripHit *hit = strip->hits;
+    for (int32_t step = line->first, last = line->last; step <= last; step++) {
+        const Cut cut = cut_between(&walk, step, -reach, reach);
+        *hit = (GpuboxStripHit){step, (int32_t)cut.across, (uint32_t)cut.bits};
+        hit += cut.bits != 0;
+    }
+    strip->count = hit - strip->hits;
 }
 
 /* A run is a chain of pixels that touch, one in each step. */
 static void mark_steps(GpuboxStrip *strip, const GpuboxLine *line, double band)
 {
-    uint8_t *steps = strip->steps;
+    list_hits(strip, line, band);
     if (line->last < line->first)
         return;
-    const int32_t solid =
-        MAX(SOLID_STEPS, MAX(strip->mask->width, strip->mask->height) / SIDES_PER_SOLID_STEP);
-    /* At first a step has a bit for each of its pixels, by the other coordinate modulo 8. */
-    memset(steps + line->first, 0, line->last - line->first + 1);
-    for (size_t i = 0; i < strip->count; i++) {
-        const GpuboxStripPoint point = strip->points[i];
-        steps[point.step] |= (fabs(miss_of(line, point)) <= band) << (point.across & 7);
-    }
-
-    for (int32_t start = line->first, end; start <= line->last; start = end) {
-        unsigned reached = steps[start];
-        end = start + 1;
-        if (!reached)
-            continue;
-        while (end <= line->last && (reached = steps[end] & (reached | reached << 1 | reached >> 1 |
-                                                             reached << 7 | reached >> 7)))
-            end++;
-        memset(steps + start, end - start >= solid ? GPUBOX_STEP_SOLID : GPUBOX_STEP_HIT,
-               end - start);
+    const GpuboxMask *mask = &strip->edges->mask;
+    const int32_t solid = MAX(SOLID_STEPS, MAX(mask->width, mask->height) / SIDES_PER_SOLID_STEP);
+    uint8_t *steps = strip->steps;
+    memset(steps + line->first, GPUBOX_STEP_EMPTY, line->last - line->first + 1);
+    /* The chains' ends, with a bit for each pixel by the other coordinate modulo 8. */
+    uint8_t reached = 0;
+    int32_t end = 0, run = 0;
+    for (const GpuboxStripHit *hit = strip->hits, *stop = hit + strip->count; hit < stop; hit++) {
+        const uint8_t pixels = hit->bits * 0x101 << (hit->across & 7) >> 8;
+        const uint32_t twice = reached * 0x10101;
+        const uint8_t touched = pixels & (twice >> 7 | reached | twice >> 1) & -(hit->step == end);
+        reached = touched | (pixels & -(touched == 0));
+        run = (run & -(touched != 0)) + 1;
+        end = hit->step + 1;
+        steps[hit->step] = run >= solid ? GPUBOX_STEP_SOLID : GPUBOX_STEP_HIT;
+        if (run == solid)
+            memset(steps + end - run, GPUBOX_STEP_SOLID, run);
     }
 }
 
-/* One step of least squares on the pixels within `band`. With `favours_runs`, steps are marked. */
-static gboolean fit_points(const GpuboxStrip *strip, GpuboxLine *line, double band,
-                           gboolean favours_runs)
+/* For least squares. Steps are counted from the line's middle. */
+typedef struct {
+    double n, u, uu, miss, u_miss;
+} Moments;
+
+static double middle_of(const GpuboxLine *line)
 {
-    const double middle = (line->first + line->last) / 2.0;
-    double n = 0, u = 0, uu = 0, miss = 0, u_miss = 0;
-    for (size_t i = 0; i < strip->count; i++) {
-        const GpuboxStripPoint point = strip->points[i];
-        const double m = miss_of(line, point), at = point.step - middle;
-        const double weight =
-            !favours_runs || strip->steps[point.step] == GPUBOX_STEP_SOLID ? 1 : SCATTERED_WEIGHT;
-        if (fabs(m) <= band)
-            n += weight, u += weight * at, uu += weight * at * at, miss += weight * m,
-                u_miss += weight * at * m;
-    }
+    return (line->first + line->last) / 2.0;
+}
+
+/* Adds the pixels of one step, by the sums of their weights and of their weighted misses. */
+static inline void add_step(Moments *m, double at, double weights, double misses)
+{
+    m->n += weights, m->u += weights * at, m->uu += weights * at * at;
+    m->miss += misses, m->u_miss += at * misses;
+}
+
+static gboolean apply_fit(Moments m, GpuboxLine *line)
+{
     /* Pixels that are all in one place say nothing about the slope. */
-    if (n == 0 || uu - u * u / n <= n)
+    if (m.n == 0 || m.uu - m.u * m.u / m.n <= m.n)
         return FALSE;
-    const double slope = (u_miss - u * miss / n) / (uu - u * u / n);
+    const double slope = (m.u_miss - m.u * m.miss / m.n) / (m.uu - m.u * m.u / m.n);
     line->slope += slope;
-    line->offset += (miss - slope * u) / n - slope * middle;
+    line->offset += (m.miss - slope * m.u) / m.n - slope * middle_of(line);
     return TRUE;
+}
+
+static gboolean fit_hits(const GpuboxStrip *strip, GpuboxLine *line)
+{
+    /* For four bits: how many are set, and the sum of their places. */
+    static const uint8_t counts[] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    static const uint8_t places[] = {0, 0, 1, 1, 2, 2, 3, 3, 3, 3, 4, 4, 5, 5, 6, 6};
+    const Walk walk = walk_of(strip, line);
+    Moments moments = {0};
+    for (const GpuboxStripHit *hit = strip->hits; hit < strip->hits + strip->count; hit++) {
+        const uint32_t low = hit->bits % 16, high = hit->bits / 16;
+        const double count = counts[low] + counts[high];
+        const double misses = count * miss_at(&walk, hit->step, hit->across) +
+                              (places[low] + places[high] + 4 * counts[high]);
+        const double weight = strip->steps[hit->step] == GPUBOX_STEP_SOLID ? 1 : SCATTERED_WEIGHT;
+        add_step(&moments, hit->step - middle_of(line), weight * count, weight * misses);
+    }
+    return apply_fit(moments, line);
 }
 
 void gpubox_strip_fit(GpuboxStrip *strip, GpuboxLine *line)
 {
     static const double bands[] = {1.75, 1.5, 1.25};
-    gather(strip, line, 4 * secant_of(line));
     for (size_t round = 0; round < G_N_ELEMENTS(bands); round++) {
-        const double band = bands[round] * secant_of(line);
-        mark_steps(strip, line, band);
-        if (!fit_points(strip, line, band, TRUE))
+        mark_steps(strip, line, bands[round] * secant_of(line));
+        if (!fit_hits(strip, line))
             return;
     }
 }
 
-/* How tightly the gathered pixels line up along the line's direction. Also gives the miss at which
+/* How tightly the pixels near `line` line up along `tried`. Also gives the miss from that at which
  * they are thickest. */
-static double sharpness_of(const GpuboxStrip *strip, const GpuboxLine *line, double *thickest)
+static double sharpness_of(const GpuboxStrip *strip, const GpuboxLine *line,
+                           const GpuboxLine *tried, double *thickest)
 {
     enum { PER_PIXEL = 4, CENTRE = 4 * STROKE_REACH * PER_PIXEL, CELLS = 2 * CENTRE };
+    const Walk walk = walk_of(strip, line);
+    const double reach = STROKE_REACH * secant_of(line);
     int32_t counts[CELLS + PER_PIXEL] = {0};
-    for (size_t i = 0; i < strip->count; i++)
-        counts[(int)CLAMP(miss_of(line, strip->points[i]) * PER_PIXEL + CENTRE, 0, CELLS)]++;
+    double misses[MOST_MISSES];
+    for (int32_t step = line->first; step <= line->last; step++) {
+        const double apart = line->offset - tried->offset + (line->slope - tried->slope) * step;
+        for (int i = list_misses(&walk, step, reach, misses); i-- > 0;)
+            counts[(int)CLAMP((misses[i] + apart) * PER_PIXEL + CENTRE, 0, CELLS)]++;
+    }
     double squares = 0, most = -1;
     for (int cell = 0; cell < CELLS; cell++) {
         double band = 0;
@@ -256,19 +299,25 @@ static double sharpness_of(const GpuboxStrip *strip, const GpuboxLine *line, dou
 
 void gpubox_strip_align(GpuboxStrip *strip, GpuboxLine *line)
 {
-    gather(strip, line, STROKE_REACH * secant_of(line));
+    const Walk walk = walk_of(strip, line);
+    const double reach = STROKE_REACH * secant_of(line);
+    Moments moments = {0};
+    double misses[MOST_MISSES], thickest = 0;
+    for (int32_t step = line->first; step <= line->last; step++) {
+        for (int i = list_misses(&walk, step, reach, misses); i-- > 0;)
+            add_step(&moments, step - middle_of(line), 1, misses[i]);
+    }
     GpuboxLine whole = *line;
-    double miss = 0;
-    if (!fit_points(strip, &whole, INFINITY, FALSE))
+    if (!apply_fit(moments, &whole))
         return;
-    const double before = sharpness_of(strip, line, &miss);
-    if (sharpness_of(strip, &whole, &miss) > SHARPER * before) {
+    const double before = sharpness_of(strip, line, line, &thickest);
+    if (sharpness_of(strip, line, &whole, &thickest) > SHARPER * before) {
         *line = whole;
-        line->offset += miss;
+        line->offset += thickest;
     }
 }
 
-/* The gathered pixels at the line's hits, by their miss. */
+/* The pixels in the steps of the line's hits, by their miss. */
 enum { MISS_CENTRE = GPUBOX_STRIP_REACH + 1, MISS_CELLS = 2 * MISS_CENTRE + 2 };
 
 typedef struct {
@@ -280,14 +329,17 @@ static int cell_of(double miss)
     return (int)(miss + MISS_CENTRE + 0.5);
 }
 
-static void count_misses(const GpuboxStrip *strip, const GpuboxLine *line, uint8_t kinds,
-                         Misses *misses)
+static void count_misses(const GpuboxStrip *strip, const GpuboxLine *line, double reach,
+                         uint8_t kinds, Misses *all)
 {
-    *misses = (Misses){0};
-    for (size_t i = 0; i < strip->count; i++) {
-        const double miss = miss_of(line, strip->points[i]);
-        if (strip->steps[strip->points[i].step] & kinds)
-            misses->counts[cell_of(miss)]++, misses->sums[cell_of(miss)] += miss;
+    const Walk walk = walk_of(strip, line);
+    double misses[MOST_MISSES];
+    *all = (Misses){0};
+    for (const GpuboxStripHit *hit = strip->hits; hit < strip->hits + strip->count; hit++) {
+        if (!(strip->steps[hit->step] & kinds))
+            continue;
+        for (int i = list_misses(&walk, hit->step, reach, misses); i-- > 0;)
+            all->counts[cell_of(misses[i])]++, all->sums[cell_of(misses[i])] += misses[i];
     }
 }
 
@@ -323,10 +375,10 @@ double gpubox_strip_centre(GpuboxStrip *strip, GpuboxLine *line, double width)
 {
     static const double NEARER = 1.2;
     const double secant = secant_of(line);
-    gather(strip, line, MAX((1 + NEARER) * width, ON_LINE) * secant);
     mark_steps(strip, line, ON_LINE * secant);
     Misses misses;
-    count_misses(strip, line, GPUBOX_STEP_HIT | GPUBOX_STEP_SOLID, &misses);
+    count_misses(strip, line, MAX((1 + NEARER) * width, ON_LINE) * secant,
+                 GPUBOX_STEP_HIT | GPUBOX_STEP_SOLID, &misses);
     double at[MISS_CELLS];
     const int count = list_partners(
         &misses, PARTNER_SHARE * gpubox_strip_support(strip, line->first, line->last).votes, at);
@@ -345,23 +397,49 @@ double gpubox_strip_centre(GpuboxStrip *strip, GpuboxLine *line, double width)
     return 0;
 }
 
+/* The pixels on each side that lie beyond `from`, and within `to`. */
+static void count_flanks(const GpuboxStrip *strip, const GpuboxLine *line, double from, double to,
+                         int32_t *beside)
+{
+    const Walk walk = walk_of(strip, line);
+    const int64_t near = fixed(from) + 1, far = fixed(to);
+    uint64_t counts = 0;
+    for (int32_t step = line->first; step <= line->last; step++) {
+        const Cut cut = cut_between(&walk, step, -far, far);
+        const uint64_t before = ~(~0ULL << (first_from(&walk, step, 1 - near) - cut.across));
+        /* Both are counted at once, in the halves of a word. */
+        uint64_t bits =
+            (cut.bits & before) | cut.bits >> (first_from(&walk, step, near) - cut.across) << 32;
+        bits -= bits >> 1 & 0x5555555555555555;
+        bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+        counts += ((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x01010101 >> 24 & 0xff000000ff;
+    }
+    beside[0] = (int32_t)(uint32_t)counts, beside[1] = (int32_t)(counts >> 32);
+}
+
 /* Edges that follow the line's solid runs are its neighbours, and no clutter. */
 void gpubox_strip_measure(GpuboxStrip *strip, const GpuboxLine *line)
 {
     const double secant = secant_of(line);
-    gather(strip, line, FLANK_TO * secant);
+    const double to = MIN(FLANK_TO * secant, WIDEST_FLANKS), from = to * (FLANK_FROM / FLANK_TO);
     mark_steps(strip, line, ON_LINE * secant);
-    int32_t solid = 0;
-    for (int32_t i = line->first; i <= line->last; i++)
-        solid += strip->steps[i] == GPUBOX_STEP_SOLID;
-    Misses misses;
-    count_misses(strip, line, GPUBOX_STEP_SOLID, &misses);
-    int32_t beside[2] = {0};
-    for (size_t i = 0; i < strip->count; i++) {
-        const double miss = miss_of(line, strip->points[i]), *near = &misses.counts[cell_of(miss)];
-        const gboolean follows = strip->steps[strip->points[i].step] == GPUBOX_STEP_SOLID &&
-                                 near[0] + MAX(near[-1], near[1]) > NEIGHBOUR_SHARE * solid;
-        beside[miss > 0] += fabs(miss) > FLANK_FROM * secant && !follows;
+    int32_t solid = 0, beside[2];
+    const GpuboxStripHit *const end = strip->hits + strip->count;
+    for (const GpuboxStripHit *hit = strip->hits; hit < end; hit++)
+        solid += strip->steps[hit->step] == GPUBOX_STEP_SOLID;
+    count_flanks(strip, line, from, to, beside);
+    Misses all;
+    count_misses(strip, line, to, GPUBOX_STEP_SOLID, &all);
+    const Walk walk = walk_of(strip, line);
+    double misses[MOST_MISSES];
+    for (const GpuboxStripHit *hit = strip->hits; hit < end; hit++) {
+        if (strip->steps[hit->step] != GPUBOX_STEP_SOLID)
+            continue;
+        for (int i = list_misses(&walk, hit->step, to, misses); i-- > 0;) {
+            const double *near = &all.counts[cell_of(misses[i])];
+            beside[misses[i] > 0] -= fabs(misses[i]) > from &&
+                                     near[0] + MAX(near[-1], near[1]) > NEIGHBOUR_SHARE * solid;
+        }
     }
     const double unit = ON_LINE / (FLANK_TO - FLANK_FROM) / MAX(line->last - line->first + 1, 1);
     strip->clutter = (beside[0] + beside[1]) * unit;

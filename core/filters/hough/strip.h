@@ -1,40 +1,23 @@
 /* Strips: the edge pixels near a line, read on the host, and what they say about it. */
 #pragma once
 
-#include "base/base.h"
-#include "kernels/common/mask.h"
-
-/* A line takes steps along the axis that it is nearer to. At step u, the other coordinate is
- * offset + slope * u. */
-typedef struct {
-    gboolean steep; /* u is y */
-    double offset, slope;
-    int32_t first, last; /* steps */
-} GpuboxLine;
-
-/* The part of x cos theta + y sin theta = rho that lies in the mask; theta is in radians. */
-GpuboxLine gpubox_line_from_polar(const GpuboxMask *mask, double rho, double theta);
-/* Makes it reach as far as the mask does. It is empty if last < first. */
-void gpubox_line_extend(GpuboxLine *line, const GpuboxMask *mask);
-void gpubox_line_point(const GpuboxLine *line, double step, double *x, double *y);
-
-/* Narrows [*from, *to] to the u for which start + slope * u is from `low` to `high`. */
-void gpubox_range_narrow(double *from, double *to, double start, double slope, double low,
-                         double high);
+#include "filters/hough/edge_map.h"
 
 /* The most pixels that a strip reaches to each side. */
 enum { GPUBOX_STRIP_REACH = 48 };
 
+/* A step that has pixels on the line. The lowest bit is the pixel at `across`. */
 typedef struct {
     int32_t step, across;
-} GpuboxStripPoint;
+    uint32_t bits;
+} GpuboxStripHit;
 
 /* What a step holds. */
 enum { GPUBOX_STEP_EMPTY, GPUBOX_STEP_HIT, GPUBOX_STEP_SOLID /* a hit in a long run of them */ };
 
 typedef struct {
-    const GpuboxMask *mask;
-    GpuboxStripPoint *points;
+    const GpuboxEdgeMap *edges;
+    GpuboxStripHit *hits;
     size_t count;
     uint8_t *steps; /* as gpubox_strip_measure() leaves them */
     /* The share of steps that clutter like that beside the line would hit. */
@@ -43,7 +26,7 @@ typedef struct {
 } GpuboxStrip;
 
 size_t gpubox_strip_bytes(const GpuboxMask *mask);
-GpuboxStrip gpubox_strip_new(const GpuboxMask *mask, void *memory);
+GpuboxStrip gpubox_strip_new(const GpuboxEdgeMap *edges, void *memory);
 
 /* Moves the line to the best one that crosses it at up to `turn` radians, or runs within `slack`
  * pixels of it. */

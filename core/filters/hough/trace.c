@@ -152,7 +152,8 @@ static gboolean is_segment(const GpuboxStrip *strip, const GpuboxTracing *tracin
                            const GpuboxLine *piece, double share)
 {
     const double length = (piece->last - piece->first) * sqrt(1 + piece->slope * piece->slope) + 1;
-    const int32_t least = gpubox_tracing_least(tracing, strip->mask->width, strip->mask->height);
+    const int32_t least =
+        gpubox_tracing_least(tracing, strip->edges->mask.width, strip->edges->mask.height);
     return length >= share * tracing->min_length &&
            merit_of(tracing, gpubox_strip_support(strip, piece->first, piece->last)) >=
                share * least;
@@ -187,7 +188,7 @@ static void take_segments(GpuboxStrip *strip, const GpuboxTracing *tracing, cons
             const double reach = MAX(piece.last - piece.first, MIN_REACH) + tracing->max_gap;
             GpuboxLine window = piece;
             gpubox_strip_fit(strip, &window);
-            gpubox_line_extend(&window, strip->mask);
+            gpubox_line_extend(&window, &strip->edges->mask);
             window.first = (int32_t)MAX(window.first, piece.first - reach);
             window.last = (int32_t)MIN(window.last, piece.last + reach);
             measure_fresh(strip, tracing, &window, taken);
@@ -204,7 +205,7 @@ static void take_segments(GpuboxStrip *strip, const GpuboxTracing *tracing, cons
 
 typedef struct {
     const GpuboxTracing *tracing;
-    const GpuboxMask *edges;
+    const GpuboxEdgeMap *edges;
     GpuboxTrace *candidates;
     size_t count;
 } Batch;
@@ -220,9 +221,9 @@ static gboolean refine_some(void *data, int64_t task, int worker G_GNUC_UNUSED, 
         if (line->last < line->first)
             continue;
         gpubox_strip_search(&strip, line, batch->tracing->turn, batch->tracing->slack);
-        gpubox_line_extend(line, batch->edges);
+        gpubox_line_extend(line, &batch->edges->mask);
         gpubox_strip_fit(&strip, line);
-        gpubox_line_extend(line, batch->edges);
+        gpubox_line_extend(line, &batch->edges->mask);
         gpubox_strip_measure(&strip, line);
         /* Lines are taken one at a time, so what can be ruled out here on many threads is. */
         if (batch->tracing->segments &&
@@ -294,8 +295,8 @@ static GArray *take_all(GpuboxAnalysis *analysis, Batch all, GError **error)
     const size_t threads = MIN((size_t)analysis->backend->threads, MAX(all.count, 1));
     const size_t most = MEASURES_PER_THREAD * threads;
     const size_t bytes =
-        gpubox_round_up((int64_t)gpubox_strip_bytes(all.edges), sizeof(GpuboxStripPoint));
-    const size_t side = MAX(all.edges->width, all.edges->height);
+        gpubox_round_up((int64_t)gpubox_strip_bytes(&all.edges->mask), sizeof(GpuboxStripHit));
+    const size_t side = MAX(all.edges->mask.width, all.edges->mask.height);
     g_autofree uint8_t *strips = gpubox_allocate_zeros(threads, bytes, error);
     g_autofree uint8_t *steps = strips ? gpubox_allocate_zeros(most, side, error) : NULL;
     if (!steps)
@@ -320,10 +321,13 @@ GArray *gpubox_trace_lines(GpuboxAnalysis *analysis, const GpuboxTracing *tracin
                            const GpuboxMask *edges, GpuboxTrace *candidates, size_t count,
                            GError **error)
 {
+    const GpuboxCrew crew = gpubox_analysis_crew(analysis, error);
+    g_auto(GpuboxEdgeMap) map = {0};
+    if (!gpubox_edge_map_init(&map, &crew, edges))
+        return NULL;
     const size_t bytes = gpubox_strip_bytes(edges);
     for (size_t done = 0; done < count; done += CANDIDATES_PER_ADVANCE) {
-        Batch batch = {tracing, edges, candidates + done,
-                       MIN(CANDIDATES_PER_ADVANCE, count - done)};
+        Batch batch = {tracing, &map, candidates + done, MIN(CANDIDATES_PER_ADVANCE, count - done)};
         const int64_t tasks = gpubox_ceil_div((int64_t)batch.count, CANDIDATES_PER_TASK);
         if (!analysis->advance(analysis, 0.5 + 0.4 * (double)done / (double)count, error) ||
             !gpubox_pool_run((int)MIN(analysis->backend->threads, tasks), tasks, bytes, refine_some,
@@ -347,5 +351,5 @@ GArray *gpubox_trace_lines(GpuboxAnalysis *analysis, const GpuboxTracing *tracin
              RUN_WORTH * support.run >= MAX(least, RUN_WORTH * SHORTEST_RUN)))
             candidates[worthy++] = candidates[i];
     }
-    return take_all(analysis, (Batch){tracing, edges, candidates, worthy}, error);
+    return take_all(analysis, (Batch){tracing, &map, candidates, worthy}, error);
 }
