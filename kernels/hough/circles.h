@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/edges/gradient.h"
+#include "kernels/hough/ring.h"
 #include "kernels/hough/vote.h"
 
 enum {
@@ -11,8 +12,6 @@ enum {
     GPUBOX_CIRCLES_PER_CENTRE = 2,
 };
 
-/* Edges count when they run within 22 degrees of the circle's own direction: this is its cosine. */
-#define GPUBOX_CIRCLE_AGREEMENT 0.927f
 /* How far an edge may lie from the circle, in pixels and as a share of the radius. Real things are
  * not quite round, and are seen at a slant. */
 #define GPUBOX_CIRCLE_SLACK 0.9f
@@ -26,14 +25,8 @@ typedef struct {
 } GpuboxCircle;
 
 typedef struct {
-    float x, y;
-} GpuboxDirectionVector;
-
-typedef struct {
-    GpuboxOpHead head;   /* `search` counts the circles */
-    GpuboxSource ridges; /* with directions */
-    GpuboxMask edges;
-    const GpuboxDirectionVector *directions; /* the unit vector of each */
+    GpuboxOpHead head; /* `search` counts the circles */
+    GpuboxDirectedEdges edges;
     int32_t min_radius, max_radius;
     GpuboxCounts votes; /* for centres; a cell is 2 by 2 pixels */
     const GpuboxPeak *peaks;
@@ -43,113 +36,44 @@ typedef struct {
     int32_t in_heap; /* it must then be exactly round and of one contrast, which no texture is */
 } GpuboxCirclesArgs;
 
-/* On x86, fmaxf() and fminf() are calls into the maths library. */
-GPUBOX_OP float gpubox_larger(float a, float b)
-{
-    return a > b ? a : b;
-}
-
-GPUBOX_OP float gpubox_smaller(float a, float b)
-{
-    return a < b ? a : b;
-}
-
-GPUBOX_OP GpuboxDirectionVector gpubox_direction_at(const GpuboxCirclesArgs *a, int32_t x,
-                                                    int32_t y)
-{
-    return a->directions[a->ridges.pixels[y * a->ridges.stride + 2 * x + 1]];
-}
-
 /* ---- Centres: each edge pixel votes along its gradient, both ways; an item is a mask's word ----
  */
 
-GPUBOX_OP_ITEM(centres, GpuboxCirclesArgs)
+/* Only the `rows` of cells from `top` on get votes, which `is_alone` if no one else adds to them.
+ */
+GPUBOX_OP void gpubox_centres_vote(const GpuboxCirclesArgs *a, int32_t word, int32_t y, int32_t top,
+                                   int32_t rows, int is_alone)
 {
-    const int32_t left = (int32_t)(item % a->edges.pitch) * 32,
-                  y = (int32_t)(item / a->edges.pitch);
-    for (uint32_t bits = a->edges.words[item]; bits; bits &= bits - 1) {
-        const int32_t x = left + gpubox_lowest_bit(bits);
-        const GpuboxDirectionVector direction = gpubox_direction_at(a, x, y);
+    for (uint32_t bits = a->edges.mask.words[y * a->edges.mask.pitch + word]; bits;
+         bits &= bits - 1) {
+        const int32_t x = 32 * word + gpubox_lowest_bit(bits);
+        const GpuboxDirectionVector direction = gpubox_direction_at(&a->edges, x, y);
         /* In cells, and in 256ths of one. */
         const int32_t dx = (int32_t)(direction.x * 128.0f), dy = (int32_t)(direction.y * 128.0f);
-        for (int32_t sign = -1; sign <= 1; sign += 2) {
-            for (int32_t r = a->min_radius; r <= a->max_radius + 1; r += 2) {
+        for (int32_t r = a->min_radius; r <= a->max_radius + 1; r += 2) {
+            for (int32_t sign = -1; sign <= 1; sign += 2) {
                 const int32_t column = (x * 128 + 64 + sign * r * dx) >> 8;
                 const int32_t row = (y * 128 + 64 + sign * r * dy) >> 8;
-                if ((uint32_t)column < (uint32_t)a->votes.width &&
-                    (uint32_t)row < (uint32_t)a->votes.height)
-                    gpubox_shared_add(a->votes.cells + (row * a->votes.width + column), 1u);
+                if ((uint32_t)column >= (uint32_t)a->votes.width ||
+                    (uint32_t)(row - top) >= (uint32_t)rows)
+                    continue;
+                uint32_t *cell = a->votes.cells + (row * a->votes.width + column);
+                if (is_alone)
+                    ++*cell;
+                else
+                    gpubox_shared_add(cell, 1u);
             }
         }
     }
 }
 
+GPUBOX_OP_ITEM(centres, GpuboxCirclesArgs)
+{
+    const int32_t pitch = a->edges.mask.pitch;
+    gpubox_centres_vote(a, (int32_t)(item % pitch), (int32_t)(item / pitch), 0, a->votes.height, 0);
+}
+
 /* ---- Looking round a circle ---- */
-
-/* The edge pixels in a ring that run along it, one at a time and always in the same order. */
-typedef struct {
-    float x, y, inner, outer;
-    int32_t row, last_row, half;
-    int32_t left, right, column; /* the run of the row in hand, and its word */
-    uint32_t bits;
-    /* The pixel that was found, as seen from the centre: */
-    float distance, unit_x, unit_y;
-    int32_t is_outward; /* it is brighter outside */
-    int32_t strength;
-} GpuboxRing;
-
-GPUBOX_OP GpuboxRing gpubox_ring(const GpuboxMask *edges, float x, float y, float inner,
-                                 float outer)
-{
-    GpuboxRing ring = {x, y, gpubox_larger(inner, 1.0f), outer, 0, 0, 1, 0, -1, 0, 0, 0, 0, 0,
-                       0, 0};
-    ring.row = (int32_t)gpubox_larger(ceilf(y - outer), 0.0f) - 1;
-    ring.last_row = (int32_t)gpubox_smaller(floorf(y + outer), (float)(edges->height - 1));
-    return ring;
-}
-
-/* Goes on to the ring's next run: each row has one to each side of the centre. */
-GPUBOX_OP int gpubox_ring_turn(GpuboxRing *ring, const GpuboxMask *edges)
-{
-    ring->row += ring->half;
-    ring->half ^= 1;
-    const float dy = (float)ring->row - ring->y;
-    const float far = sqrtf(gpubox_larger(ring->outer * ring->outer - dy * dy, 0.0f));
-    const float near = sqrtf(gpubox_larger(ring->inner * ring->inner - dy * dy, 0.0f));
-    const float left = ring->half ? floorf(ring->x + near) + 1.0f : ceilf(ring->x - far);
-    const float right = floorf(ring->half ? ring->x + far : ring->x - near);
-    ring->left = (int32_t)gpubox_larger(left, 0.0f);
-    ring->right = (int32_t)gpubox_smaller(right, (float)(edges->width - 1));
-    ring->column = (ring->left >> 5) - 1;
-    return ring->row <= ring->last_row;
-}
-
-GPUBOX_OP int gpubox_ring_next(GpuboxRing *ring, const GpuboxCirclesArgs *a)
-{
-    for (;;) {
-        while (!ring->bits) {
-            if (++ring->column <= ring->right >> 5)
-                ring->bits = a->edges.words[ring->row * a->edges.pitch + ring->column] &
-                             gpubox_mask_between(ring->column, ring->left, ring->right);
-            else if (!gpubox_ring_turn(ring, &a->edges))
-                return 0;
-        }
-        const int32_t x = 32 * ring->column + gpubox_lowest_bit(ring->bits);
-        ring->bits &= ring->bits - 1;
-        const GpuboxDirectionVector direction = gpubox_direction_at(a, x, ring->row);
-        const float dx = (float)x - ring->x, dy = (float)ring->row - ring->y;
-        const float square = dx * dx + dy * dy, along = dx * direction.x + dy * direction.y;
-        if (along * along > GPUBOX_CIRCLE_AGREEMENT * GPUBOX_CIRCLE_AGREEMENT * square) {
-            ring->distance = sqrtf(square);
-            const float inverse = 1.0f / ring->distance;
-            ring->unit_x = dx * inverse;
-            ring->unit_y = dy * inverse;
-            ring->is_outward = along > 0.0f;
-            ring->strength = a->ridges.pixels[ring->row * a->ridges.stride + 2 * x];
-            return 1;
-        }
-    }
-}
 
 /* The sectors that lie in arcs. A texture covers many, but in scraps. */
 GPUBOX_OP uint64_t gpubox_arcs(uint64_t sectors)
@@ -172,29 +96,37 @@ GPUBOX_OP float gpubox_sector_share(uint64_t sectors)
  * towards them. Returns the share of its sectors that held any. */
 GPUBOX_OP float gpubox_circle_fit(const GpuboxCirclesArgs *a, GpuboxCircle *circle, float slack)
 {
-    GpuboxRing ring = gpubox_ring(&a->edges, circle->x, circle->y, circle->radius - slack,
-                                  circle->radius + slack);
+    GpuboxRing ring;
+    gpubox_ring_begin(&ring, &a->edges, circle->x, circle->y, circle->radius - slack,
+                      circle->radius + slack);
     /* A pixel covers its own length of arc, which on a small circle is more than one sector. */
     const float reach = 0.6f * GPUBOX_CIRCLE_SECTORS / (6.2831853f * circle->radius);
     uint64_t outward = 0, inward = 0;
     float out_n = 0, out_x = 0, out_y = 0, out_e = 0;
     float n = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0, e = 0, ex = 0, ey = 0, strength = 0;
-    while (gpubox_ring_next(&ring, a)) {
-        const float sector =
-            (gpubox_turns(ring.unit_x, ring.unit_y) + 1.0f) * GPUBOX_CIRCLE_SECTORS;
-        uint64_t covered = 0;
-        for (int32_t i = (int32_t)(sector - reach); i <= (int32_t)(sector + reach); i++)
-            covered |= 1ull << (i & (GPUBOX_CIRCLE_SECTORS - 1));
-        outward |= ring.is_outward ? covered : 0;
-        inward |= ring.is_outward ? 0 : covered;
-        const float miss = ring.distance - circle->radius;
-        strength += (float)ring.strength;
-        n += 1.0f, x += ring.unit_x, y += ring.unit_y;
-        xx += ring.unit_x * ring.unit_x, xy += ring.unit_x * ring.unit_y;
-        yy += ring.unit_y * ring.unit_y;
-        e += miss, ex += miss * ring.unit_x, ey += miss * ring.unit_y;
-        if (ring.is_outward)
-            out_n += 1.0f, out_x += ring.unit_x, out_y += ring.unit_y, out_e += miss;
+    while (gpubox_ring_next(&ring, &a->edges)) {
+        float unit_x[GPUBOX_RING_BATCH], unit_y[GPUBOX_RING_BATCH];
+        int32_t first[GPUBOX_RING_BATCH], last[GPUBOX_RING_BATCH]; /* sectors */
+        GPUBOX_FOR_RING (i, ring.count) {
+            const float inverse = 1.0f / ring.distance[i];
+            unit_x[i] = ring.dx[i] * inverse, unit_y[i] = ring.dy[i] * inverse;
+            const float sector =
+                (gpubox_turns(unit_x[i], unit_y[i]) + 1.0f) * GPUBOX_CIRCLE_SECTORS;
+            first[i] = (int32_t)(sector - reach), last[i] = (int32_t)(sector + reach);
+        }
+        GPUBOX_FOR_RING (i, ring.count) {
+            const uint64_t run = (2ull << (last[i] - first[i])) - 1;
+            const uint64_t covered = run << (first[i] & 63) | run >> (-first[i] & 63);
+            outward |= covered & (0 - (uint64_t)ring.is_outward[i]);
+            inward |= covered & ((uint64_t)ring.is_outward[i] - 1);
+            const float ux = unit_x[i], uy = unit_y[i], miss = ring.distance[i] - circle->radius;
+            const float out = (float)ring.is_outward[i];
+            strength += (float)ring.strength[i];
+            n += 1.0f, x += ux, y += uy;
+            xx += ux * ux, xy += ux * uy, yy += uy * uy;
+            e += miss, ex += miss * ux, ey += miss * uy;
+            out_n += out, out_x += out * ux, out_y += out * uy, out_e += out * miss;
+        }
     }
     circle->sectors[0] = inward, circle->sectors[1] = outward;
     circle->seen = gpubox_sector_share(inward | outward);
@@ -232,10 +164,13 @@ GPUBOX_OP_ITEM(search, GpuboxCirclesArgs)
     const uint32_t column = cell % a->votes.width, row = cell / a->votes.width;
     const float x = (float)(2 * column) + 0.5f, y = (float)(2 * row) + 0.5f;
     uint32_t counts[GPUBOX_CIRCLE_REACH + 2] = {0};
-    GpuboxRing ring =
-        gpubox_ring(&a->edges, x, y, (float)a->min_radius - 1.5f, (float)a->max_radius + 1.4f);
-    while (gpubox_ring_next(&ring, a))
-        counts[(int32_t)(ring.distance + 0.5f)]++;
+    GpuboxRing ring;
+    gpubox_ring_begin(&ring, &a->edges, x, y, (float)a->min_radius - 1.5f,
+                      (float)a->max_radius + 1.4f);
+    while (gpubox_ring_next(&ring, &a->edges)) {
+        GPUBOX_FOR_RING (i, ring.count)
+            counts[(int32_t)(ring.distance[i] + 0.5f)]++;
+    }
 
     for (int found = 0; found < GPUBOX_CIRCLES_PER_CENTRE; found++) {
         /* A whole circle has about 5.7 pixels for each of its radius. The centre is still rough,

@@ -7,10 +7,11 @@
 
 #include "base/pool.h"
 #include "filters/common/classes.h"
+#include "filters/hough/circle_index.h"
 #include "filters/hough/interest.h"
 #include "filters/hough/rings.h"
 
-GPUBOX_DEFINE_OP(centres, "hough/circles", 4096, 4);
+GPUBOX_DEFINE_OP(centres, "hough/circles", 16384, 4);
 GPUBOX_DEFINE_OP(search, "hough/circles", 64, 25);
 GPUBOX_DEFINE_OP(refit, "hough/circles", 8, 50);
 
@@ -24,8 +25,6 @@ enum {
     FIRST_HEAP_PEAKS = 2048,
     RICH_PEAKS_PER_DISC = 64,
     BATCHES = 4, /* in which the peaks are searched, since a circle takes more room */
-    /* Accepted circles are filed by bands of this many rows. */
-    BAND_ROWS = 64,
 };
 
 G_STATIC_ASSERT((int)LEVEL_MAX_RADIUS < GPUBOX_CIRCLE_REACH);
@@ -118,35 +117,27 @@ static gboolean clash(const GpuboxCircle *a, const GpuboxCircle *b, double min_d
 }
 
 /* Sorts the list, and drops each circle that clashes with a better one. */
-static gboolean thin_out(List *list, double min_distance, double same, int32_t height,
-                         GError **error)
+static gboolean thin_out(List *list, double min_distance, double same, int32_t width,
+                         int32_t height, GError **error)
 {
-    const int32_t last_band = height / BAND_ROWS;
-    /* Chains of the kept circles, each counted from 1: a head for each band, then the links. */
-    g_autofree size_t *heads =
-        gpubox_allocate_zeros(last_band + 1 + list->count, sizeof *heads, error);
-    if (!heads)
+    g_auto(GpuboxCircleIndex) index = {0};
+    if (!gpubox_circle_index_init(&index, width, height, min_distance, list->count, error))
         return FALSE;
-    size_t *links = heads + last_band + 1, kept = 0;
     if (list->count > 1)
         qsort(list->circles, list->count, sizeof *list->circles, best_first);
+    size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         const GpuboxCircle circle = list->circles[i];
         const double reach =
             min_distance < 0 ? UNLIKE_SIZE * circle.radius : MAX(min_distance, circle.radius);
-        const int32_t top = (int32_t)CLAMP((circle.y - reach) / BAND_ROWS, 0, last_band);
-        const int32_t bottom = (int32_t)CLAMP((circle.y + reach) / BAND_ROWS, 0, last_band);
+        GpuboxNeighbours near = gpubox_neighbours_of(&index, &circle, reach);
         gboolean clashes = FALSE;
-        for (int32_t band = top; band <= bottom && !clashes; band++) {
-            for (size_t at = heads[band]; at && !clashes; at = links[at - 1])
-                clashes = clash(&circle, &list->circles[at - 1], min_distance, same);
-        }
+        for (size_t at = 0; !clashes && gpubox_neighbours_next(&near, &at);)
+            clashes = clash(&circle, &list->circles[at], min_distance, same);
         if (clashes)
             continue;
-        size_t *head = &heads[(int32_t)CLAMP(circle.y / BAND_ROWS, 0, last_band)];
-        list->circles[kept] = circle;
-        links[kept] = *head;
-        *head = ++kept;
+        gpubox_circle_index_add(&index, &circle, kept);
+        list->circles[kept++] = circle;
     }
     list->count = kept;
     return TRUE;
@@ -170,18 +161,18 @@ static gboolean refit_one(void *args, int64_t index, int worker G_GNUC_UNUSED,
 static void *bring_to_host(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
                            GpuboxCirclesArgs *args, GError **error)
 {
-    const size_t mask_bytes = gpubox_mask_words(&args->edges) * sizeof *args->edges.words;
-    const size_t ridge_bytes = args->ridges.stride * args->edges.height;
+    const size_t mask_bytes = gpubox_mask_words(&args->edges.mask) * sizeof *args->edges.mask.words;
+    const size_t ridge_bytes = args->edges.ridges.stride * args->edges.mask.height;
     g_autofree uint32_t *words = gpubox_allocate_zeros(mask_bytes + ridge_bytes, 1, error);
     if (!words)
         return NULL;
     uint8_t *ridges = (uint8_t *)words + mask_bytes;
-    if (!gpubox_analysis_fetch(analysis, words, args->edges.words, mask_bytes, error) ||
-        !gpubox_analysis_fetch(analysis, ridges, args->ridges.pixels, ridge_bytes, error))
+    if (!gpubox_analysis_fetch(analysis, words, args->edges.mask.words, mask_bytes, error) ||
+        !gpubox_analysis_fetch(analysis, ridges, args->edges.ridges.pixels, ridge_bytes, error))
         return NULL;
-    args->edges.words = words;
-    args->ridges.pixels = ridges;
-    args->directions = s->vectors;
+    args->edges.mask.words = words;
+    args->edges.ridges.pixels = ridges;
+    args->edges.directions = s->vectors;
     return g_steal_pointer(&words);
 }
 
@@ -199,7 +190,8 @@ static gboolean add_rings(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *
 {
     args.min_score = (float)s->min_score;
     g_autofree void *memory = bring_to_host(analysis, s, &args, error);
-    return memory && thin_out(list, 0, SAME_SHARE, args.edges.height, error) &&
+    return memory &&
+           thin_out(list, 0, SAME_SHARE, args.edges.mask.width, args.edges.mask.height, error) &&
            gpubox_rings_add(list, &args, s->usual_radius, s->max_radius, error);
 }
 
@@ -251,7 +243,7 @@ static gboolean search(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
                                    .peaks = gpubox_analysis_at(analysis, s->peaks),
                                    .capacity = 2 * wanted};
     uint32_t count = 0;
-    args.head.items = gpubox_mask_words(&args.edges);
+    args.head.items = gpubox_mask_words(&args.edges.mask);
     if (!gpubox_analysis_clear(analysis, args.votes.cells,
                                (size_t)args.votes.width * args.votes.height, error) ||
         !gpubox_analysis_operate(analysis, &gpubox_centres_op, &args.head, error) ||
@@ -263,8 +255,8 @@ static gboolean search(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
         if (!search_peaks(analysis, args, list, error))
             return FALSE;
     }
-    return thin_out(list, 0, SAME_SHARE, args.edges.height, error) &&
-           gpubox_rings_excuse(list, &args.edges, args.min_score, error);
+    return thin_out(list, 0, SAME_SHARE, args.edges.mask.width, args.edges.mask.height, error) &&
+           gpubox_rings_excuse(list, &args.edges.mask, args.min_score, error);
 }
 
 static gboolean search_heap(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s,
@@ -314,7 +306,7 @@ static gboolean analysis_level(GpuboxAnalysis *analysis, const GpuboxCircleAnaly
     }
     const double least = is_small ? s->min_radius : s->usual_radius;
     GpuboxCirclesArgs args = {
-        .directions = gpubox_analysis_at(analysis, s->directions),
+        .edges.directions = gpubox_analysis_at(analysis, s->directions),
         .min_radius = (int32_t)MAX(floor(ldexp(least, -level)), level ? LEVEL_MIN_RADIUS : 0),
         .max_radius = (int32_t)MIN(ceil(ldexp(is_small ? s->usual_radius : s->max_radius, -level)),
                                    LEVEL_MAX_RADIUS),
@@ -328,19 +320,20 @@ static gboolean analysis_level(GpuboxAnalysis *analysis, const GpuboxCircleAnaly
     list->touching[0] = list->touching[1] = 0;
     if (!is_searched && list->count == 0)
         return TRUE;
-    if (!analysis->read(analysis, level, &args.ridges, error))
+    if (!analysis->read(analysis, level, &args.edges.ridges, error))
         return FALSE;
-    const int32_t width = args.ridges.x.size, height = args.ridges.y.size;
-    args.edges = gpubox_mask(gpubox_analysis_at(analysis, s->edges), width, height);
+    const int32_t width = args.edges.ridges.x.size, height = args.edges.ridges.y.size;
+    args.edges.mask = gpubox_mask(gpubox_analysis_at(analysis, s->edges), width, height);
     args.votes = gpubox_circles_votes(gpubox_analysis_at(analysis, s->votes), width, height);
-    if (!gpubox_interest_find_edges(analysis, interest, s->search, &args.ridges, args.edges,
-                                    error) ||
-        !gpubox_analysis_store(analysis, (void *)args.directions, s->vectors, sizeof s->vectors,
-                               error) ||
+    if (!gpubox_interest_find_edges(analysis, interest, s->search, &args.edges.ridges,
+                                    args.edges.mask, error) ||
+        !gpubox_analysis_store(analysis, (void *)args.edges.directions, s->vectors,
+                               sizeof s->vectors, error) ||
         !refit(analysis, s, args, list, error) ||
         !search_heap(analysis, s, args, heaped, list, error) ||
         (is_searched && !search(analysis, s, args, s->capacity / 2, list, error)) ||
-        (level == 0 && is_small && !drop_unless_dominant(analysis, &args.edges, list, error)) ||
+        (level == 0 && is_small &&
+         !drop_unless_dominant(analysis, &args.edges.mask, list, error)) ||
         (level == 0 && s->min_distance == 0 && list->count > 0 &&
          !add_rings(analysis, s, args, list, error)))
         return FALSE;
@@ -368,7 +361,7 @@ static gboolean report(GpuboxAnalysis *analysis, const GpuboxCircleAnalysis *s, 
     static const char *const fields[] = {"x", "y", "radius", "score", NULL};
     keep_radii(list, s->min_radius, s->max_radius);
     if (!thin_out(list, s->min_distance, s->min_distance == 0 ? SAME_RING_SHARE : SAME_SHARE,
-                  s->listing.height, error))
+                  s->listing.width, s->listing.height, error))
         return FALSE;
     if (list->count > 1)
         qsort(list->circles, list->count, sizeof *list->circles, highest_score_first);

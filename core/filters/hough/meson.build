@@ -1,5 +1,5 @@
 family += ['accumulator.c', 'accumulator_cpu.c']
-family += ['circles.c', 'circles_cpu.c', 'circles.cu']
+family += ['circle_index.c', 'circles.c', 'circles_cpu.c', 'circles.cu']
 family += ['drawing.c']
 family += ['hough_circles.c', 'hough_lines.c']
 family += ['interest.c']

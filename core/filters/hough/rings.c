@@ -1,6 +1,6 @@
 #include "filters/hough/rings.h"
 
-#include <stdlib.h>
+#include "filters/hough/circle_index.h"
 
 enum {
     LEAST_PIXELS_IN_SIGHT = 36,
@@ -25,15 +25,10 @@ static int count_sectors(uint64_t sectors)
     return __builtin_popcountll(sectors);
 }
 
-static int by_row(const void *first, const void *second)
-{
-    const GpuboxCircle *a = first, *b = second;
-    return a->y != b->y ? (a->y > b->y) - (a->y < b->y) : (a->x > b->x) - (a->x < b->x);
-}
-
 typedef struct {
     GpuboxCircleList *list;
     const GpuboxMask *edges;
+    const GpuboxCircleIndex *index;
     float largest;                /* radius */
     float x[SECTORS], y[SECTORS]; /* the middles of the unit circle's sectors */
 } Scene;
@@ -51,11 +46,10 @@ static uint64_t find_hidden(const Scene *scene, const GpuboxCircle *circle, floa
             hidden |= (uint64_t)(MIN(x, y) < 1 || x > right || y > bottom) << i;
         }
     }
-    const float reach = radius + scene->largest + CLEARANCE;
-    const GpuboxCircle *other = circle;
-    while (other > list->circles && other[-1].y > circle->y - reach)
-        other--;
-    for (; other < list->circles + list->count && other->y < circle->y + reach; other++) {
+    GpuboxNeighbours others =
+        gpubox_neighbours_of(scene->index, circle, radius + scene->largest + CLEARANCE);
+    for (size_t at = 0; gpubox_neighbours_next(&others, &at);) {
+        const GpuboxCircle *other = &list->circles[at];
         const float both = radius + other->radius, dx = other->x - circle->x,
                     dy = other->y - circle->y, square = dx * dx + dy * dy;
         if (square > (both + CLEARANCE) * (both + CLEARANCE) || other->score <= least ||
@@ -106,15 +100,19 @@ gboolean gpubox_rings_excuse(GpuboxCircleList *list, const GpuboxMask *edges, fl
     g_autofree float *scores = gpubox_allocate_zeros(list->count, sizeof *scores, error);
     if (!scores)
         return FALSE;
-    Scene scene = {.list = list, .edges = edges};
+    g_auto(GpuboxCircleIndex) index = {0};
+    Scene scene = {.list = list, .edges = edges, .index = &index};
     for (size_t i = 0; i < list->count; i++)
         scene.largest = MAX(scene.largest, list->circles[i].radius);
     for (int i = 0; i < SECTORS; i++) {
         scene.x[i] = (float)cos((i + 0.5) * 2 * G_PI / SECTORS);
         scene.y[i] = (float)sin((i + 0.5) * 2 * G_PI / SECTORS);
     }
-    if (list->count > 1)
-        qsort(list->circles, list->count, sizeof *list->circles, by_row);
+    if (!gpubox_circle_index_init(&index, edges->width, edges->height, scene.largest, list->count,
+                                  error))
+        return FALSE;
+    for (size_t i = 0; i < list->count; i++)
+        gpubox_circle_index_add(&index, &list->circles[i], i);
     note_touching(&scene);
     /* A circle that falls short no longer excuses another. */
     gboolean changed = TRUE;
@@ -154,9 +152,12 @@ static size_t find_rings(const GpuboxCirclesArgs *args, GpuboxCircle centre, int
                          int32_t most, float *counts, GpuboxCircle *rings, size_t room)
 {
     memset(counts, 0, (most + 3) * sizeof *counts);
-    GpuboxRing ring = gpubox_ring(&args->edges, centre.x, centre.y, (float)least, (float)most);
-    while (gpubox_ring_next(&ring, args))
-        counts[(int32_t)(ring.distance + 0.5f)] += 1 / ring.distance;
+    GpuboxRing ring;
+    gpubox_ring_begin(&ring, &args->edges, centre.x, centre.y, (float)least, (float)most);
+    while (gpubox_ring_next(&ring, &args->edges)) {
+        for (int i = 0; i < ring.count; i++)
+            counts[(int32_t)(ring.distance[i] + 0.5f)] += 1 / ring.distance[i];
+    }
     size_t count = 0;
     for (int tries = 0; tries < MOST_RINGS && count < room; tries++) {
         int32_t best = least;
@@ -192,7 +193,7 @@ static gboolean is_cut(const GpuboxCircle *circle, const GpuboxCircle *rings, si
 gboolean gpubox_rings_add(GpuboxCircleList *list, const GpuboxCirclesArgs *args, double min_radius,
                           double max_radius, GError **error)
 {
-    const double side = MAX(args->edges.width, args->edges.height);
+    const double side = MAX(args->edges.mask.width, args->edges.mask.height);
     const int32_t most = (int32_t)MIN(max_radius + 2, side), least = (int32_t)MIN(min_radius, most);
     g_autofree float *counts = gpubox_allocate_zeros(most + 3, sizeof *counts, error);
     g_autofree GpuboxCircle *all =
