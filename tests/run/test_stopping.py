@@ -1,6 +1,7 @@
 """Signals, full disks, and going on afterwards."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -81,6 +82,36 @@ def test_resume_in_place_knows_a_moved_folder_and_another_spelling(gpubox):
     make("moved/new.pgm")
     gpubox(" ADD  10.0", "moved", "--in-place", "--resume", "--quality", "50")
     assert read_level("moved/a.pgm") == read_level("moved/new.pgm") == 110
+
+
+def test_resume_knows_a_picture_by_its_bytes_wherever_it_lies(gpubox):
+    make("in/a.pgm")
+    make("other/a.pgm", level=200)
+    shutil.copystat("in/a.pgm", "other/a.pgm")
+    gpubox(CHAIN, "in", "-o", "out")
+    os.rename("in", "moved")
+    os.utime("moved/a.pgm", (5, 5))
+    assert "1 done earlier" in gpubox(CHAIN, "moved", "-o", "out", "--resume")
+    assert "of another picture" in gpubox(CHAIN, "other", "-o", "out", "--resume", status=1)
+    assert read_level("out/a.pgm") == 110
+    assert "1 filtered" in gpubox(CHAIN, "moved", "-o", "out")
+
+
+@pytest.mark.parametrize("stamps", [{}, {"MISHAP_NO_XATTR": 1}], ids=["attributes", "files"])
+@pytest.mark.parametrize("folder", ["out", "secret"])
+def test_a_stamp_tells_nothing_of_the_input(gpubox, folder, stamps):
+    make("secret/a.pgm", side=1111)
+    os.utime("secret/a.pgm", (1234567890, 1234567890))
+    size = Path("secret/a.pgm").stat().st_size
+    destination = "--output=out" if folder == "out" else "--in-place"
+    gpubox("shrink 2", "secret", destination, **stamps)
+    sidecar = Path(folder, ".gpubox/a.pgm")
+    if sidecar.exists():
+        stamp = sidecar.read_text()
+    else:
+        stamp = os.getxattr(f"{folder}/a.pgm", "user.gpubox").decode()
+    assert "shrink" in stamp
+    assert not re.search(rf"secret|{Path.cwd().name}|1234567890|\b{size}\b", stamp)
 
 
 def test_resume_wants_every_page(gpubox):

@@ -7,8 +7,6 @@
 #include "publish.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -16,42 +14,46 @@ typedef struct {
     const GpuboxOptions *options;
     const GpuboxWorkItem *item;
     struct stat input;
-    guint64 bytes; /* its share of the budget */
+    GpuboxOrigin origin;        /* unless in place */
+    guint64 bytes;              /* its share of the budget */
+    gboolean has_other_options; /* than the stamp that --resume has found */
     gboolean is_past_filter;
     GpuboxOutcome *outcome;
 } Work;
 
-/* The options that change a file, beside the chain. The quality comes first. */
+static const char *get_quality(const GpuboxOptions *options)
+{
+    return options->quality ? options->quality : "";
+}
+
+/* The options that change a file, beside the chain and the quality. */
 static char *spell_options(const GpuboxOptions *options)
 {
-    return g_strdup_printf("%s/%s/%d/%d", options->quality ? options->quality : "",
-                           options->compress ? options->compress : "", options->auto_orient,
-                           options->strip);
+    return g_strdup_printf("%s/%d/%d", options->compress ? options->compress : "",
+                           options->auto_orient, options->strip);
 }
 
 /* ---- Resuming ---- */
 
-/* The stamp of `path`, if that is what this run would write there. */
-static GpuboxStamp *read_fitting_stamp(const Work *work, const char *path)
+static gboolean is_input(Work *work, const GpuboxOrigin *origin)
 {
-    g_autoptr(GpuboxStamp) stamp = gpubox_stamp_read(path);
-    if (!stamp || !gpubox_stamp_has_chain(stamp, work->batch->worklist->chain))
-        return NULL;
-    /* In place, the original is gone, and filtering twice is worse than any other option. */
-    g_autofree char *options = spell_options(work->options);
-    gboolean fits =
-        work->options->in_place ||
-        (g_str_equal(stamp->options, options) && stamp->source_size == work->input.st_size &&
-         stamp->source_time == gpubox_files_get_time(&work->input) &&
-         !gpubox_stamp_has_other_source(stamp, &work->input));
-    return fits ? g_steal_pointer(&stamp) : NULL;
+    return g_str_equal(origin->version, work->origin.version) ||
+           (gpubox_origin_read(&work->origin, work->item->input, &work->input, NULL) &&
+            g_str_equal(origin->contents, work->origin.contents));
 }
 
 /* Adds `path` to the outputs if it is finished, and returns how many files its input gave; or 0. */
-static guint keep(const Work *work, const char *path)
+static guint keep(Work *work, const char *path)
 {
-    g_autoptr(GpuboxStamp) stamp = read_fitting_stamp(work, path);
-    if (!stamp)
+    g_autoptr(GpuboxStamp) stamp = gpubox_stamp_read(path);
+    if (!stamp || !gpubox_stamp_has_chain(stamp, work->batch->worklist->chain))
+        return 0;
+    g_autofree char *options = spell_options(work->options);
+    work->has_other_options = !g_str_equal(stamp->options, options);
+    /* In place, the original is gone, and filtering twice is worse than any other option. */
+    if (!work->options->in_place &&
+        (work->has_other_options || !g_str_equal(stamp->quality, get_quality(work->options)) ||
+         !is_input(work, &stamp->origin)))
         return 0;
     GpuboxOutput output = {.path = g_strdup(path), .results = g_steal_pointer(&stamp->results)};
     g_array_append_val(work->outcome->outputs, output);
@@ -62,16 +64,13 @@ static guint keep(const Work *work, const char *path)
  * file must not pass for one that is stripped, upright or compressed. */
 static gboolean check_kept(const Work *work, GError **error)
 {
-    g_autoptr(GpuboxStamp) stamp =
-        work->options->in_place ? gpubox_stamp_read(work->item->output) : NULL;
-    g_autofree char *options = spell_options(work->options);
-    return !stamp || g_strcmp0(strchr(stamp->options, '/'), strchr(options, '/')) == 0 ||
+    return !work->has_other_options ||
            gpubox_files_refuse(error,
                                _("was filtered earlier, with another --strip, --auto-orient or "
                                  "--compress; to apply only those, give 'add 0' as the chain"));
 }
 
-static gboolean is_finished(const Work *work)
+static gboolean is_finished(Work *work)
 {
     if (keep(work, work->item->output))
         return TRUE;
@@ -245,16 +244,12 @@ static gboolean compute(Work *work, GError **error)
 
 static gboolean publish(const Work *work, GError **error)
 {
-    g_autofree char *source = work->options->in_place ? NULL : realpath(work->item->input, NULL);
-    if (!work->options->in_place && !source)
-        return gpubox_files_refuse(error, "%s", g_strerror(errno));
     g_autofree char *options = spell_options(work->options);
     GpuboxStamp stamp = {
         .chain = work->batch->worklist->chain,
+        .quality = (char *)get_quality(work->options),
         .options = options,
-        .source = source ? source : "",
-        .source_size = work->input.st_size,
-        .source_time = gpubox_files_get_time(&work->input),
+        .origin = work->options->in_place ? (GpuboxOrigin){"", "", ""} : work->origin,
         .files = work->outcome->outputs->len,
     };
     return gpubox_outputs_publish(work->outcome->outputs, &stamp, &work->input, error);
@@ -279,7 +274,10 @@ static gboolean check_input(Work *work, GError **error)
     if (!item->output || stat(item->input, &work->input) != 0 || access(item->input, R_OK) != 0)
         return gpubox_files_refuse(error, "%s",
                                    g_strerror(item->output ? errno : item->error_number));
-    return S_ISREG(work->input.st_mode) || gpubox_files_refuse(error, _("is no regular file"));
+    if (!S_ISREG(work->input.st_mode))
+        return gpubox_files_refuse(error, _("is no regular file"));
+    return work->options->in_place ||
+           gpubox_origin_locate(&work->origin, item->input, &work->input, error);
 }
 
 /* What can be known before the work. */
@@ -306,6 +304,11 @@ static GpuboxStatus convert(Work *work, GError **error)
     if (!check_output(work, error))
         return GPUBOX_STATUS_FAILED;
 
+    /* Before decoding, so that an edit in between leaves the output out of date. */
+    if (!work->options->in_place &&
+        !gpubox_origin_read(&work->origin, work->item->input, &work->input, error))
+        return GPUBOX_STATUS_FAILED;
+
     /* The pictures, and their results. */
     work->bytes = MAX(2 * gpubox_coder_measure(work->item->input), 1);
     gboolean done = attempt(work, error);
@@ -330,6 +333,7 @@ GpuboxOutcome *gpubox_convert(GpuboxBatch *batch, const GpuboxWorkItem *item)
         .batch = batch, .options = batch->worklist->options, .item = item, .outcome = outcome};
     outcome->status = convert(&work, &outcome->error);
     pass_filter(&work);
+    gpubox_origin_clear(&work.origin);
     return outcome;
 }
 

@@ -3,6 +3,8 @@
 #include "magick-module/host.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <libdeflate.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,6 +35,19 @@ gboolean gpubox_files_write(int descriptor, const void *data, size_t size)
         done += (size_t)written;
     }
     return TRUE;
+}
+
+gboolean gpubox_files_compute_crc(const char *path, guint32 *crc)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return FALSE;
+    char piece[1 << 16];
+    ssize_t length = 0;
+    for (*crc = 0; (length = read(file, piece, sizeof piece)) > 0;)
+        *crc = libdeflate_crc32(*crc, piece, (size_t)length);
+    close(file);
+    return length == 0;
 }
 
 gboolean gpubox_files_are_same(const struct stat *a, const struct stat *b)

@@ -17,6 +17,9 @@ gboolean gpubox_files_refuse(GError **error, const char *format, ...) G_GNUC_PRI
 /* Sets errno on failure. */
 gboolean gpubox_files_write(int descriptor, const void *data, size_t size);
 
+/* The CRC-32 of a file's bytes. Sets errno on failure. */
+gboolean gpubox_files_compute_crc(const char *path, guint32 *crc);
+
 gboolean gpubox_files_are_same(const struct stat *a, const struct stat *b);
 
 /* The time of the last change, in nanoseconds. */

@@ -13,6 +13,7 @@ foreach variant, shared : magick_shared
       'formats.c',
       'main.c',
       'metadata.c',
+      'origin.c',
       'progress.c',
       'publish.c',
       'results.c',

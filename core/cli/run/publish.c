@@ -35,11 +35,6 @@ static const GpuboxOutput *get_output(const GArray *outputs, guint index)
     return &g_array_index(outputs, GpuboxOutput, index);
 }
 
-static gboolean is_in_place(const GpuboxStamp *stamp)
-{
-    return !*stamp->source;
-}
-
 /* ---- Drafts ---- */
 
 /* A hash, since the name itself may be as long as a name can be. The first draft's lock covers all.
@@ -81,7 +76,7 @@ static gboolean fill_draft(int draft, const GpuboxOutput *output, GpuboxStamp st
     if (!gpubox_files_write(draft, g_bytes_get_data(output->contents, NULL),
                             g_bytes_get_size(output->contents)))
         return gpubox_files_fail_to_write(error, output->path);
-    if (is_in_place(&stamp))
+    if (gpubox_stamp_is_in_place(&stamp))
         gpubox_attributes_inherit(draft, output->path);
     stamp.results = output->results;
     if (!gpubox_stamp_write(&stamp, draft, output->contents, output->path, error))
@@ -94,7 +89,7 @@ static gboolean fill_draft(int draft, const GpuboxOutput *output, GpuboxStamp st
 /* As with `cp`, the result of a private picture is private. */
 static mode_t choose_mode(const GpuboxStamp *stamp, const struct stat *input)
 {
-    return is_in_place(stamp) ? PRIVATE : PRIVATE | (input->st_mode & DEFFILEMODE);
+    return gpubox_stamp_is_in_place(stamp) ? PRIVATE : PRIVATE | (input->st_mode & DEFFILEMODE);
 }
 
 static gboolean write_later_draft(const GArray *outputs, guint index, const GpuboxStamp *stamp,
@@ -117,7 +112,7 @@ static gboolean check_place(const char *path, const GpuboxStamp *stamp, const st
 {
     struct stat now;
     gboolean exists = lstat(path, &now) == 0;
-    if (is_in_place(stamp))
+    if (gpubox_stamp_is_in_place(stamp))
         return (exists && gpubox_files_are_same(&now, input) && now.st_size == input->st_size &&
                 gpubox_files_get_time(&now) == gpubox_files_get_time(input)) ||
                gpubox_files_refuse(error, _("was changed by another program, and is left so"));
@@ -125,11 +120,13 @@ static gboolean check_place(const char *path, const GpuboxStamp *stamp, const st
         return gpubox_files_refuse(error, _("%s is in the way, and is no file"), path);
 
     g_autoptr(GpuboxStamp) earlier = gpubox_stamp_read(path);
-    if (earlier && gpubox_stamp_has_other_source(earlier, input) &&
+    if (earlier && !gpubox_stamp_is_in_place(earlier) &&
+        gpubox_origins_differ(&earlier->origin, &stamp->origin) &&
         gpubox_stamp_has_chain(earlier, stamp->chain))
         return gpubox_files_refuse(
-            error, _("%s is already the result of %s; remove it, or choose another --output"), path,
-            earlier->source);
+            error,
+            _("%s is already the result of another picture; remove it, or choose another --output"),
+            path);
     return TRUE;
 }
 

@@ -10,8 +10,8 @@
 /* A stamp is a GVariant in text form: the file's size, time and CRC-32, and then a GpuboxStamp's
  * fields in their order. Users keep stamped files, so later versions must go on reading this. */
 #define ATTRIBUTE "user.gpubox"
-#define TYPE "(xxussayxxuas)"
-#define FIELDS "(xxuss^ayxxu^as)"
+#define TYPE "(xxusss(sss)uas)"
+#define FIELDS "(xxusss(sss)u^as)"
 
 static guint32 compute_crc(GBytes *contents)
 {
@@ -24,9 +24,8 @@ static gboolean is_unchanged(const char *path, const struct stat *file, gint64 s
 {
     if (file->st_size != size || gpubox_files_get_time(file) == time)
         return file->st_size == size;
-    g_autoptr(GMappedFile) mapped = g_mapped_file_new(path, FALSE, NULL);
-    g_autoptr(GBytes) contents = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
-    return contents && compute_crc(contents) == crc;
+    guint32 now = 0;
+    return gpubox_files_compute_crc(path, &now) && now == crc;
 }
 
 static char *name_sidecar(const char *path)
@@ -63,8 +62,9 @@ GpuboxStamp *gpubox_stamp_read(const char *path)
     gint64 size = 0, time = 0;
     guint32 crc = 0;
     g_autoptr(GpuboxStamp) stamp = g_new0(GpuboxStamp, 1);
-    g_variant_get(value, FIELDS, &size, &time, &crc, &stamp->chain, &stamp->options, &stamp->source,
-                  &stamp->source_size, &stamp->source_time, &stamp->files, &stamp->results);
+    g_variant_get(value, FIELDS, &size, &time, &crc, &stamp->chain, &stamp->quality,
+                  &stamp->options, &stamp->origin.place, &stamp->origin.version,
+                  &stamp->origin.contents, &stamp->files, &stamp->results);
     return is_unchanged(path, &file, size, time, crc) ? g_steal_pointer(&stamp) : NULL;
 }
 
@@ -74,10 +74,10 @@ gboolean gpubox_stamp_write(const GpuboxStamp *stamp, int draft, GBytes *content
     struct stat file;
     if (fstat(draft, &file) != 0)
         return gpubox_files_fail_to_write(error, path);
-    g_autoptr(GVariant) value = g_variant_ref_sink(
-        g_variant_new(FIELDS, (gint64)file.st_size, gpubox_files_get_time(&file),
-                      compute_crc(contents), stamp->chain, stamp->options, stamp->source,
-                      stamp->source_size, stamp->source_time, stamp->files, stamp->results));
+    g_autoptr(GVariant) value = g_variant_ref_sink(g_variant_new(
+        FIELDS, (gint64)file.st_size, gpubox_files_get_time(&file), compute_crc(contents),
+        stamp->chain, stamp->quality, stamp->options, stamp->origin.place, stamp->origin.version,
+        stamp->origin.contents, stamp->files, stamp->results));
     g_autofree char *text = g_variant_print(value, FALSE);
     if (fsetxattr(draft, ATTRIBUTE, text, strlen(text), 0) == 0)
         return TRUE;
@@ -108,17 +108,17 @@ gboolean gpubox_stamp_has_chain(const GpuboxStamp *stamp, const char *chain)
     return g_strcmp0(spelled, chain) == 0;
 }
 
-gboolean gpubox_stamp_has_other_source(const GpuboxStamp *stamp, const struct stat *input)
+gboolean gpubox_stamp_is_in_place(const GpuboxStamp *stamp)
 {
-    struct stat source;
-    return stat(stamp->source, &source) == 0 && !gpubox_files_are_same(&source, input);
+    return !*stamp->origin.place;
 }
 
 void gpubox_stamp_free(GpuboxStamp *stamp)
 {
     g_free(stamp->chain);
+    g_free(stamp->quality);
     g_free(stamp->options);
-    g_free(stamp->source);
+    gpubox_origin_clear(&stamp->origin);
     g_strfreev(stamp->results);
     g_free(stamp);
 }

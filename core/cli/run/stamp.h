@@ -7,15 +7,15 @@
 #ifndef GPUBOX_RUN_STAMP_H
 #define GPUBOX_RUN_STAMP_H
 
-#include "files.h"
+#include "origin.h"
 
 typedef struct {
-    char *chain;   /* with its defaults spelled out */
-    char *options; /* the others that shape the file */
-    char *source;  /* the input's absolute path; empty if the file has replaced it */
-    gint64 source_size, source_time;
-    guint32 files; /* how many the input gave */
-    GStrv results; /* for each picture in this file, what the chain found in it, or empty */
+    char *chain;         /* with its defaults spelled out */
+    char *quality;       /* or empty */
+    char *options;       /* the others that shape the file */
+    GpuboxOrigin origin; /* all empty if the file has replaced its input */
+    guint32 files;       /* how many the input gave */
+    GStrv results;       /* for each picture in this file, what the chain found in it, or empty */
 } GpuboxStamp;
 
 /* NULL if the file has no stamp, or has changed since it got it. */
@@ -28,8 +28,7 @@ gboolean gpubox_stamp_write(const GpuboxStamp *stamp, int draft, GBytes *content
 /* Whether it names `chain`, which may come from another version with other parameters. */
 gboolean gpubox_stamp_has_chain(const GpuboxStamp *stamp, const char *chain);
 
-/* Whether it names a source that exists, and is another file than `input`. */
-gboolean gpubox_stamp_has_other_source(const GpuboxStamp *stamp, const struct stat *input);
+gboolean gpubox_stamp_is_in_place(const GpuboxStamp *stamp);
 
 /* One text for all the spellings of a chain. One with escapes stays as it is. */
 char *gpubox_stamp_spell_chain(const char *text);

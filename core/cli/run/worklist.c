@@ -44,7 +44,7 @@ static gboolean check_output(const GpuboxWorklist *worklist, const char *path, G
             _("%s is an input, and would be replaced; choose another --output, or --in-place"),
             path);
     g_autoptr(GpuboxStamp) stamp = worklist->nested ? gpubox_stamp_read(path) : NULL;
-    if (worklist->nested && S_ISREG(file.st_mode) && !(stamp && *stamp->source))
+    if (worklist->nested && S_ISREG(file.st_mode) && (!stamp || gpubox_stamp_is_in_place(stamp)))
         return gpubox_options_refuse(
             error,
             _("%s lies in an input folder and is no result of gpubox run, "
@@ -149,7 +149,8 @@ static gboolean is_companion(const char *name)
 static gboolean is_earlier_result(const GpuboxWorklist *worklist, const char *path)
 {
     g_autoptr(GpuboxStamp) stamp = gpubox_stamp_read(path);
-    return stamp && *stamp->source && gpubox_stamp_has_chain(stamp, worklist->chain);
+    return stamp && !gpubox_stamp_is_in_place(stamp) &&
+           gpubox_stamp_has_chain(stamp, worklist->chain);
 }
 
 static int is_listed(const struct dirent *entry)
