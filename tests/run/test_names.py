@@ -54,6 +54,33 @@ def test_the_tree_is_mirrored_and_other_files_are_counted(gpubox):
     assert {read_level(Path("new/out", name)) for name in list_files("new/out")} == {110}
 
 
+@pytest.mark.parametrize(
+    ("words", "outputs"),
+    [
+        ("-o out", ["IMG_1.JPG", "img_2.jpeg"]),
+        ("-o out --format jpg", ["IMG_1.jpg", "img_2.jpg"]),
+        ("--in-place", []),
+    ],
+)
+def test_of_a_raw_and_jpeg_pair_the_jpeg_is_taken(gpubox, words, outputs):
+    make("in/IMG_1.CR2", "in/img_2.nef")
+    gpubox.host.run("rose:", "-write", "in/IMG_1.JPG", "in/img_2.jpeg")
+    printed = gpubox(CHAIN, "in", *words.split())
+    assert "2 filtered" in printed and "2 skipped as the RAW" in printed
+    assert list_files("out") == outputs
+    assert read_level("in/IMG_1.CR2") == read_level("in/img_2.nef") == 100
+
+
+def test_a_raw_that_is_alone_or_named_is_not_skipped(gpubox):
+    make("in/alone.CR2", "in/pair.CR2", "in/done.CR2", "done.pgm")
+    gpubox.host.run("rose:", "in/pair.JPG")
+    # As if an earlier run had developed done.CR2.
+    gpubox(CHAIN, "done.pgm", "-o", "in", "--format", "jpg")
+    gpubox(CHAIN, "in", "in/pair.CR2", "-o", "out", "--results", "results.jsonl", status=1)
+    refused = [line["input"] for line in read_results() if "--format" in line.get("error", "")]
+    assert refused == ["in/alone.CR2", "in/done.CR2", "in/pair.CR2"]
+
+
 def test_odd_names_are_only_names(gpubox):
     make(*(Path("in", name) for name in ODD_NAMES))
     gpubox(CHAIN, "in", "-o", "out[0]%d:", "--results", "results.jsonl")

@@ -69,3 +69,9 @@ gboolean gpubox_format_is_picture(const char *path)
     /* Some signatures are two letters, with which any text may start. */
     return holds_pictures(find_by_signature(path)) && gpubox_coder_measure(path) > 0;
 }
+
+gboolean gpubox_format_is_camera_raw(const char *path)
+{
+    const MagickInfo *format = gpubox_format_of_name(path);
+    return format && g_strcmp0(format->magick_module, "DNG") == 0;
+}

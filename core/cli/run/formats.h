@@ -16,4 +16,7 @@ gboolean gpubox_format_is_writable(const MagickInfo *format);
  * documents, drawings, fonts and films, which nobody means when naming a folder of pictures. */
 gboolean gpubox_format_is_picture(const char *path);
 
+/* Whether the extension of `path` is that of a camera's RAW file. */
+gboolean gpubox_format_is_camera_raw(const char *path);
+
 #endif

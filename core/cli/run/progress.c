@@ -101,6 +101,9 @@ void gpubox_progress_finish(const GpuboxProgress *progress)
         g_string_append_printf(text, _(", %zu failed"), progress->failed);
     if (progress->worklist->skipped > 0)
         g_string_append_printf(text, _(", %zu skipped as no picture"), progress->worklist->skipped);
+    if (progress->worklist->paired > 0)
+        g_string_append_printf(text, _(", %zu skipped as the RAW of a JPEG"),
+                               progress->worklist->paired);
     if (count_left(progress) > 0)
         g_string_append_printf(text, _(", %zu left for --resume"), count_left(progress));
     gpubox_progress_say(progress, "%s", text->str);

@@ -153,6 +153,22 @@ static gboolean is_earlier_result(const GpuboxWorklist *worklist, const char *pa
            gpubox_stamp_has_chain(stamp, worklist->chain);
 }
 
+/* Whether the camera has stored the same shot as a JPEG too, or in HEIF. */
+static gboolean is_paired_raw(const GpuboxWorklist *worklist, const char *path)
+{
+    static const char *const extensions[] = {"JPG", "jpg", "JPEG", "jpeg", "HEIC", "heic"};
+    if (!gpubox_format_is_camera_raw(path))
+        return FALSE;
+    const int stem = (int)(gpubox_files_find_extension(path) - path);
+    for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++) {
+        g_autofree char *twin = g_strdup_printf("%.*s.%s", stem, path, extensions[i]);
+        if (g_file_test(twin, G_FILE_TEST_IS_REGULAR) && gpubox_format_is_picture(twin) &&
+            !is_earlier_result(worklist, twin))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static int is_listed(const struct dirent *entry)
 {
     const char *name = entry->d_name;
@@ -180,6 +196,10 @@ static gboolean add_entry(GpuboxWorklist *worklist, const char *path, const char
     gboolean is_special = stat(path, &file) == 0 && !S_ISREG(file.st_mode);
     if (is_special || is_companion(name) || !gpubox_format_is_picture(path)) {
         worklist->skipped += is_in_shard(worklist->options, relative);
+        return TRUE;
+    }
+    if (is_paired_raw(worklist, path)) {
+        worklist->paired += is_in_shard(worklist->options, relative);
         return TRUE;
     }
     return (holds_results && is_earlier_result(worklist, path)) ||

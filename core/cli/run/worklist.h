@@ -15,6 +15,7 @@ typedef struct {
     char *chain;    /* as stamps spell it */
     GArray *items;  /* those of this shard */
     size_t skipped; /* files that are no pictures */
+    size_t paired;  /* RAW files that are left out for their JPEG */
 
     /* These cover every shard. */
     GStringChunk *names;
