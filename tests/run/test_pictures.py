@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -104,6 +105,20 @@ def test_strip_turns_a_webp(gpubox):
     gpubox("add 1", "sideways.webp", "-o", "out", "--strip")
     height = gpubox.host.text("sideways.webp", "-format", "%h", "info:")
     assert gpubox.host.text("out/sideways.webp", "-format", "%w", "info:") == height
+
+
+@pytest.mark.parametrize("option", ["--strip", "--auto-orient"])
+@pytest.mark.parametrize("place", [33, -12], ids=["before the pixels", "after them"])
+def test_a_png_is_turned_by_its_exif(gpubox, option, place):
+    gpubox.host.run("rose:", "-strip", "plain.png")
+    chunk = b"eXIfII*\0" + struct.pack("<IHHHIII", 8, 1, 0x112, 3, 1, 6, 0)
+    chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    data = Path("plain.png").read_bytes()
+    Path("a.png").write_bytes(data[:place] + chunk + data[place:])
+    upright = np.rot90(gpubox.host.picture("plain.png"), -1)
+    for _ in range(2):
+        gpubox("add 0", "a.png", "--in-place", option)
+        assert np.array_equal(gpubox.host.picture("a.png"), upright)
 
 
 @pytest.mark.usefixtures("assorted")

@@ -153,7 +153,7 @@ static gboolean filter(Work *work, ImageInfo *info, Image **images, GError **err
         return gpubox_files_refuse(error, _("has one page, and this chain combines a file's pages; "
                                             "for separate files, use magick A B -process"));
 
-    if (options->auto_orient && !gpubox_metadata_orient(images, error))
+    if (options->auto_orient && !gpubox_metadata_orient(images, work->item->input, error))
         return FALSE;
 
     /* The files in flight share the cores, and only one in so many follows this one in time. */

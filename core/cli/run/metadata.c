@@ -1,12 +1,32 @@
 #include "metadata.h"
 
-/* Version 6 leaves a WebP's in its EXIF profile, which it reads only behind a JPEG's prefix. */
-static OrientationType get_orientation(const Image *image, ExceptionInfo *exception)
+#include <string.h>
+
+/* The eXIf chunk of a PNG file, or NULL. */
+static StringInfo *read_png_exif(const char *path)
+{
+    enum { SIGNATURE = 8, HEAD = 8, CRC = 4 };
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    const char *bytes = file ? g_mapped_file_get_contents(file) : NULL;
+    const size_t size = bytes ? g_mapped_file_get_length(file) : 0;
+    for (size_t at = SIGNATURE; at + HEAD <= size;) {
+        guint32 length = 0;
+        memcpy(&length, bytes + at, sizeof length);
+        length = GUINT32_FROM_BE(length);
+        if (length > size - at - HEAD)
+            break;
+        if (memcmp(bytes + at + sizeof length, "eXIf", 4) == 0)
+            return BlobToStringInfo(bytes + at + HEAD, length);
+        at += HEAD + (size_t)length + CRC;
+    }
+    return NULL;
+}
+
+/* ImageMagick reads EXIF only behind a JPEG's prefix. */
+static OrientationType parse_orientation(const Image *image, const StringInfo *exif,
+                                         ExceptionInfo *exception)
 {
     static const char prefix[] = "Exif\0";
-    const StringInfo *exif = GetImageProfile(image, "exif");
-    if (image->orientation != UndefinedOrientation || !exif || !g_str_equal(image->magick, "WEBP"))
-        return image->orientation;
     g_autoptr(Image) probe = CloneImage(image, 1, 1, MagickTrue, exception);
     if (!probe)
         return UndefinedOrientation;
@@ -20,11 +40,28 @@ static OrientationType get_orientation(const Image *image, ExceptionInfo *except
     return (OrientationType)value;
 }
 
-gboolean gpubox_metadata_orient(Image **images, GError **error)
+/* Version 6 leaves a WebP's in its EXIF profile, and drops a PNG's EXIF. */
+static OrientationType get_orientation(const Image *image, const char *path,
+                                       ExceptionInfo *exception)
+{
+    if (image->orientation != UndefinedOrientation)
+        return image->orientation;
+    const StringInfo *profile = GetImageProfile(image, "exif");
+    if (profile && g_str_equal(image->magick, "WEBP"))
+        return parse_orientation(image, profile, exception);
+    StringInfo *chunk = g_str_equal(image->magick, "PNG") ? read_png_exif(path) : NULL;
+    if (!chunk)
+        return UndefinedOrientation;
+    const OrientationType orientation = parse_orientation(image, chunk, exception);
+    DestroyStringInfo(chunk);
+    return orientation;
+}
+
+gboolean gpubox_metadata_orient(Image **images, const char *path, GError **error)
 {
     g_autoptr(ExceptionInfo) exception = AcquireExceptionInfo();
     for (Image *image = *images; image; image = GetNextImageInList(image)) {
-        const OrientationType orientation = get_orientation(image, exception);
+        const OrientationType orientation = get_orientation(image, path, exception);
         if (orientation <= TopLeftOrientation)
             continue;
         Image *upright = AutoOrientImage(image, orientation, exception);

@@ -4,8 +4,8 @@
 
 #include "magick-module/host.h"
 
-/* Turns each picture as its orientation says. */
-gboolean gpubox_metadata_orient(Image **images, GError **error);
+/* Turns each picture of the file `path` as its orientation says. */
+gboolean gpubox_metadata_orient(Image **images, const char *path, GError **error);
 
 /* Removes all text, and all profiles but the colours'. ImageMagick's -strip removes that too, which
  * changes how the picture looks. */
