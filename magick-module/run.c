@@ -28,6 +28,18 @@ static gboolean is_verbose(const Image *image)
     return verbose && ParseCommandOption(MagickBooleanOptions, MagickFalse, verbose) > 0;
 }
 
+/* The images' files. One that shares the first's is better known by its number alone. */
+static GPtrArray *list_names(const GpuboxList *list)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < list->count; i++) {
+        const char *file = list->images[i]->filename;
+        const gboolean tells = *file && !g_str_equal(file, list->images[0]->filename);
+        g_ptr_array_add(names, tells ? g_filename_display_name(file) : NULL);
+    }
+    return names;
+}
+
 /* All that can fail once the job is planned. `field` is where its fields go, or NULL. */
 static gboolean compute(GpuboxList *list, const GpuboxChain *chain, GpuboxJob *job,
                         const char *field, GError **error)
@@ -65,6 +77,8 @@ static gboolean run_job(const Run *run, const char *text, Image **first, GError 
     g_autoptr(GpuboxJob) job = gpubox_job_new(chain, settings, list->inputs, list->count, error);
     if (!job)
         return FALSE;
+    g_autoptr(GPtrArray) names = list_names(list);
+    gpubox_job_set_names(job, (const char *const *)names->pdata);
     if (run->runs_left >= 0)
         gpubox_job_expect_more(job, (size_t)run->runs_left);
     if (!compute(list, chain, job, field, error))

@@ -28,6 +28,7 @@ struct GpuboxFitting {
     const GpuboxSight *sight;
     const GpuboxSight *reference; /* with GPUBOX_FILTER_COMBINES, that of the first picture */
     size_t picture, count;        /* its place in the job's list, and the list's length */
+    const char *name;             /* the host's for it, or NULL */
     gboolean may_resize;          /* otherwise the fit must keep the size */
     GpuboxCrew crew;
 };

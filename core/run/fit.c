@@ -127,6 +127,7 @@ static gboolean fit_step(GpuboxRun *run, GpuboxStack *stacks, size_t count, guin
             fitting.reference = reference;
         }
         fitting.picture = stack->first_output;
+        fitting.name = run->names ? run->names[fitting.picture] : NULL;
         GpuboxFit *fit = &stack->fits[index];
         g_free(fit->text);
         *fit = (GpuboxFit){.matrix = GPUBOX_IDENTITY,

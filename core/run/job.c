@@ -196,6 +196,14 @@ void gpubox_job_expect_more(GpuboxJob *job, size_t runs)
         job->before->run.config = job->run.config;
 }
 
+void gpubox_job_set_names(GpuboxJob *job, const char *const *names)
+{
+    g_return_if_fail(job);
+    job->run.names = names;
+    if (job->before)
+        job->before->run.names = names;
+}
+
 /* ---- Running ---- */
 
 static gboolean check_output(const GpuboxJob *job, size_t index, GpuboxImage *output,

@@ -12,6 +12,7 @@ typedef struct {
     GpuboxAuto choice;
     GpuboxProgressFunc progress;
     void *progress_data;
+    const char *const *names; /* see gpubox_job_set_names(); or NULL */
     gboolean keep_fields;
     gboolean gpu_has_failed; /* under `auto`; the job's further looks and its run stay on the CPU */
     size_t picture;  /* the job's first one, from 0, that gets an output from the stack in hand */

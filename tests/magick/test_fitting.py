@@ -58,10 +58,20 @@ def test_demons_goes_on_from_align(host):
 
 @pytest.mark.parametrize(
     ("chain", "words"),
-    [("align", "picture 2 does not match"), ("stack", "put align first")],
+    [("align", "does not match the first"), ("stack", "put align first")],
 )
 def test_pictures_that_do_not_belong_together(host, chain, words):
     assert_refused(host.attempt(*SCENE, "(", *SHEET, ")", *process(chain), "null:"), words)
+
+
+@pytest.mark.parametrize("chain", ["align", "align stack"])
+def test_the_file_that_does_not_match_is_named(host, chain):
+    host.run(*SCENE, "a.png")
+    host.run(*SHEET, "odd one.png")
+    files = "a.png", "a.png", "odd one.png"
+    assert_refused(host.attempt(*files, *process(chain), "null:"), "picture 3 (odd one.png) does")
+    host.run(*files, "pages.miff")
+    assert_refused(host.attempt("pages.miff", *process(chain), "null:"), "picture 3 does")
 
 
 def test_page_under_mogrify(host):

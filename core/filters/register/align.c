@@ -47,6 +47,17 @@ static gboolean are_equal(const GpuboxGray *a, const GpuboxGray *b)
                              sizeof(float) * a->width * a->height) == 0);
 }
 
+static gboolean refuse_mismatch(const GpuboxFitting *fitting)
+{
+    const size_t number = fitting->picture + 1;
+    g_autofree char *picture = fitting->name ? g_strdup_printf("%zu (%s)", number, fitting->name)
+                                             : g_strdup_printf("%zu", number);
+    return gpubox_fail(
+        fitting->crew.error, GPUBOX_ERROR_IMAGE,
+        _("align: picture %s does not match the first; they must show some of the same detail"),
+        picture);
+}
+
 static gboolean fit(const GpuboxStep *step, const GpuboxFitting *fitting, GpuboxFit *fit)
 {
     if (fitting->count < 2)
@@ -61,10 +72,7 @@ static gboolean fit(const GpuboxStep *step, const GpuboxFitting *fitting, Gpubox
                                   &motion))
             return FALSE;
         if (motion.inliers == 0)
-            return gpubox_fail(fitting->crew.error, GPUBOX_ERROR_IMAGE,
-                               _("align: picture %zu does not match the first; they must show some "
-                                 "of the same detail"),
-                               fitting->picture + 1);
+            return refuse_mismatch(fitting);
         fit->moves = TRUE;
     }
     fit->text = report(&motion);

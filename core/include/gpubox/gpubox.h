@@ -338,6 +338,10 @@ GPUBOX_API void gpubox_job_set_progress(GpuboxJob *job, GpuboxProgressFunc progr
  * Without this, it starts the GPU once past runs would have repaid it. */
 GPUBOX_API void gpubox_job_expect_more(GpuboxJob *job, size_t runs);
 
+/* Gives each input a name in UTF-8, such as its file's, for an error that concerns only that one.
+ * The list is as long as the inputs', may hold NULLs, and must outlive the job's last run. */
+GPUBOX_API void gpubox_job_set_names(GpuboxJob *job, const char *const *names);
+
 /* Fills the outputs, which must not overlap each other or the inputs, and returns when they are
  * complete. The list is as long as the inputs', and a reference's entry is ignored. After a failure
  * their contents are undefined and the inputs are intact. A job may run again. */
