@@ -323,6 +323,21 @@ GPUBOX_INLINE uint32_t sign_bits(Words v)
 #endif
 }
 
+/* How many of 16 shorts in memory, which rise, are at most `most`. All are below 32768. */
+GPUBOX_INLINE int sixteen_count_up_to(const uint16_t *rising, int32_t most)
+{
+#ifdef X86
+    const __m256i above = _mm256_cmpgt_epi16(_mm256_loadu_si256((const __m256i *)rising),
+                                             _mm256_set1_epi16((short)most));
+    return __builtin_popcount(~(uint32_t)_mm256_movemask_epi8(above)) / 2;
+#else
+    int count = 0;
+    for (int half = 8; half > 0; half /= 2)
+        count += half & -(rising[count + half - 1] <= most);
+    return count + (rising[count] <= most);
+#endif
+}
+
 GPUBOX_INLINE int words_any(Words v)
 {
 #if VEC_BYTES == 64

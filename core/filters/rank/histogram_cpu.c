@@ -9,8 +9,12 @@ G_STATIC_ASSERT(HISTOGRAM_LEVELS / BINS == BINS);
 
 typedef uint16_t Column __attribute__((vector_size(2 * BINS)));
 
+/* The counts of a window with few samples are as narrow as a column's. */
+enum { NARROW_SAMPLES = G_MAXINT16 };
+
 typedef struct {
     Words counts[VECTORS];
+    Column narrow;
 } Window;
 
 /* What a sample in each bin adds to a column. */
@@ -58,42 +62,103 @@ GPUBOX_INLINE Words column_load(const Column *column, int vector)
     return words_widen((const uint8_t *)column + vector * LANES * sizeof(uint16_t), GPUBOX_U16);
 }
 
-GPUBOX_INLINE Window window_sum(const Column *columns, int32_t across)
+GPUBOX_INLINE Window window_sum(const Column *columns, int32_t across, gboolean is_narrow)
 {
     Window window = {0};
+#pragma GCC unroll 4
     for (int32_t x = 0; x < across; x++) {
-        for (int v = 0; v < VECTORS; v++)
+        if (is_narrow)
+            window.narrow += columns[x];
+        for (int v = 0; !is_narrow && v < VECTORS; v++)
             window.counts[v] += column_load(columns + x, v);
     }
     return window;
 }
 
 /* Moves the window that starts at `columns` one to the right. */
-GPUBOX_INLINE void window_slide(Window *window, const Column *columns, int32_t across)
+GPUBOX_INLINE void window_slide(Window *window, const Column *columns, int32_t across,
+                                gboolean is_narrow)
 {
-    for (int v = 0; v < VECTORS; v++)
+    if (is_narrow)
+        window->narrow += columns[across] - columns[0];
+    for (int v = 0; !is_narrow && v < VECTORS; v++)
         window->counts[v] += column_load(columns + across, v) - column_load(columns, v);
 }
 
-/* The bin of sample number *skip, which becomes its number within the bin. `spare` has room for the
- * counts, and a 0 before them. */
-GPUBOX_INLINE int window_search(const Window *window, int32_t *skip, int32_t *spare)
+/* Room for a window's counts, with 0 before them. */
+typedef struct {
+    _Alignas(64) int32_t wide[2 * BINS];
+    uint16_t narrow[2 * BINS];
+} Spare;
+
+/* The bin of sample number *skip, which becomes its number within the bin. */
+GPUBOX_INLINE int window_search(const Window *window, int32_t *skip, Spare *spare,
+                                gboolean is_narrow)
 {
     int bin = 0;
-    for (int v = 0; v < VECTORS; v++) {
-        words_store(spare + v * LANES, window->counts[v]);
+    if (is_narrow) {
+        memcpy(spare->narrow + BINS, &window->narrow, sizeof(Column));
+        bin = sixteen_count_up_to(spare->narrow + BINS, *skip);
+    }
+    for (int v = 0; !is_narrow && v < VECTORS; v++) {
+        words_store(spare->wide + BINS + v * LANES, window->counts[v]);
         bin += __builtin_popcount(sign_bits(window->counts[v] - (uint32_t)(*skip + 1)));
     }
-    *skip -= spare[bin - 1];
+    *skip -= is_narrow ? spare->narrow[BINS + bin - 1] : spare->wide[BINS + bin - 1];
     return bin;
+}
+
+GPUBOX_INLINE void search_row(const Histogram *histogram, uint8_t *restrict levels,
+                              int32_t *restrict skips, gboolean is_narrow)
+{
+    const GpuboxRank rank = histogram->rank;
+    const int32_t across = gpubox_rank_across(&rank), width = histogram->pitch - 2 * rank.radius_x;
+    const size_t length = row_length(histogram->pitch);
+    const Column *rows = histogram->columns;
+    const gboolean is_exact = histogram->is_exact;
+    Spare spare = {0};
+    Window window = window_sum(rows + BINS * length, across, is_narrow);
+    for (int32_t x = 0; x < width; x++) {
+        int32_t skip = rank.rank;
+        levels[x] = (uint8_t)window_search(&window, &skip, &spare, is_narrow);
+        skips[x] = skip;
+        window_slide(&window, rows + BINS * length + x, across, is_narrow);
+    }
+
+    /* A band's window waits where it was last needed, and catches up if that is the shorter way.
+     * For few columns, a sum takes less than a branch that is guessed wrong. */
+    enum { SUMMED_ACROSS = 24 };
+    Window waiting[BINS];
+    int32_t places[BINS];
+    for (int band = 0; band < BINS; band++)
+        places[band] = -across;
+    for (int32_t x = 0; x < width;) {
+        const int band = levels[x];
+        const Column *columns = rows + band * length;
+        if (across > SUMMED_ACROSS && 2 * (x - places[band]) < across) {
+            window = waiting[band];
+            for (int32_t place = places[band]; place < x; place++)
+                window_slide(&window, columns + place, across, is_narrow);
+        } else {
+            window = window_sum(columns + x, across, is_narrow);
+        }
+        do {
+            int32_t skip = skips[x];
+            levels[x] = (uint8_t)(band * BINS + window_search(&window, &skip, &spare, is_narrow));
+            if (!is_exact)
+                skips[x] = skip;
+            window_slide(&window, columns + x, across, is_narrow);
+        } while (++x < width && levels[x] == band);
+        waiting[band] = window;
+        places[band] = x;
+    }
 }
 
 void histogram_find_row(const Histogram *histogram, int32_t y, uint8_t *restrict levels,
                         int32_t *restrict skips)
 {
     const GpuboxRank rank = histogram->rank;
-    const int32_t across = gpubox_rank_across(&rank), down = gpubox_rank_down(&rank);
-    const int32_t width = histogram->pitch - 2 * rank.radius_x;
+    const int32_t down = gpubox_rank_down(&rank);
     const int64_t pitch = histogram->pitch;
     if (y == 0) {
         memset(histogram->columns, 0, histogram_bytes(histogram->pitch));
@@ -104,40 +169,10 @@ void histogram_find_row(const Histogram *histogram, int32_t y, uint8_t *restrict
                    histogram->levels + (y - 1) * pitch);
     }
 
-    const size_t length = row_length(histogram->pitch);
-    const Column *rows = histogram->columns;
-    _Alignas(64) int32_t spare[2 * BINS];
-    spare[BINS - 1] = 0;
-    Window window = window_sum(rows + BINS * length, across);
-    for (int32_t x = 0; x < width; x++) {
-        int32_t skip = rank.rank;
-        levels[x] = (uint8_t)window_search(&window, &skip, spare + BINS);
-        skips[x] = skip;
-        window_slide(&window, rows + BINS * length + x, across);
-    }
-
-    /* A band's window waits where it was last needed, and catches up if that is the shorter way. */
-    Window waiting[BINS];
-    int32_t places[BINS];
-    for (int band = 0; band < BINS; band++)
-        places[band] = -across;
-    for (int32_t x = 0; x < width;) {
-        const int band = levels[x];
-        const Column *columns = rows + band * length;
-        if (2 * (x - places[band]) < across) {
-            window = waiting[band];
-            for (int32_t place = places[band]; place < x; place++)
-                window_slide(&window, columns + place, across);
-        } else {
-            window = window_sum(columns + x, across);
-        }
-        do {
-            levels[x] = (uint8_t)(band * BINS + window_search(&window, &skips[x], spare + BINS));
-            window_slide(&window, columns + x, across);
-        } while (++x < width && levels[x] == band);
-        waiting[band] = window;
-        places[band] = x;
-    }
+    if (gpubox_rank_across(&rank) * down <= NARROW_SAMPLES)
+        search_row(histogram, levels, skips, TRUE);
+    else
+        search_row(histogram, levels, skips, FALSE);
 }
 
 /* Huang's method: one histogram slides along the row, and the answer moves a few levels a step. */

@@ -12,6 +12,7 @@ typedef struct {
     const uint8_t *levels; /* the tile and its halo */
     int32_t pitch;         /* their width */
     void *columns;         /* histogram_bytes() of scratch */
+    gboolean is_exact;     /* each level is one value, so no skips are wanted */
 } Histogram;
 
 #define histogram_bytes GPUBOX_PER_ISA(histogram_bytes)

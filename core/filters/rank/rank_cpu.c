@@ -74,14 +74,14 @@ GPUBOX_INLINE uint32_t extract_keys(const Tile *tile, int type, int channels, in
 }
 
 /* For keys whose order the byte at `shift` decides. */
-static void take_bytes(const Tile *tile, int shift, uint32_t *restrict palette)
+static void take_bytes(const Tile *tile, int type, int shift, uint32_t *restrict palette)
 {
     const uint32_t *restrict keys = tile->keys;
     uint8_t *restrict levels = tile->levels;
     const int32_t count = tile->count;
     for (int32_t i = 0; i < count; i++)
         levels[i] = (uint8_t)(keys[i] >> shift);
-    for (int32_t i = 0; i < count; i++)
+    for (int32_t i = 0; type != GPUBOX_U8 && i < count; i++)
         palette[levels[i]] = keys[i];
 }
 
@@ -208,7 +208,10 @@ static uint32_t pick_round_place(const uint32_t *places, const Tile *tile, int32
 
 GPUBOX_INLINE void filter_channel(Tile *shared, int type, int channels, int channel)
 {
-    const uint32_t deciding = extract_keys(shared, type, channels, channel);
+    /* With a constant stride, the loop runs on vectors. */
+    const uint32_t deciding = channels == 4   ? extract_keys(shared, type, 4, channel)
+                              : channels == 3 ? extract_keys(shared, type, 3, channel)
+                                              : extract_keys(shared, type, channels, channel);
     uint32_t palette[HISTOGRAM_LEVELS];
     int32_t run_length = 0;
     if (deciding == 0) {
@@ -219,9 +222,10 @@ GPUBOX_INLINE void filter_channel(Tile *shared, int type, int channels, int chan
         return;
     }
     if (deciding <= 0xff || (deciding & ~0xff00u) == 0)
-        take_bytes(shared, deciding <= 0xff ? 0 : 8, palette);
+        take_bytes(shared, type, deciding <= 0xff ? 0 : 8, palette);
     else if (!collect_palette(shared, palette))
         run_length = sort_tile(shared, deciding);
+    shared->histogram.is_exact = run_length == 0;
 
     /* A copy, since a store of bytes could change anything that is behind a pointer. */
     const Tile tile = *shared;
@@ -235,7 +239,8 @@ GPUBOX_INLINE void filter_channel(Tile *shared, int type, int channels, int chan
             histogram_find_row(&shared->histogram, y, levels, skips);
         uint8_t *out = tile.results + (((int64_t)y * tile.width * channels + channel) << type);
         for (int32_t x = 0; !run_length && x < tile.width; x++)
-            gpubox_key_store(out, type, (int64_t)x * channels, palette[levels[x]]);
+            gpubox_key_store(out, type, (int64_t)x * channels,
+                             type == GPUBOX_U8 ? levels[x] : palette[levels[x]]);
         for (int32_t x = 0; run_length && x < tile.width; x++) {
             const uint32_t *places = tile.list + (int64_t)levels[x] * run_length;
             const uint32_t place =
@@ -279,7 +284,7 @@ static void run(const GpuboxWork *work, void *scratch)
     tile.levels = scratch_take(&scratch, capacity / 4);
     tile.pixels = scratch;
     tile.results = tile.pixels + (capacity * target->channels << target->type);
-    tile.histogram = (Histogram){*rank, tile.levels, tile.pitch, columns};
+    tile.histogram = (Histogram){*rank, tile.levels, tile.pitch, columns, FALSE};
     const size_t row_bytes = (size_t)tile.pitch * target->channels << target->type;
 
     const int64_t side =
