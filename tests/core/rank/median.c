@@ -215,8 +215,8 @@ static void test_every_rank(void)
  * pass 16 bits. */
 static void test_switches(void)
 {
-    static const int radii[] = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11,  12,
-                                13, 14, 15, 16, 31, 32, 33, 63, 64, 65, 127, 128};
+    static const int radii[] = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12,  13,
+                                14, 15, 16, 31, 32, 33, 63, 64, 65, 90, 91, 127, 128};
     random_start();
     for (size_t i = 0; i < G_N_ELEMENTS(radii); i++) {
         for (int sample = GPUBOX_SAMPLE_U8; sample <= GPUBOX_SAMPLE_F32; sample++) {
