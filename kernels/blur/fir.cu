@@ -92,7 +92,7 @@ GPUBOX_DEVICE void convolve_run(const GpuboxFirArgs &a, const float *centre, flo
     }
 #pragma unroll
     for (int j = 0; j < REACH; j++) {
-        if (2 * j >= a.x.taps)
+        if (2 * j >= a.pass.x.taps)
             break;
         if (j % 4 == 0) {
             load_four(s + RUN + j, centre + RUN + j);
@@ -132,7 +132,7 @@ GPUBOX_DEVICE void decimate_run(const GpuboxFir &fir, const float *in, float *ou
 
 GPUBOX_DEVICE void filter_rows(const GpuboxFirArgs &a, Shared &shared, int width)
 {
-    const int channels = a.source.channels, length = a.x.step == 1 ? RUN : RUN / 2;
+    const int channels = a.source.channels, length = a.pass.x.step == 1 ? RUN : RUN / 2;
 #pragma unroll 1
     for (int task = threadIdx.x / BATCH;; task += blockDim.x / BATCH) {
         const int run = task * a.channel_inverse >> 16, x = run * length;
@@ -140,14 +140,14 @@ GPUBOX_DEVICE void filter_rows(const GpuboxFirArgs &a, Shared &shared, int width
             break;
         const int line =
             (int)(threadIdx.x % BATCH) * PITCH + (task - run * channels) * a.channel_pitch;
-        const float *in = &shared.columns[line + x * a.x.step];
+        const float *in = &shared.columns[line + x * a.pass.x.step];
         float *out = &shared.finished[line + x];
-        if (a.x.step == 1)
-            convolve_run(a, in + a.lead + a.x.taps / 2, out);
-        else if (a.x.step == 2)
-            decimate_run<2>(a.x, in, out);
+        if (a.pass.x.step == 1)
+            convolve_run(a, in + a.lead + a.pass.x.taps / 2, out);
+        else if (a.pass.x.step == 2)
+            decimate_run<2>(a.pass.x, in, out);
         else
-            decimate_run<4>(a.x, in, out);
+            decimate_run<4>(a.pass.x, in, out);
     }
 }
 
@@ -170,12 +170,12 @@ struct Block {
           width(min(a.strip_width, a.target.width - left)),
           height(min(a.block_rows, a.target.height - top)),
           rows((height + BATCH - 1) / BATCH * BATCH * STEP),
-          reader(a.source, (a.target.x + left) * a.x.step + a.x.first - a.lead,
+          reader(a.source, (a.target.x + left) * a.pass.x.step + a.pass.x.first - a.lead,
                  4 * (int)threadIdx.x),
           writer(a.target, left * a.source.channels + 4 * (int)threadIdx.x,
                  (left + width) * a.source.channels)
     {
-        const int first_row = (a.target.y + top) * STEP + a.y.first;
+        const int first_row = (a.target.y + top) * STEP + a.pass.y.first;
         for (int i = threadIdx.x; i < WARM_UP + rows + BATCH; i += blockDim.x)
             offsets[i] =
                 row_offset(a.source, first_row + max(min(i - WARM_UP, rows - 1) + EARLY, 0));
@@ -196,8 +196,8 @@ GPUBOX_DEVICE void sharpen(const GpuboxFirArgs &a, const GpuboxCompare &op, Quad
 {
     Quad blurred[] = {blur};
     const int channels = a.source.channels;
-    const bool has_alpha = a.compare.colours < channels;
-    weigh_quads<true>(blurred, channels, a.unweigh);
+    const bool has_alpha = a.pass.compare.colours < channels;
+    weigh_quads<true>(blurred, channels, a.pass.unweigh);
 #pragma unroll
     for (int k = 0; k < 4; k++) {
         if (k % 2 == 0 || !has_alpha || (k == 1 && channels == 4))
@@ -211,7 +211,7 @@ GPUBOX_DEVICE void fir(const GpuboxFirArgs &a)
     __shared__ Shared shared;
     const Block<STEP, TAPS> block(a, shared.offsets);
     const int thread = threadIdx.x, channels = a.source.channels;
-    if (STEP == 1 && a.sharpens)
+    if (STEP == 1 && a.pass.sharpens)
         shared.centres[thread] = QuadReader(a.source, a.target.x + block.left, 4 * thread);
     int places[4];
 #pragma unroll
@@ -228,7 +228,7 @@ GPUBOX_DEVICE void fir(const GpuboxFirArgs &a)
         const int slot = STEP == 1 ? 0 : (row / STEP) & (BATCH - 1);
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
-            column.advance(a.y, quads[i], i % STEP);
+            column.advance(a.pass.y, quads[i], i % STEP);
 #pragma unroll
             for (int k = 0; k < 4 && i % STEP == STEP - 1; k++)
                 shared.columns[(slot + i / STEP) * PITCH + places[k]] =
@@ -247,7 +247,7 @@ GPUBOX_DEVICE void fir(const GpuboxFirArgs &a)
                 const float *line = &shared.finished[i * PITCH];
                 return Quad{{line[places[0]], line[places[1]], line[places[2]], line[places[3]]}};
             };
-            if (STEP == 1 && a.sharpens) {
+            if (STEP == 1 && a.pass.sharpens) {
                 const QuadReader centres = shared.centres[thread];
                 centres.fetch(a.source, &shared.offsets[block.WARM_UP + y - TAPS / 2], quads);
                 const auto sharpen_all = [&](const GpuboxCompare &op) {
@@ -255,13 +255,13 @@ GPUBOX_DEVICE void fir(const GpuboxFirArgs &a)
                     for (int i = 0; i < BATCH; i++)
                         sharpen(a, op, quads[i], finished(i));
                 };
-                /* Storing integers saturates them anyway. */
                 GpuboxCompare plain = {};
-                plain.gain = a.compare.gain;
-                if (a.compare.threshold == 0.0f && a.target.type != GPUBOX_F32)
+                plain.gain = a.pass.compare.gain;
+                if (a.pass.compare.threshold == 0.0f &&
+                    gpubox_limit_before_store(a.pass.compare.limit, a.target.type) == 0.0f)
                     sharpen_all(plain);
                 else
-                    sharpen_all(a.compare);
+                    sharpen_all(a.pass.compare);
             } else {
 #pragma unroll
                 for (int i = 0; i < BATCH; i++)
@@ -289,7 +289,7 @@ GPUBOX_DEVICE void fir_down(const GpuboxFirArgs &a)
         block.read(a, offsets, row, quads);
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
-            column.advance(a.y, quads[i], 0);
+            column.advance(a.pass.y, quads[i], 0);
             quads[i] = column.sums[column.SLOTS - 1];
         }
         if (row >= 0)

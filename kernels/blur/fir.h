@@ -15,6 +15,7 @@
  * With no taps, the sample is copied. Weights that do not decimate must be symmetric. */
 #pragma once
 
+#include "kernels/common/finish.h"
 #include "kernels/point/compare.h"
 
 enum {
@@ -34,7 +35,7 @@ typedef struct {
 /* The pass's settings. One that `sharpens` goes on as a compare pass would with its source and its
  * result, which saves that result's trip through memory. */
 typedef struct {
-    GpuboxFir axes[2];
+    GpuboxFir x, y;
     int32_t sharpens;
     GpuboxWeighting unweigh; /* of the result, before that */
     GpuboxCompare compare;
@@ -57,10 +58,7 @@ enum {
 typedef struct {
     GpuboxSource source;
     GpuboxTarget target;
-    GpuboxFir x, y;
-    int32_t sharpens;
-    GpuboxWeighting unweigh;
-    GpuboxCompare compare;
+    GpuboxFirPass pass;
     int32_t strips, strip_width, block_rows;
     int32_t lead; /* pixels loaded before the first needed one, so that centres are aligned */
     int32_t channel_inverse;              /* 2^16 / channels, rounded up */

@@ -10,6 +10,12 @@ typedef struct {
     float limit;               /* saturate to 0..limit, unless 0 */
 } GpuboxFinish;
 
+/* The limit that is still to be applied before a store. One of integers saturates by itself. */
+GPUBOX_INLINE float gpubox_limit_before_store(float limit, int32_t type)
+{
+    return type == GPUBOX_F32 ? limit : 0.0f;
+}
+
 GPUBOX_INLINE float gpubox_at_least_zero(float value)
 {
     return value < 0.0f ? 0.0f : value;

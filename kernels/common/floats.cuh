@@ -20,7 +20,6 @@ struct alignas(CHANNELS == 4 ? 16 : 4) FloatPixel {
             v[c] *= factor;
     }
 
-    /* Storing integers saturates them anyway. */
     __device__ __forceinline__ void finish(GpuboxFinish how, int target_type)
     {
         if (how.weighting.opaque != 0.0f) {
@@ -28,9 +27,10 @@ struct alignas(CHANNELS == 4 ? 16 : 4) FloatPixel {
             weigh<true>(how.weighting);
             v[CHANNELS - 1] = gpubox_at_most(v[CHANNELS - 1], how.weighting.opaque);
         }
+        const float limit = gpubox_limit_before_store(how.limit, target_type);
 #pragma unroll
-        for (int c = 0; c < CHANNELS && how.limit != 0.0f && target_type == GPUBOX_F32; c++)
-            v[c] = gpubox_saturate(v[c], how.limit);
+        for (int c = 0; c < CHANNELS && limit != 0.0f; c++)
+            v[c] = gpubox_saturate(v[c], limit);
     }
 
     /* Four channels are one access, at every depth. */

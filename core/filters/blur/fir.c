@@ -10,39 +10,35 @@ static gboolean launch_fir(GpuboxStream *stream, const GpuboxWork *work, GError 
     const GpuboxFirPass *pass = work->settings;
     GpuboxFirArgs args = {.source = work->source,
                           .target = *target,
-                          .x = pass->axes[GPUBOX_X],
-                          .y = pass->axes[GPUBOX_Y],
-                          .sharpens = pass->sharpens,
-                          .unweigh = pass->unweigh,
-                          .compare = pass->compare,
+                          .pass = *pass,
                           .channel_inverse = (int32_t)gpubox_ceil_div(1 << 16, channels)};
-    if (args.x.step == 1) {
-        const int radius = args.x.taps / 2;
+    if (pass->x.step == 1) {
+        const int radius = pass->x.taps / 2;
         args.lead = gpubox_modulo(-radius, 4);
-        memcpy(args.outward, args.x.weights + radius, radius * sizeof(float));
+        memcpy(args.outward, pass->x.weights + radius, radius * sizeof(float));
     }
     args.channel_pitch = (int32_t)gpubox_round_up(
         gpubox_ceil_div(4L * GPUBOX_FIR_THREADS, channels), GPUBOX_FIR_RUN);
     /* Every fourth pixel starts a quad, whatever the channels. */
     const int32_t loaded = 4 * GPUBOX_FIR_THREADS / channels - args.lead;
-    args.strip_width = ((loaded - args.x.taps - 1) / args.x.step + 1) / 4 * 4;
+    args.strip_width = ((loaded - pass->x.taps - 1) / pass->x.step + 1) / 4 * 4;
     args.strips = (int32_t)gpubox_ceil_div(target->width, args.strip_width);
     /* A narrow picture leaves out the warps that would have no samples. */
     const int32_t needed =
-        (MIN(target->width, args.strip_width) - 1) * args.x.step + args.x.taps + 1 + args.lead;
+        (MIN(target->width, args.strip_width) - 1) * pass->x.step + pass->x.taps + 1 + args.lead;
     const int threads = (int)gpubox_round_up(gpubox_ceil_div((int64_t)needed * channels, 4), 32);
     GpuboxKernel kernel;
-    if (args.y.step == 1 && args.x.taps == 0
+    if (pass->y.step == 1 && pass->x.taps == 0
             ? !gpubox_kernel_get(stream, &kernel, threads, error, "blur/fir", "fir_down_%d",
-                                 args.y.taps)
+                                 pass->y.taps)
             : !gpubox_kernel_get(stream, &kernel, threads, error, "blur/fir", "fir_%d_%d",
-                                 args.y.step, args.y.taps))
+                                 pass->y.step, pass->y.taps))
         return FALSE;
     kernel.slices = work->slices;
     /* Without decimation a row is more work, and shorter blocks share it out more evenly. */
     args.block_rows =
         gpubox_kernel_block_rows(&kernel, args.strips, target->height, GPUBOX_FIR_BATCH,
-                                 GPUBOX_FIR_MAX_ROWS / MAX(args.y.step, 2));
+                                 GPUBOX_FIR_MAX_ROWS / MAX(pass->y.step, 2));
     return gpubox_kernel_launch(stream, &kernel,
                                 args.strips * gpubox_ceil_div(target->height, args.block_rows),
                                 &args, error);
@@ -56,7 +52,7 @@ GpuboxPlane *gpubox_fir_add(GpuboxPlan *plan, const GpuboxStep *step,
                             const GpuboxFir fir[GPUBOX_AXES], const int32_t edge[GPUBOX_AXES])
 {
     GpuboxPass pass = gpubox_window_pass(plan, step, &fir_pass);
-    const GpuboxFirPass settings = {.axes = {fir[GPUBOX_X], fir[GPUBOX_Y]}};
+    const GpuboxFirPass settings = {.x = fir[GPUBOX_X], .y = fir[GPUBOX_Y]};
     pass.settings = GPUBOX_KEEP(plan, settings);
     for (int axis = 0; axis < GPUBOX_AXES; axis++)
         pass.source.reach[axis] = (GpuboxReach){.numerator = fir[axis].step,
@@ -75,8 +71,7 @@ void gpubox_sharpen_add(GpuboxPlan *plan, int original, GpuboxCompare compare)
 {
     GpuboxPass *pass = gpubox_compare_find_average(plan, original, &fir_pass);
     const GpuboxFirPass *blur = pass ? pass->settings : NULL;
-    if (!blur || blur->axes[GPUBOX_X].taps == 0 ||
-        gpubox_plan_plane(plan, plan->current)->type != GPUBOX_F32) {
+    if (!blur || blur->x.taps == 0 || gpubox_plan_plane(plan, plan->current)->type != GPUBOX_F32) {
         gpubox_compare_add(plan, original, compare);
         return;
     }

@@ -33,20 +33,20 @@ static size_t pitch_for(const GpuboxFir *across, int32_t width, int channels)
 }
 
 /* The ring, the batch, a row of differences for each phase, the centres, and the output row. */
-static size_t scratch_rows(const GpuboxFir *fir)
+static size_t scratch_rows(const GpuboxFirPass *pass)
 {
-    const int batch = batch_for(&fir[GPUBOX_Y]);
-    return (size_t)footprint(&fir[GPUBOX_Y], batch) + batch + fir[GPUBOX_X].step + 2;
+    const int batch = batch_for(&pass->y);
+    return (size_t)footprint(&pass->y, batch) + batch + pass->x.step + 2;
 }
 
 static GpuboxBlockShape shape(const GpuboxWork *work)
 {
-    const GpuboxFir *fir = GPUBOX_SETTINGS(GpuboxFirPass, work)->axes;
+    const GpuboxFirPass *pass = work->settings;
     const int channels = work->target.channels;
-    const int32_t width = MIN(BLOCK_SAMPLES / channels / fir[GPUBOX_X].step, work->target.width);
-    const size_t pitch = pitch_for(&fir[GPUBOX_X], width, channels);
-    return (GpuboxBlockShape){width, 1 + 4 * fir[GPUBOX_Y].taps / fir[GPUBOX_Y].step,
-                              scratch_rows(fir) * pitch * sizeof(float)};
+    const int32_t width = MIN(BLOCK_SAMPLES / channels / pass->x.step, work->target.width);
+    const size_t pitch = pitch_for(&pass->x, width, channels);
+    return (GpuboxBlockShape){width, 1 + 4 * pass->y.taps / pass->y.step,
+                              scratch_rows(pass) * pitch * sizeof(float)};
 }
 
 /* Steps `begin` to `end` for two output rows, which between them keep the multipliers busy. */
@@ -172,7 +172,7 @@ static void sharpen_row(const GpuboxWork *work, int32_t y, float *blurred, float
 static void run(const GpuboxWork *work, void *scratch)
 {
     const GpuboxFirPass *pass = work->settings;
-    const GpuboxFir *fir = &pass->axes[GPUBOX_X], *down = &pass->axes[GPUBOX_Y];
+    const GpuboxFir *fir = &pass->x, *down = &pass->y;
     const GpuboxTarget *target = &work->target;
     const int channels = target->channels, batch_rows = batch_for(down);
     const int32_t width = footprint(fir, target->width), ring_rows = footprint(down, batch_rows);
@@ -181,7 +181,7 @@ static void run(const GpuboxWork *work, void *scratch)
     const size_t pitch = pitch_for(fir, target->width, channels);
     float *ring = scratch_take(&scratch, ring_rows * pitch);
     /* Stale bytes in the padding could be denormals, which are slow. */
-    memset(scratch, 0, (scratch_rows(pass->axes) - ring_rows) * pitch * sizeof(float));
+    memset(scratch, 0, (scratch_rows(pass) - ring_rows) * pitch * sizeof(float));
     float *batch = scratch_take(&scratch, batch_rows * pitch);
     Across across = {.step = fir->step,
                      .taps = fir->taps,

@@ -128,8 +128,9 @@ static void run_between(const GpuboxWork *work, const float *shares, float *row)
         row_load(&work->source, target->x, target->y + y, target->width, row);
         WITH_CHANNELS(apply, target->channels, *clahe, knots, shares, down.share, target->width,
                       row);
-        if (target->type == GPUBOX_F32)
-            row_finish(row, target->width, target->channels, (GpuboxFinish){.limit = clahe->limit});
+        const GpuboxFinish finish = {.limit =
+                                         gpubox_limit_before_store(clahe->limit, target->type)};
+        row_finish(row, target->width, target->channels, finish);
         row_store(target, y, row);
     }
 }

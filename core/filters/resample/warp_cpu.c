@@ -126,10 +126,8 @@ static void mix_row(const GpuboxWork *work, const Places *places, float *row)
         mix(places, warp->filter, count, 4, row);
     else
         mix(places, warp->filter, count, channels, row);
-    /* Storing integers saturates them anyway. */
     GpuboxFinish finish = warp->finish;
-    if (work->target.type != GPUBOX_F32)
-        finish.limit = 0.0f;
+    finish.limit = gpubox_limit_before_store(finish.limit, work->target.type);
     row_finish(row, count, channels, finish);
 }
 
