@@ -12,14 +12,36 @@ namespace
 
 constexpr int THREADS = GPUBOX_LUCY_THREADS, ROWS = GPUBOX_LUCY_ROWS;
 
-template <int TYPE, int COUNT>
-GPUBOX_DEVICE void load_typed(const GpuboxSource &source, int sample, int y, float (&values)[COUNT])
+/* Chooses among the types once, and not for each sample. */
+template <int COUNT, class RowAt>
+GPUBOX_DEVICE void load_samples(int type, RowAt row, int sample, float (&values)[COUNT])
 {
-    if (y >= source.y.origin &&
-        y + COUNT <= min(source.y.origin + source.y.extent, source.y.size)) {
+    const auto load_as = [&](int known) {
 #pragma unroll
         for (int i = 0; i < COUNT; i++)
-            values[i] = gpubox_sample_load(row_at(source, y - source.y.origin + i), TYPE, sample);
+            values[i] = gpubox_sample_load(row(i), known, sample);
+    };
+    if (type == GPUBOX_F32)
+        load_as(GPUBOX_F32);
+    else if (type == GPUBOX_U16)
+        load_as(GPUBOX_U16);
+    else
+        load_as(GPUBOX_U8);
+}
+
+/* The whole block must call this. No plane here has a fill. What is read for a channel that the
+ * plane lacks goes unused. */
+template <int COUNT>
+GPUBOX_DEVICE void load_column(const GpuboxSource &source, int x, int channel, int y,
+                               float (&values)[COUNT])
+{
+    const int sample =
+        gpubox_axis_index(&source.x, x) * source.channels + min(channel, source.channels - 1);
+    if (y >= source.y.origin &&
+        y + COUNT <= min(source.y.origin + source.y.extent, source.y.size)) {
+        load_samples(
+            source.type, [&](int i) { return row_at(source, y - source.y.origin + i); }, sample,
+            values);
         return;
     }
     __shared__ int rows[COUNT];
@@ -27,23 +49,8 @@ GPUBOX_DEVICE void load_typed(const GpuboxSource &source, int sample, int y, flo
     if (threadIdx.x < COUNT)
         rows[threadIdx.x] = gpubox_axis_index(&source.y, y + (int)threadIdx.x);
     __syncthreads();
-#pragma unroll
-    for (int i = 0; i < COUNT; i++)
-        values[i] = gpubox_sample_load(row_at(source, rows[i]), TYPE, sample);
-}
-
-/* The whole block must call this. No plane here has a fill. */
-template <int COUNT>
-GPUBOX_DEVICE void load_column(const GpuboxSource &source, int x, int channel, int y,
-                               float (&values)[COUNT])
-{
-    const int sample = gpubox_axis_index(&source.x, x) * source.channels + channel;
-    if (source.type == GPUBOX_F32)
-        load_typed<GPUBOX_F32>(source, sample, y, values);
-    else if (source.type == GPUBOX_U16)
-        load_typed<GPUBOX_U16>(source, sample, y, values);
-    else
-        load_typed<GPUBOX_U8>(source, sample, y, values);
+    load_samples(
+        source.type, [&](int i) { return row_at(source, rows[i]); }, sample, values);
 }
 
 template <int REACH, class At>
@@ -131,13 +138,11 @@ struct March {
     float lines[2][MARGIN + BATCH * MARCH_THREADS + MARGIN];
 };
 
-template <int TYPE>
-GPUBOX_DEVICE void load_batch(const uint8_t *column, int64_t stride, const uint32_t *rows,
+GPUBOX_DEVICE void load_batch(int type, const uint8_t *column, int64_t stride, const uint32_t *rows,
                               float (&values)[BATCH])
 {
-#pragma unroll
-    for (int i = 0; i < BATCH; i++)
-        values[i] = gpubox_sample_load(column + (uint64_t)rows[i] * (uint32_t)stride, TYPE, 0);
+    load_samples(
+        type, [&](int i) { return column + (uint64_t)rows[i] * (uint32_t)stride; }, 0, values);
 }
 
 /* A thread's column of a plane: the last 2 * RADIUS rows, and then a batch. */
@@ -197,20 +202,15 @@ GPUBOX_DEVICE void march(const GpuboxLucyArgs &a, March &shared)
     __syncthreads();
 
     Window<RADIUS> of_u, of_e;
-    load_batch<GPUBOX_F32>(estimates, u.stride, shared.rows[0], next);
+    load_batch(GPUBOX_F32, estimates, u.stride, shared.rows[0], next);
 #pragma unroll 1
     for (int done = 0; done < height + 4 * RADIUS; done += BATCH) {
         float batch[BATCH], seen[BATCH];
 #pragma unroll
         for (int i = 0; i < BATCH; i++)
             batch[i] = next[i];
-        load_batch<GPUBOX_F32>(estimates, u.stride, &shared.rows[0][done + BATCH], next);
-        if (f.type == GPUBOX_U8)
-            load_batch<GPUBOX_U8>(picture, f.stride, &shared.rows[1][done], seen);
-        else if (f.type == GPUBOX_U16)
-            load_batch<GPUBOX_U16>(picture, f.stride, &shared.rows[1][done], seen);
-        else
-            load_batch<GPUBOX_F32>(picture, f.stride, &shared.rows[1][done], seen);
+        load_batch(GPUBOX_F32, estimates, u.stride, &shared.rows[0][done + BATCH], next);
+        load_batch(f.type, picture, f.stride, &shared.rows[1][done], seen);
 
         of_u.template advance<CHANNELS>(weights, &shared.lines[0][MARGIN + threadIdx.x], batch);
 #pragma unroll

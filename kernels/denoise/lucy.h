@@ -35,7 +35,7 @@ enum {
      * peak. */
     GPUBOX_LUCY_BOUND,
     GPUBOX_LUCY_CLAMP, /* from u and those two */
-    GPUBOX_LUCY_END,   /* from u, and f: alpha, and what was no amount of light, are f's */
+    GPUBOX_LUCY_END,   /* from u, and f with its alpha, which stays, as does what is no light */
 };
 
 typedef struct {

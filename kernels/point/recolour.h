@@ -10,7 +10,7 @@ enum {
     /* RGB to CMYK. Black takes all the gray; or, with a side plane, the share that it has there. */
     GPUBOX_RECOLOUR_TO_INK,
     GPUBOX_RECOLOUR_TWO_LEVELS, /* each colour becomes the nearer end of the range */
-    GPUBOX_RECOLOUR_WIDEN,      /* each channel is picked from the source's, or is the range */
+    GPUBOX_RECOLOUR_PICK,       /* each channel is picked from the source's, or is the range */
 };
 
 typedef struct {
@@ -58,7 +58,7 @@ GPUBOX_INLINE void gpubox_recolour(const GpuboxRecolour *op, const float *from, 
             to[c] = left != 0.0f ? (left - from[c]) / left * range : 0.0f;
         to[3] = range - left;
         to[4] = from[3];
-    } else if (op->mode == GPUBOX_RECOLOUR_WIDEN) {
+    } else if (op->mode == GPUBOX_RECOLOUR_PICK) {
         for (int c = 0; c < GPUBOX_PASS_CHANNELS; c++) {
             to[c] = range;
             for (int k = 0; k < GPUBOX_PASS_CHANNELS; k++)

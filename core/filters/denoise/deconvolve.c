@@ -152,18 +152,12 @@ static void add_iteration(GpuboxPlan *plan, const double *sigmas, int picture, i
     add_half_step(plan, GPUBOX_LUCY_UPDATE, sigmas, estimate, tuning);
 }
 
-static int add_bound(GpuboxPlan *plan, int picture, const GpuboxKernelGrid *square,
-                     gboolean is_least)
+static int add_extremum(GpuboxPlan *plan, int source, const GpuboxKernelGrid *square,
+                        gboolean is_least)
 {
-    plan->current = picture;
+    plan->current = source;
     gpubox_extremum_add(plan, NULL, square, is_least);
-    const int extreme = plan->current;
-    plan->current = picture;
-    gpubox_extremum_add(plan, NULL, square, !is_least);
-    gpubox_extremum_add(plan, NULL, square, is_least);
-    const int smoothed = plan->current;
-    plan->current = picture;
-    return add_pass(plan, GPUBOX_LUCY_BOUND, 0, extreme, smoothed);
+    return plan->current;
 }
 
 static gboolean add_halo_limit(GpuboxPlan *plan, int picture, double widest, GError **error)
@@ -175,10 +169,16 @@ static gboolean add_halo_limit(GpuboxPlan *plan, int picture, double widest, GEr
     for (int32_t i = 0; i < gpubox_grid_count(square); i++)
         square->cells[i] = 1;
     const int estimate = plan->current;
-    const int most = add_bound(plan, picture, square, FALSE),
-              least = add_bound(plan, picture, square, TRUE);
+    const int extremes[] = {add_extremum(plan, picture, square, FALSE),
+                            add_extremum(plan, picture, square, TRUE)};
+    int bounds[2];
+    for (int is_least = 0; is_least < 2; is_least++) {
+        const int smoothed = add_extremum(plan, extremes[!is_least], square, is_least);
+        plan->current = picture;
+        bounds[is_least] = add_pass(plan, GPUBOX_LUCY_BOUND, 0, extremes[is_least], smoothed);
+    }
     plan->current = estimate;
-    add_pass(plan, GPUBOX_LUCY_CLAMP, 0, most, least);
+    add_pass(plan, GPUBOX_LUCY_CLAMP, 0, bounds[FALSE], bounds[TRUE]);
     return TRUE;
 }
 
@@ -195,6 +195,9 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
     const int tuning = gpubox_softness_add(plan, request);
     gpubox_bleed_begin(plan, NULL, gpubox_lucy_radius(widest), gpubox_lucy_radius(widest), FALSE);
 
+    const GpuboxFormat format = plan->format;
+    const int with_alpha = plan->current;
+    gpubox_drop_alpha_add(plan);
     const int picture = plan->current;
     add_pass(plan, GPUBOX_LUCY_START, 0, -1, -1);
     for (int i = 0; i < (int)gpubox_step_get(step, &iterations); i++)
@@ -203,7 +206,9 @@ static gboolean emit(GpuboxPlan *plan, const GpuboxStep *step, GError **error)
     if (request.damping > 0 && request.sigma_z == 0 &&
         !add_halo_limit(plan, picture, widest, error))
         return FALSE;
-    add_pass(plan, GPUBOX_LUCY_END, 0, picture, -1);
+    gpubox_plan_plane(plan, add_pass(plan, GPUBOX_LUCY_END, 0, with_alpha, -1))->channels =
+        format.channels;
+    plan->format = format;
     gpubox_light_add(plan, step, GPUBOX_CURVE_ENCODE);
     gpubox_ink_end(plan, &ink, TRUE);
     return TRUE;

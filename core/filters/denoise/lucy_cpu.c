@@ -90,15 +90,17 @@ static void run(const GpuboxWork *work, void *scratch)
     for (int k = 0; k < GPUBOX_PASS_INPUTS; k++)
         rows[k] =
             memset(scratch_take(&scratch, pitch_for(work)), 0, pitch_for(work) * sizeof(float));
+    float *row = scratch;
     for (int32_t y = 0; y < target->height; y++) {
         for (int k = 0; k <= work->pass->side_count; k++)
             row_load(&work->inputs[k], target->x, target->y + y, target->width, rows[k]);
-        for (int32_t x = 0, i = 0; x < target->width; x++) {
+        /* At the end, the source lacks alpha. */
+        const float *source = rows[0];
+        for (int32_t x = 0, i = 0; x < target->width; x++, source += work->source.channels) {
             for (int c = 0; c < target->channels; c++, i++)
-                rows[0][i] =
-                    gpubox_lucy_other(&lucy, lucy.mode, c, rows[0][i], rows[1][i], rows[2][i]);
+                row[i] = gpubox_lucy_other(&lucy, lucy.mode, c, source[c], rows[1][i], rows[2][i]);
         }
-        row_store(target, y, rows[0]);
+        row_store(target, y, row);
     }
 }
 

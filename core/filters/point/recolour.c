@@ -65,6 +65,26 @@ void gpubox_two_levels_add(GpuboxPlan *plan)
     gpubox_plan_mark_two_levels(plan);
 }
 
+static void add_picks(GpuboxPlan *plan, GpuboxRecolour picks, GpuboxFormat format)
+{
+    const int32_t type = gpubox_plan_plane(plan, plan->current)->type;
+    picks.mode = GPUBOX_RECOLOUR_PICK;
+    GpuboxPlane *target = add_pass(plan, picks, -1);
+    target->channels = format.channels;
+    target->type = type;
+    plan->format = format;
+}
+
+void gpubox_drop_alpha_add(GpuboxPlan *plan)
+{
+    GpuboxFormat colours = plan->format;
+    if (!colours.alpha)
+        return;
+    colours.alpha = FALSE;
+    colours.channels--;
+    add_picks(plan, (GpuboxRecolour){.picks = {0, 1, 2, 3}}, colours);
+}
+
 void gpubox_widen_add(GpuboxPlan *plan, gboolean colour, gboolean alpha)
 {
     GpuboxFormat wide = plan->format;
@@ -75,12 +95,8 @@ void gpubox_widen_add(GpuboxPlan *plan, gboolean colour, gboolean alpha)
     wide.model = colour ? GPUBOX_MODEL_RGB : wide.model;
     wide.alpha |= alpha;
     wide.channels += 2 * colour + alpha;
-    GpuboxRecolour widen = {.mode = GPUBOX_RECOLOUR_WIDEN};
+    GpuboxRecolour widen = {0};
     for (int c = 0; c < wide.channels; c++)
         widen.picks[c] = alpha && c == wide.channels - 1 ? -1 : colour ? c / 3 : c;
-    const int32_t type = gpubox_plan_plane(plan, plan->current)->type;
-    GpuboxPlane *target = add_pass(plan, widen, -1);
-    target->channels = wide.channels;
-    target->type = type;
-    plan->format = wide;
+    add_picks(plan, widen, wide);
 }

@@ -1,4 +1,4 @@
-/* CMYK seen as RGB, pictures in two levels, and pictures that gain channels. */
+/* CMYK seen as RGB, pictures in two levels, and pictures that gain or lose channels. */
 #pragma once
 
 #include "plan/plan.h"
@@ -24,3 +24,5 @@ void gpubox_two_levels_add(GpuboxPlan *plan);
 
 /* Makes a gray picture RGB, or gives it opaque alpha, if it lacks that. Bands stay as they are. */
 void gpubox_widen_add(GpuboxPlan *plan, gboolean colour, gboolean alpha);
+/* Leaves only the colours. */
+void gpubox_drop_alpha_add(GpuboxPlan *plan);

@@ -23,9 +23,9 @@ GPUBOX_INLINE void add_alpha(const uint8_t *restrict from, int32_t count, int ty
 static gboolean only_adds_alpha(const GpuboxWork *work, const GpuboxRecolour *op)
 {
     const GpuboxSource *source = &work->source;
-    return op->mode == GPUBOX_RECOLOUR_WIDEN && source->channels == 3 &&
-           source->type != GPUBOX_F32 && source->type == work->target.type &&
-           op->range == gpubox_type_max(source->type);
+    return op->mode == GPUBOX_RECOLOUR_PICK && source->channels == 3 &&
+           work->target.channels == 4 && source->type != GPUBOX_F32 &&
+           source->type == work->target.type && op->range == gpubox_type_max(source->type);
 }
 
 static void run(const GpuboxWork *work, void *scratch)
