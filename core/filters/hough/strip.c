@@ -12,6 +12,8 @@ static const double FLANK_FROM = 2.0, FLANK_TO = 8.0;
 enum { SOLID_STEPS = 24, SIDES_PER_SOLID_STEP = 100 };
 /* In clutter as dense as this, solid runs come about by chance too. */
 static const double DENSE = 0.6;
+/* A fit takes the pixels within each of these distances in turn. */
+static const double FIT_BANDS[] = {1.75, 1.5, 1.25};
 /* In a fit, a scattered pixel counts for this much of one in a solid run. */
 static const double SCATTERED_WEIGHT = 0.05;
 /* The other edge of a stroke follows at least this share of the line. */
@@ -130,9 +132,16 @@ static void count_bands(const Walk *walk, int32_t first, int32_t end, int reach,
     }
 }
 
+/* A piece's middle is this far from the line's, if one end rises against the other. */
+static int lift_of(int rise, int piece)
+{
+    return (int)(GPUBOX_STRIP_REACH + 0.5 + rise * ((piece + 0.5) / PIECES - 0.5)) -
+           GPUBOX_STRIP_REACH;
+}
+
 void gpubox_strip_search(GpuboxStrip *strip, GpuboxLine *line, double turn, double slack)
 {
-    enum { AT_ONCE = 8, CENTRE = GPUBOX_STRIP_REACH + 2, CELLS = 2 * CENTRE + AT_ONCE };
+    enum { AT_ONCE = 8, CENTRE = GPUBOX_STRIP_REACH + 2 * AT_ONCE, CELLS = 2 * CENTRE };
     const int64_t steps = line->last - line->first + 1;
     const double secant = secant_of(line);
     const int spare = (int)MIN(ceil(slack * secant), GPUBOX_STRIP_REACH / 2.0);
@@ -154,8 +163,7 @@ void gpubox_strip_search(GpuboxStrip *strip, GpuboxLine *line, double turn, doub
         const int shifts = abs(rise) / 2 + spare;
         const int32_t *centres[PIECES];
         for (int piece = 0; piece < PIECES; piece++)
-            centres[piece] =
-                counts[piece] + (int)(CENTRE + 0.5 + rise * ((piece + 0.5) / PIECES - 0.5));
+            centres[piece] = counts[piece] + CENTRE + lift_of(rise, piece);
         for (int shift = -shifts; shift <= shifts; shift += AT_ONCE) {
             int32_t sums[AT_ONCE] = {0};
             for (int piece = 0; piece < PIECES; piece++) {
@@ -169,6 +177,15 @@ void gpubox_strip_search(GpuboxStrip *strip, GpuboxLine *line, double turn, doub
             }
         }
     }
+    int32_t beside = 0;
+    for (int piece = 0; piece < PIECES; piece++) {
+        const int32_t *cells = counts[piece] + CENTRE + lift_of(best_rise, piece) + best_shift;
+        for (int miss = (int)FLANK_FROM + 1; miss < FLANK_TO; miss += 2)
+            beside += cells[-miss] + cells[miss];
+    }
+    strip->clutter = 0;
+    strip->worse_clutter = beside * ON_LINE / (FLANK_TO - FLANK_FROM) / (double)steps;
+
     const double slope = best_rise / (double)steps;
     line->slope += slope;
     line->offset += best_shift - slope * (line->first + line->last) / 2;
@@ -260,11 +277,15 @@ static gboolean fit_hits(const GpuboxStrip *strip, GpuboxLine *line)
     return apply_fit(moments, line);
 }
 
+void gpubox_strip_glance(GpuboxStrip *strip, const GpuboxLine *line)
+{
+    mark_steps(strip, line, FIT_BANDS[0] * secant_of(line));
+}
+
 void gpubox_strip_fit(GpuboxStrip *strip, GpuboxLine *line)
 {
-    static const double bands[] = {1.75, 1.5, 1.25};
-    for (size_t round = 0; round < G_N_ELEMENTS(bands); round++) {
-        mark_steps(strip, line, bands[round] * secant_of(line));
+    for (size_t round = 0; round < G_N_ELEMENTS(FIT_BANDS); round++) {
+        mark_steps(strip, line, FIT_BANDS[round] * secant_of(line));
         if (!fit_hits(strip, line))
             return;
     }

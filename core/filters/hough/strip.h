@@ -29,8 +29,10 @@ size_t gpubox_strip_bytes(const GpuboxMask *mask);
 GpuboxStrip gpubox_strip_new(const GpuboxEdgeMap *edges, void *memory);
 
 /* Moves the line to the best one that crosses it at up to `turn` radians, or runs within `slack`
- * pixels of it. */
+ * pixels of it. Gives a low estimate of the clutter. */
 void gpubox_strip_search(GpuboxStrip *strip, GpuboxLine *line, double turn, double slack);
+/* Finds the steps that a fit may bring onto the line, and leaves the clutter as it is. */
+void gpubox_strip_glance(GpuboxStrip *strip, const GpuboxLine *line);
 /* Fits the line to the pixels near it, by least squares. */
 void gpubox_strip_fit(GpuboxStrip *strip, GpuboxLine *line);
 /* A fit may cross from one edge of a stroke to the other. This turns it along the stroke. */

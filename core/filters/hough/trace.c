@@ -10,6 +10,8 @@ static const double BEST_SHARE = 0.25, SIDE_SHARE = 0.15, FEWEST = 12;
 /* A step of its longest solid run counts for this many, if that run is longer than a curve could
  * give. */
 static const double RUN_WORTH = 2, SHORTEST_RUN = 64;
+/* Before its fit, a line must show this share of either. */
+static const double PROMISE = 0.6;
 /* A stroke's edges wander by this many pixels. */
 static const double WANDER = 2;
 /* And a segment needs this share of the least length. A diagonal has 0.7 steps to a pixel. */
@@ -38,6 +40,14 @@ int32_t gpubox_tracing_least(const GpuboxTracing *tracing, int32_t width, int32_
 static int32_t merit_of(const GpuboxTracing *tracing, GpuboxSupport support)
 {
     return tracing->threshold ? support.votes : support.evidence;
+}
+
+/* Whether it has `bar` for its merit, or a run that is worth the `least`. */
+static gboolean is_worthy(const GpuboxTracing *tracing, GpuboxSupport support, double bar,
+                          double least)
+{
+    return merit_of(tracing, support) >= bar ||
+           (!tracing->threshold && RUN_WORTH * support.run >= least);
 }
 
 static int by_votes(const void *first, const void *second)
@@ -210,6 +220,16 @@ typedef struct {
     size_t count;
 } Batch;
 
+/* Most candidates are clutter, which shows before they are fitted. */
+static gboolean is_promising(GpuboxStrip *strip, const GpuboxTracing *tracing,
+                             const GpuboxLine *line)
+{
+    const GpuboxMask *mask = &strip->edges->mask;
+    const double bar = PROMISE * gpubox_tracing_least(tracing, mask->width, mask->height);
+    gpubox_strip_glance(strip, line);
+    return is_worthy(tracing, gpubox_strip_support(strip, line->first, line->last), bar, bar);
+}
+
 static gboolean refine_some(void *data, int64_t task, int worker G_GNUC_UNUSED, void *scratch,
                             GError **error G_GNUC_UNUSED)
 {
@@ -222,6 +242,8 @@ static gboolean refine_some(void *data, int64_t task, int worker G_GNUC_UNUSED, 
             continue;
         gpubox_strip_search(&strip, line, batch->tracing->turn, batch->tracing->slack);
         gpubox_line_extend(line, &batch->edges->mask);
+        if (!batch->tracing->segments && !is_promising(&strip, batch->tracing, line))
+            continue;
         gpubox_strip_fit(&strip, line);
         gpubox_line_extend(line, &batch->edges->mask);
         gpubox_strip_measure(&strip, line);
@@ -345,10 +367,7 @@ GArray *gpubox_trace_lines(GpuboxAnalysis *analysis, const GpuboxTracing *tracin
         gpubox_chosen_set(&analysis->findings->chosen, "threshold", ceil(broken));
     size_t worthy = 0;
     for (size_t i = 0; i < count; i++) {
-        const GpuboxSupport support = candidates[i].support;
-        if (merit_of(tracing, support) >= broken ||
-            (!tracing->threshold &&
-             RUN_WORTH * support.run >= MAX(least, RUN_WORTH * SHORTEST_RUN)))
+        if (is_worthy(tracing, candidates[i].support, broken, MAX(least, RUN_WORTH * SHORTEST_RUN)))
             candidates[worthy++] = candidates[i];
     }
     return take_all(analysis, (Batch){tracing, &map, candidates, worthy}, error);
