@@ -34,6 +34,7 @@ typedef struct {
     float min_score;
     float min_part; /* the share that a circle must show if others or the frame may hide the rest */
     int32_t in_heap; /* it must then be exactly round and of one contrast, which no texture is */
+    uint32_t spread; /* the GPU's launch shape: one thread in 2^spread has an item */
 } GpuboxCirclesArgs;
 
 /* ---- Centres: each edge pixel votes along its gradient, both ways; an item is a mask's word ----

@@ -12,8 +12,30 @@
 #include "filters/hough/rings.h"
 
 GPUBOX_DEFINE_OP(centres, "hough/circles", 16384, 4);
-GPUBOX_DEFINE_OP(search, "hough/circles", 64, 25);
-GPUBOX_DEFINE_OP(refit, "hough/circles", 8, 50);
+
+/* The threads of a warp wait for each other's rings. So where the circles are too few to fill the
+ * device, each warp gets fewer. */
+static gboolean shape_spread(GpuboxStream *stream, const GpuboxOp *op, GpuboxOpHead *head,
+                             GpuboxOpLaunch *launch, GError **error)
+{
+    enum { MOST_SPREAD = 5 };
+    if (!gpubox_kernel_get(stream, &launch->kernel, GPUBOX_OP_THREADS, error, "hough/circles", "%s",
+                           op->kernel))
+        return FALSE;
+    const int64_t room = launch->kernel.resident * GPUBOX_OP_THREADS / 2 / head->items;
+    const uint32_t spread = MIN(g_bit_storage(room) - 1, MOST_SPREAD);
+    ((GpuboxCirclesArgs *)head)->spread = spread;
+    launch->blocks = gpubox_ceil_div(head->items << spread, GPUBOX_OP_THREADS);
+    launch->cost = op->cost * (double)head->items;
+    return TRUE;
+}
+
+GPUBOX_CPU_VARIANTS(GpuboxCpuOp, search);
+GPUBOX_CPU_VARIANTS(GpuboxCpuOp, refit);
+static const GpuboxOp gpubox_search_op = {
+    .cpu = search_cpu, .grain = 64, .kernel = "op_search", .cost = 25, .shape = shape_spread};
+static const GpuboxOp gpubox_refit_op = {
+    .cpu = refit_cpu, .grain = 8, .kernel = "op_refit", .cost = 50, .shape = shape_spread};
 
 enum {
     /* A level's radii. They overlap the next level's, so that no circle falls between two. */
