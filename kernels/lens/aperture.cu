@@ -30,7 +30,7 @@ GPUBOX_DEVICE void split(const GpuboxApertureArgs &a)
     FloatPixel<CHANNELS> pixels[COPY_ROWS];
 #pragma unroll
     for (int i = 0; i < COPY_ROWS; i++)
-        pixels[i] = FloatPixel<CHANNELS>::load(a.source, a.target.x - a.margin * RUN + x,
+        pixels[i] = FloatPixel<CHANNELS>::load(a.source, a.target.x - a.margin + x,
                                                a.target.y - a.aperture.reach + top + i);
 #pragma unroll
     for (int i = 0; i < COPY_ROWS; i++) {
@@ -163,7 +163,7 @@ GPUBOX_DEVICE void sweep(Columns &columns, int count, Run &left, Run &right)
 KERNELS_BY_CHANNELS(split, GpuboxApertureArgs, GPUBOX_APERTURE_COPY_THREADS, 4)
 KERNELS_BY_CHANNELS(join, GpuboxApertureArgs, GPUBOX_APERTURE_COPY_THREADS, 4)
 
-GPUBOX_KERNEL(sweeps, GpuboxApertureArgs, 32 * GPUBOX_APERTURE_ROWS, 1)
+GPUBOX_KERNEL(sweeps, GpuboxApertureArgs, 32 * GPUBOX_APERTURE_ROWS, 2)
 {
     const GpuboxAperture &aperture = a.aperture;
     const int lane = threadIdx.x % WARP, bands = (a.target.height + ROWS - 1) / ROWS;
@@ -172,7 +172,7 @@ GPUBOX_KERNEL(sweeps, GpuboxApertureArgs, 32 * GPUBOX_APERTURE_ROWS, 1)
               channel = (int)(blockIdx.x / bands / a.strips);
     if (y >= a.target.height)
         return;
-    const int run = strip * (WARP - 2 * a.margin) + lane;
+    const int run = strip * (WARP - 2 * a.margin / RUN) + lane;
     const auto *centre = (const float4 *)sample_at(
         a.inputs, channel, min(run, a.inputs.runs - 1) * RUN, y + aperture.reach);
 
@@ -184,17 +184,16 @@ GPUBOX_KERNEL(sweeps, GpuboxApertureArgs, 32 * GPUBOX_APERTURE_ROWS, 1)
     sweep<GPUBOX_TAP_LEFT>(columns, is_mirrored ? 1 : aperture.reach + 1, left, right);
     columns.inner = columns.row = {};
     sweep<GPUBOX_TAP_RIGHT>(columns, is_mirrored ? 0 : aperture.reach, left, right);
-    if (lane < a.margin || lane >= WARP - a.margin || run - a.margin >= a.means.runs)
-        return;
-
     Run means = Run::load(centre, a.inputs.runs);
 #pragma unroll
     for (int i = 0; i < RUN; i++)
         means.v[i] = gpubox_aperture_mean(left.v[i] + right.v[i], means.v[i], aperture.inverse_area,
                                           aperture.rounding);
-    auto *to = (float4 *)sample_at(a.means, channel, (run - a.margin) * RUN, y);
 #pragma unroll
-    for (int i = 0; i < RUN; i += 4)
-        to[i / 4 * a.means.runs] =
-            make_float4(means.v[i], means.v[i + 1], means.v[i + 2], means.v[i + 3]);
+    for (int i = 0; i < RUN; i += 4) {
+        const int place = lane * RUN + i, x = run * RUN + i - a.margin;
+        if (place >= a.margin && place < WARP * RUN - a.margin && x < a.target.width)
+            *(float4 *)sample_at(a.means, channel, x, y) =
+                make_float4(means.v[i], means.v[i + 1], means.v[i + 2], means.v[i + 3]);
+    }
 }

@@ -59,7 +59,7 @@ GPUBOX_INLINE float gpubox_aperture_mean(float sum, float centre, float inverse_
 enum {
     GPUBOX_APERTURE_RUN = 16, /* pixels of a row that a thread sums */
     GPUBOX_APERTURE_STRIP = 32 * GPUBOX_APERTURE_RUN,
-    GPUBOX_APERTURE_ROWS = 16, /* of a block that sums, one to a warp */
+    GPUBOX_APERTURE_ROWS = 8, /* of a block that sums, one to a warp */
     GPUBOX_APERTURE_COPY_THREADS = 256,
     GPUBOX_APERTURE_COPY_ROWS = 4,
 };
@@ -76,6 +76,6 @@ typedef struct {
     GpuboxTarget target;
     GpuboxAperture aperture;
     GpuboxRuns inputs, means;
-    int32_t margin; /* runs at each end of a strip that only serve the others */
+    int32_t margin; /* pixels at each end of a strip that only serve the others: half runs */
     int32_t strips; /* of the launch in hand */
 } GpuboxApertureArgs;

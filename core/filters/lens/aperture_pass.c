@@ -27,11 +27,12 @@ static GpuboxApertureArgs lay_out(const GpuboxWork *work)
     GpuboxApertureArgs args = {.source = work->source,
                                .aperture = *GPUBOX_SETTINGS(GpuboxAperture, work)};
     const int32_t rows = MIN(work->target.height, BAND_ROWS);
-    args.margin = (int32_t)gpubox_ceil_div(args.aperture.reach, RUN);
+    args.margin = (int32_t)gpubox_round_up(args.aperture.reach, RUN / 2);
     const int64_t runs = gpubox_ceil_div(work->target.width, RUN);
     args.means = (GpuboxRuns){NULL, (int32_t)gpubox_round_up(runs, LINE_RUNS), rows};
-    args.inputs = (GpuboxRuns){NULL, (int32_t)gpubox_round_up(runs + 2L * args.margin, LINE_RUNS),
-                               (int32_t)gpubox_round_up(rows + 2 * args.aperture.reach, COPY_ROWS)};
+    args.inputs =
+        (GpuboxRuns){NULL, (int32_t)gpubox_round_up(runs + 2 * args.margin / RUN, LINE_RUNS),
+                     (int32_t)gpubox_round_up(rows + 2 * args.aperture.reach, COPY_ROWS)};
     return args;
 }
 
@@ -55,7 +56,7 @@ static gboolean launch_band(GpuboxStream *stream, const GpuboxWork *band, Gpubox
                             GError **error)
 {
     const GpuboxTarget target = args.target = band->target;
-    args.strips = (int32_t)gpubox_ceil_div(target.width, (WARP - 2L * args.margin) * RUN);
+    args.strips = (int32_t)gpubox_ceil_div(target.width, WARP * RUN - 2 * args.margin);
     return copy(stream, band, args, "split", args.inputs.runs * RUN,
                 target.height + 2 * args.aperture.reach, error) &&
            gpubox_launch(stream, band, WARP * GPUBOX_APERTURE_ROWS,
