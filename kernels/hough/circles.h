@@ -22,6 +22,7 @@ typedef struct {
     uint64_t sectors[2]; /* those that have an edge which is darker outside; and brighter */
     float strength;      /* the mean of those edges' ridges */
     float seen;          /* the share of its sectors that have an edge, in arcs or not */
+    float merit;         /* by which the host sorts them */
 } GpuboxCircle;
 
 typedef struct {
@@ -188,7 +189,7 @@ GPUBOX_OP_ITEM(search, GpuboxCirclesArgs)
         counts[best - 1] = counts[best] = counts[best + 1] = 0;
 
         /* The ring closes in on the edge, and the last and narrowest gives the score. */
-        GpuboxCircle circle = {x, y, (float)best, 1.0f, {0, 0}, 0.0f, 1.0f};
+        GpuboxCircle circle = {x, y, (float)best, 1.0f, {0, 0}, 0.0f, 1.0f, 0.0f};
         const float part = a->min_part;
         const float slack =
             gpubox_larger(GPUBOX_CIRCLE_SLACK,

@@ -108,22 +108,25 @@ static float merit_of(const GpuboxCircle *circle)
     return circle->score + MERIT_PER_STRENGTH * (circle->strength + 2 * log2f(circle->radius));
 }
 
+static int compare_floats(float a, float b)
+{
+    return (a > b) - (a < b);
+}
+
 static int best_first(const void *first, const void *second)
 {
     const GpuboxCircle *a = first, *b = second;
-    const float keys[][2] = {
-        {merit_of(b), merit_of(a)}, {b->radius, a->radius}, {a->y, b->y}, {a->x, b->x}};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        if (keys[i][0] != keys[i][1])
-            return keys[i][0] < keys[i][1] ? -1 : 1;
-    }
-    return 0;
+    if (a->merit != b->merit)
+        return compare_floats(b->merit, a->merit);
+    if (a->radius != b->radius)
+        return compare_floats(b->radius, a->radius);
+    return a->y != b->y ? compare_floats(a->y, b->y) : compare_floats(a->x, b->x);
 }
 
 static int highest_score_first(const void *first, const void *second)
 {
     const GpuboxCircle *a = first, *b = second;
-    return a->score != b->score ? (a->score < b->score) - (a->score > b->score) : best_first(a, b);
+    return a->score != b->score ? compare_floats(b->score, a->score) : best_first(a, b);
 }
 
 static gboolean clash(const GpuboxCircle *a, const GpuboxCircle *b, double min_distance,
@@ -145,6 +148,8 @@ static gboolean thin_out(List *list, double min_distance, double same, int32_t w
     g_auto(GpuboxCircleIndex) index = {0};
     if (!gpubox_circle_index_init(&index, width, height, min_distance, list->count, error))
         return FALSE;
+    for (size_t i = 0; i < list->count; i++)
+        list->circles[i].merit = merit_of(&list->circles[i]);
     if (list->count > 1)
         qsort(list->circles, list->count, sizeof *list->circles, best_first);
     size_t kept = 0;

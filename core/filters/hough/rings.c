@@ -46,6 +46,7 @@ static uint64_t find_hidden(const Scene *scene, const GpuboxCircle *circle, floa
             hidden |= (uint64_t)(MIN(x, y) < 1 || x > right || y > bottom) << i;
         }
     }
+    uint32_t beyond[SECTORS] = {0}; /* apart, so that they are found on vectors */
     GpuboxNeighbours others =
         gpubox_neighbours_of(scene->index, circle, radius + scene->largest + CLEARANCE);
     for (size_t at = 0; gpubox_neighbours_next(&others, &at);) {
@@ -59,8 +60,10 @@ static uint64_t find_hidden(const Scene *scene, const GpuboxCircle *circle, floa
         const float near = other->radius + CLEARANCE,
                     bar = (square + radius * radius - near * near) / (2 * radius);
         for (int i = 0; i < SECTORS; i++)
-            hidden |= (uint64_t)(scene->x[i] * dx + scene->y[i] * dy > bar) << i;
+            beyond[i] |= scene->x[i] * dx + scene->y[i] * dy > bar;
     }
+    for (int i = 0; i < SECTORS; i++)
+        hidden |= (uint64_t)beyond[i] << i;
     return hidden;
 }
 
