@@ -6,7 +6,7 @@ enum {
     SCORE_STEP_BITS = 4, /* for each octave */
     SCORE_BINS = 16 << SCORE_STEP_BITS,
     LOWEST_SCORE = (127 - 3) << SCORE_STEP_BITS, /* an eighth */
-    HALF_OCTAVES = 512,
+    OCTAVES = 256,
 };
 
 #define MAX_SCORE 1e5f
@@ -20,20 +20,35 @@ void gpubox_cells_floor(GpuboxCells *cells, int count)
         cells->at[j] = MAX(cells->at[j], MAX(1e-4 * most, 1e-20));
 }
 
+/* A cell's lower quartile, rounded up to a float with `step_bits` of mantissa. */
+static double find_quartile(const GpuboxPatches *s, int cell, int step_bits)
+{
+    const int shift = MANTISSA_BITS - step_bits;
+    int counts[OCTAVES << SCORE_STEP_BITS] = {0}, bin = 0;
+    for (int i = 0; i < s->count; i++)
+        counts[(gpubox_to_bits(gpubox_patch_energy(s, i, cell)) >> shift) %
+               (OCTAVES << step_bits)]++;
+    for (int seen = counts[0]; seen < s->count / 4; seen += counts[bin])
+        bin++;
+    return gpubox_from_bits((uint32_t)(bin + 1) << shift);
+}
+
 GpuboxCells gpubox_flats_guess(const GpuboxPatches *s)
 {
-    const int shift = MANTISSA_BITS - 1;
     GpuboxCells guess = {0};
-    for (int j = 0; j < gpubox_patches_count_cells(s); j++) {
-        int counts[HALF_OCTAVES] = {0}, bin = 0;
-        for (int i = 0; i < s->count; i++)
-            counts[(gpubox_to_bits(gpubox_patch_energy(s, i, j)) >> shift) % HALF_OCTAVES]++;
-        for (int seen = counts[0]; seen < s->count / 4; seen += counts[bin])
-            bin++;
-        guess.at[j] = gpubox_from_bits((uint32_t)(bin + 1) << shift);
-    }
+    for (int j = 0; j < gpubox_patches_count_cells(s); j++)
+        guess.at[j] = find_quartile(s, j, 1);
     gpubox_cells_floor(&guess, gpubox_patches_count_cells(s));
     return guess;
+}
+
+double gpubox_flats_find_ceiling(const GpuboxPatches *s, int cell)
+{
+    /* Noise's own quartile is that of a chi-square, by Wilson and Hilferty's cube. */
+    const double normal_quartile = -0.6745,
+                 variance = 2.0 / 9 / gpubox_band_size(cell % GPUBOX_BANDS);
+    const double root = 1 - variance + normal_quartile * sqrt(variance);
+    return find_quartile(s, cell, SCORE_STEP_BITS) / (root * root * root);
 }
 
 static int score_bin(float score)

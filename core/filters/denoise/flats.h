@@ -44,6 +44,10 @@ void gpubox_cells_floor(GpuboxCells *cells, int count);
 /* Each cell's lower quartile, to the next half octave. */
 GpuboxCells gpubox_flats_guess(const GpuboxPatches *s);
 
+/* The most even noise that a cell can hold. Detail only adds energy, so with more noise than this,
+ * fewer than a quarter of the patches would be as flat as they are. */
+double gpubox_flats_find_ceiling(const GpuboxPatches *s, int cell);
+
 typedef struct {
     double share; /* of the patches that count as flat */
     double least; /* but no fewer than this */

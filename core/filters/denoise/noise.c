@@ -292,6 +292,43 @@ static void allow_for_smoothing(GpuboxCells *spectra)
     }
 }
 
+/* What luma can hold. The rules above infer noise as a camera makes it, and find too much in other
+ * kinds, such as a print's screen. */
+typedef struct {
+    double bands[GPUBOX_NOISE_SCALES][BANDS];
+    double lowest; /* for the finest scale's lowest band and all below it, in that scale's units */
+} Ceilings;
+
+static void find_ceilings(const GpuboxPatches *s, double *bands)
+{
+    for (int b = 0; b < BANDS; b++)
+        bands[b] = s->count >= MIN_PATCHES ? gpubox_flats_find_ceiling(s, b) : INFINITY;
+}
+
+/* Every slope of the picture adds to the finest scale's lowest band, from which all lower
+ * frequencies are inferred. A coarse scale has that band's frequencies in its middle ones, which
+ * slopes leave alone. It has few flat patches, so this is twice what they show. */
+static double find_lowest_ceiling(const double *bands, int scale)
+{
+    return 2 * (bands[3] + bands[4] + bands[5]) / 3 * (1 << 2 * scale);
+}
+
+static void apply_ceilings(GpuboxCells *spectra, const Ceilings *ceilings)
+{
+    /* A ceiling holds for even noise, and a camera's differs from patch to patch. */
+    const double unevenness = 1.5;
+    /* No noise is taken to fade towards the lowest frequencies. */
+    const double lowest = MAX(ceilings->lowest, MIN(spectra[0].at[1], ceilings->bands[0][1]));
+    for (int scale = 0; scale < GPUBOX_NOISE_SCALES; scale++) {
+        double *bands = spectra[scale].at;
+        for (int b = 0; b < BANDS; b++) {
+            bands[b] = MIN(bands[b], unevenness * ceilings->bands[scale][b]);
+            if (b < (scale == 0 ? 1 : 3))
+                bands[b] = MIN(bands[b], lowest / (1 << 2 * scale));
+        }
+    }
+}
+
 /* ---- Noise or texture ---- */
 
 /* The mean variance of a channel's coefficients. */
@@ -360,6 +397,8 @@ static double measure(GpuboxPatches *s, GpuboxNoise *noise, GpuboxCells *spectra
     /* Where noise is evident, clipped patches only hide it. Elsewhere they keep texture safe. */
     if (spread < 4)
         drop_clipped(s);
+    Ceilings ceilings = {.lowest = INFINITY};
+    find_ceilings(s, ceilings.bands[0]);
     spectra[0] = fit_spectrum(s);
     for (int j = 0; j < cells; j += BANDS)
         bound_finest(&spectra[0].at[j], j > 0);
@@ -371,11 +410,15 @@ static double measure(GpuboxPatches *s, GpuboxNoise *noise, GpuboxCells *spectra
             spectra[scale].at[j] = -1;
         if (s->count >= MIN_PATCHES)
             spectra[scale] = fit_spectrum(s);
+        find_ceilings(s, ceilings.bands[scale]);
+        if (s->count >= MIN_PATCHES && scale == GPUBOX_NOISE_SCALES - 1)
+            ceilings.lowest = find_lowest_ceiling(spectra[scale].at, scale);
         for (int j = 0; j < cells; j += BANDS)
             bound_coarse(&spectra[scale].at[j], &spectra[scale - 1].at[j], j > 0);
     }
     allow_for_smoothing(spectra);
     discount_texture(spectra, cells, spread, mean, noise);
+    apply_ceilings(spectra, &ceilings);
     double total = 0;
     for (int j = 0; j < cells; j++)
         total += spectra[0].at[j] * (gpubox_band_size(j % BANDS) + (j % BANDS == 0));

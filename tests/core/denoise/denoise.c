@@ -225,6 +225,19 @@ static void test_texture_is_no_noise(void)
     g_assert_cmpfloat(measure_grain(get_foliage), <, 4.5);
 }
 
+/* A scan of a print: ribs that leave no patch level, under a screen and grain of 11.7 levels. */
+static double get_print(double x, double y, double grain)
+{
+    return 128 + 40 * sin(x / 9) + 10 * (cos(1.1 * x + 1.15 * y) + cos(1.15 * x - 1.1 * y)) +
+           6 * grain;
+}
+
+static void test_screen_is_not_overrated(void)
+{
+    random_start();
+    g_assert_cmpfloat_with_epsilon(measure_grain(get_print), 11.7, 4);
+}
+
 /* Its noise grows with brightness from 7 to 13 levels, and is clipped at both ends. */
 static double get_clipped_shot(double x, double y G_GNUC_UNUSED, double grain)
 {
@@ -259,6 +272,7 @@ int main(int argc, char **argv)
     g_test_add_func("/denoise/strength-leaves-grain", test_strength_leaves_grain);
     g_test_add_func("/denoise/clean-stays", test_clean_stays);
     g_test_add_func("/denoise/texture-is-no-noise", test_texture_is_no_noise);
+    g_test_add_func("/denoise/screen-is-not-overrated", test_screen_is_not_overrated);
     g_test_add_func("/denoise/clipping-hides-no-noise", test_clipping_hides_no_noise);
     g_test_add_func("/denoise/same-bytes", test_same_bytes);
     return g_test_run();
