@@ -1,5 +1,6 @@
 #include "filters/denoise/softness.h"
 
+#include "filters/blur/gaussian_sampled.h"
 #include "filters/common/classes.h"
 #include "filters/common/window.h"
 #include "kernels/denoise/softness.h"
@@ -9,10 +10,15 @@
 enum { EDGE_SITES = 1 << 19, NOISE_SITES = 1 << 12, MIN_EDGES = 16, MAX_CELL = 4 };
 G_STATIC_ASSERT(2ull * EDGE_SITES * GPUBOX_SOFTNESS_HEAVIEST <= G_MAXUINT32);
 
+/* The inputs of the analysis. The probe is the picture, blurred once more. */
+enum { PICTURE, PROBE };
+
 /* The sharper edges are those that only the lens has blurred. */
 static const double SHARP_SHARE = 0.3;
 /* The variance of the steps across an edge of a sharp photograph. */
 static const double SHARP_VARIANCE = 0.3;
+/* The probe's blur, and the share of its variance that the thinnest strokes take. */
+static const double PROBE_SIGMA = 1.5, LEAST_SHARE = 0.6;
 /* An edge rises by this share of the range, and by this many times the noise. */
 static const double FAINTEST_EDGE = 0.04, EDGE_OVER_NOISE = 3;
 /* In white noise, a tenth and half of the patches have less than these shares of its variance. */
@@ -97,20 +103,36 @@ static double join_noise(Noise fine, Noise coarse)
     return fine.typical + GRAIN_RISE * MAX(grain - fine.typical, 0);
 }
 
-/* To two decimals, so that what is reported gives the same picture. */
-static gboolean find_sigma(GpuboxAnalysis *analysis, GpuboxSoftnessArgs args, double noise,
-                           double *sigma, GError **error)
+/* The variance of the steps across the sharper edges of an input; NaN if it has too few. */
+static gboolean find_spread(GpuboxAnalysis *analysis, GpuboxSoftnessArgs args, int input,
+                            double *spread, GError **error)
 {
     uint32_t counts[GPUBOX_OP_COUNTERS] = {0};
-    args.faintest = (float)MAX(FAINTEST_EDGE, EDGE_OVER_NOISE * noise);
-    if (!count(analysis, args, GPUBOX_SOFTNESS_SPAN, EDGE_SITES, counts, error))
+    if (!analysis->read(analysis, input, &args.source, error) ||
+        !count(analysis, args, GPUBOX_SOFTNESS_SPAN, EDGE_SITES, counts, error))
         return FALSE;
     const double width =
         find_quantile(counts, GPUBOX_SOFTNESS_WIDTHS, SHARP_SHARE) / GPUBOX_SOFTNESS_PER_PIXEL;
-    const double variance = width * width - SHARP_VARIANCE;
-    *sigma = counts[GPUBOX_SOFTNESS_WIDTHS] >= MIN_EDGES && variance > 0
-                 ? round(100 * MIN(sqrt(variance), GPUBOX_MOST_MEASURED_SIGMA)) / 100
-                 : 0;
+    *spread = counts[GPUBOX_SOFTNESS_WIDTHS] >= MIN_EDGES ? width * width : NAN;
+    return TRUE;
+}
+
+/* A blur adds all of its variance to a lone edge's, but little more than half to those of thin
+ * strokes, whose sides cancel. A known blur on top shows what share this picture's edges take.
+ *
+ * Sigma has two decimals, so that what is reported gives the same picture. */
+static gboolean find_sigma(GpuboxAnalysis *analysis, GpuboxSoftnessArgs args, double noise,
+                           double *sigma, GError **error)
+{
+    double own = NAN, probed = NAN;
+    args.faintest = (float)MAX(FAINTEST_EDGE, EDGE_OVER_NOISE * noise);
+    if (!find_spread(analysis, args, PICTURE, &own, error) ||
+        !find_spread(analysis, args, PROBE, &probed, error))
+        return FALSE;
+    const double rise = (probed - own) / (PROBE_SIGMA * PROBE_SIGMA);
+    const double share = isnan(rise) ? 1 : CLAMP(rise, LEAST_SHARE, 1);
+    const double variance = own / share - SHARP_VARIANCE;
+    *sigma = variance > 0 ? round(100 * MIN(sqrt(variance), GPUBOX_MOST_MEASURED_SIGMA)) / 100 : 0;
     return TRUE;
 }
 
@@ -149,7 +171,7 @@ static gboolean find_both(GpuboxAnalysis *analysis, const Measurement *m, Outcom
     GpuboxSoftnessArgs args = m->args;
     double sigma = m->request.sigma;
     Noise fine, coarse = {0};
-    if (!analysis->read(analysis, 0, &args.source, error) ||
+    if (!analysis->read(analysis, PICTURE, &args.source, error) ||
         !find_noise(analysis, args, 1, &fine, error) ||
         (isnan(sigma) && !find_sigma(analysis, args, fine.flat, &sigma, error)))
         return FALSE;
@@ -180,6 +202,19 @@ static gboolean measure(GpuboxAnalysis *analysis, const void *settings, GError *
     return gpubox_analysis_store(analysis, analysis->target, &tuning, sizeof tuning, error);
 }
 
+/* It has the picture's type, since it is kept whole. The current plane stays. */
+static int add_probe(GpuboxPlan *plan)
+{
+    const int picture = plan->current;
+    const int first = gpubox_average_begin(plan, FALSE);
+    gpubox_blur_add(plan, NULL, (double[]){PROBE_SIGMA, PROBE_SIGMA}, GPUBOX_BLUR_FULL);
+    gpubox_average_end(plan, FALSE, first);
+    const int probe = plan->current;
+    gpubox_plan_plane(plan, probe)->type = gpubox_plan_plane(plan, picture)->type;
+    plan->current = picture;
+    return probe;
+}
+
 int gpubox_softness_add(GpuboxPlan *plan, GpuboxLucyRequest request)
 {
     const int32_t *size = gpubox_plan_plane(plan, plan->current)->size;
@@ -188,11 +223,16 @@ int gpubox_softness_add(GpuboxPlan *plan, GpuboxLucyRequest request)
                             .opaque = gpubox_window_weighting(plan).opaque,
                             .scale = 1 / gpubox_plan_data_range(plan)}};
     const double share = MIN(1, (double)EDGE_SITES / size[GPUBOX_X] / size[GPUBOX_Y]);
-    const GpuboxAnalysisPass analysis = {.run = measure,
-                                         .settings = GPUBOX_KEEP(plan, m),
-                                         .inputs = {plan->current},
-                                         .input_count = 1,
-                                         .cpu_cost = 40 * share,
-                                         .gpu_cost = 0.1 * share};
+    GpuboxAnalysisPass analysis = {.run = measure,
+                                   .settings = GPUBOX_KEEP(plan, m),
+                                   .inputs = {plan->current},
+                                   .input_count = 1,
+                                   .cpu_cost = 40 * share,
+                                   .gpu_cost = 0.1 * share};
+    if (isnan(request.sigma)) {
+        analysis.inputs[analysis.input_count++] = add_probe(plan);
+        analysis.cpu_cost *= 2;
+        analysis.gpu_cost *= 2;
+    }
     return gpubox_plan_add_analysis(plan, &analysis, sizeof(GpuboxLucyTuning));
 }
