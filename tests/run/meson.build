@@ -17,7 +17,7 @@ foreach variant, program : magick_programs
       'GPUBOX_TEST_MODULE': magick_modules[variant].full_path(),
       'PYTHONPATH': meson.current_source_dir() / '../magick',
     },
-    depends: [mishaps, run_programs[variant]],
+    depends: [gpubox_cli, mishaps, run_programs[variant]],
     protocol: 'tap',
     suite: 'run',
     timeout: 600,
