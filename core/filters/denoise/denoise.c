@@ -43,8 +43,8 @@ static const GpuboxParam quality = {
 
 /* The first and the second stage at each quality. Coarser scales are always fast. */
 static const GpuboxBm3d stages[][2] = {
-    [BEST] = {{.step = 4, .radius = 11, .group = 16},
-              {.step = 4, .phase = 2, .radius = 15, .group = 32}},
+    [BEST] = {{.step = 5, .radius = 15, .group = 16},
+              {.step = 5, .phase = 2, .radius = 15, .group = 32}},
     [FAST] = {{.step = 7, .radius = 5, .group = 8},
               {.step = 6, .phase = 2, .radius = 7, .group = 8}},
 };
