@@ -209,6 +209,57 @@ def test_what_closes_into_a_block_is_no_sheet(cpu, draw):
     assert cpu.fit("page", scenes.add_noise(draw(), 2))[1] == [{"found": False}]
 
 
+def floor(kind: str, side: int = 260, joint: int = 12) -> np.ndarray:
+    """The tile in the middle is light."""
+    y, x = np.indices((720, 960)) - np.array([360, 480])[:, None, None] + side // 2
+    if kind == "bricks":
+        x += y // side % 2 * (side // 2)
+    if kind == "chess":
+        return np.where((x // side + y // side) % 2, 70.0, 200.0)
+    levels = np.where((x // side == 0) & (y // side == 0), 200.0, 150.0)
+    return np.where((x % side < joint) | (y % side < joint), 50, levels)
+
+
+@pytest.mark.parametrize("degrees", [0, 12])
+@pytest.mark.parametrize("kind, joint", [("grid", 20), ("grid", 60), ("bricks", 20), ("chess", 0)])
+def test_a_tile_is_no_sheet(cpu, kind, joint, degrees):
+    picture = scenes.turn(floor(kind, joint=joint), degrees)[70:-70, 150:-150]
+    assert cpu.fit("page", scenes.add_noise(picture, 4))[1] == [{"found": False}]
+
+
+def assert_finds(cpu, picture: np.ndarray, left: int, top: int, width: int, height: int) -> None:
+    (result,) = cpu.fit("page", scenes.add_noise(picture, 3))[1]
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width, height) + (left, top) - 0.5
+    assert np.abs(result["corners"] - corners).max() < 1.5
+
+
+@pytest.mark.parametrize("lines", [0, 14])
+@pytest.mark.parametrize("side", [130, 560])
+def test_a_sheet_on_tiles(cpu, side, lines):
+    picture = 0.85 * floor("grid", side)
+    picture[210:510, 380:590] = 0.9 * scenes.page(1, (300, 210), lines, 0.3)
+    assert_finds(cpu, picture, 380, 210, 210, 300)
+
+
+def test_a_blank_sheet_along_the_grain_of_wood(cpu):
+    picture = 40 + 0.4 * cv2.resize(scenes.texture(1, (720, 6), 1.5), (960, 720))
+    picture[150:570, 330:630] = 230
+    assert_finds(cpu, picture, 330, 150, 300, 420)
+
+
+def test_a_blank_page_beside_its_facing_page(cpu):
+    picture = np.full((600, 500), 50.0)
+    picture[90:510, :140] = picture[90:510, 170:470] = 230
+    assert_finds(cpu, picture, 170, 90, 300, 420)
+
+
+def test_written_sheets_in_a_row_are_no_tiles(cpu):
+    picture = np.full((600, 1300), 50.0)
+    for left in 160, 500, 840:
+        picture[90:510, left : left + 300] = 0.9 * scenes.page(left, (420, 300), 18, 0.35)
+    assert_finds(cpu, picture[:, 280:-280], 220, 90, 300, 420)
+
+
 @pytest.mark.parametrize("left", [30, 220])
 @pytest.mark.parametrize("colour", [(240, 240, 235), (240, 200, 70), (120, 170, 230)])
 def test_a_small_sheet_with_a_picture_under_a_shadow(cpu, colour, left):

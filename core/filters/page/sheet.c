@@ -6,6 +6,7 @@
 #include "base/hypot.h"
 #include "filters/page/outline.h"
 #include "filters/page/sides.h"
+#include "filters/page/tiling.h"
 #include "filters/resample/matrix.h"
 
 /* Of the picture: the least area, and how far outside it a corner may lie. */
@@ -132,10 +133,32 @@ static gboolean is_on_a_page(const Quad *quad, const GpuboxGray *small, const Gp
     return light > 0.85 * outside && written > 0.004 * outside;
 }
 
-/* The first side has the lowest number, so that each outline comes once. */
-static gboolean choose(const GpuboxSides *sides, const GpuboxGray *small, const GpuboxGray *logs,
-                       Quad *best)
+typedef struct {
+    const GpuboxGray *gray;
+    int32_t factor;                   /* by which the others are smaller */
+    const GpuboxGray *small, *closed; /* in the second, strokes are closed over */
+    const GpuboxGray *open, *logs;    /* those two, smoothed and in logarithms */
+    const GpuboxSides *sides;
+} Scene;
+
+static gboolean is_within(const Quad *quad, const Quad *outer)
 {
+    const GpuboxMatrix back = gpubox_matrix_invert(gpubox_matrix_onto(outer->corners));
+    double farthest = 0;
+    for (int i = 0; i < 4; i++) {
+        double at[] = {quad->corners[i][0], quad->corners[i][1]};
+        gpubox_matrix_apply(&back, at);
+        farthest = MAX(farthest, MAX(fabs(at[0] - 0.5), fabs(at[1] - 0.5)));
+    }
+    return farthest < 0.49;
+}
+
+/* The best outline of all, or on a tile. Its first side has the lowest number, so that each comes
+ * once. */
+static gboolean choose(const Scene *scene, const Quad *tile, Quad *best)
+{
+    const GpuboxSides *sides = scene->sides;
+    const GpuboxGray *small = scene->small, *logs = scene->logs;
     const float white = gpubox_gray_quantile(logs, 0.97), paper = gpubox_gray_quantile(small, 0.97);
     const GpuboxSide *end = sides->at + sides->count;
     double most = 0, unused[2];
@@ -148,7 +171,7 @@ static gboolean choose(const GpuboxSides *sides, const GpuboxGray *small, const 
                     Quad quad = {.sides = {a, b, c, d}};
                     double score = place_corners(&quad, logs) ? score_outline(&quad) : 0;
                     if (score > most && (score *= score_margin(&quad, logs, white)) > most &&
-                        is_mostly_paper(&quad, small, paper))
+                        is_mostly_paper(&quad, small, paper) && (!tile || is_within(&quad, tile)))
                         most = score, *best = quad;
                 }
             }
@@ -213,6 +236,56 @@ static void take_logs(GpuboxGray *gray, float pedestal)
         gray->at[i] = logf(MAX(gray->at[i], 0) + pedestal);
 }
 
+/* Fits the outline to the picture. Returns whether it then looks like a sheet's. */
+static gboolean fit(const Scene *scene, Quad *quad, GpuboxSheet *sheet)
+{
+    const int32_t factor = scene->factor;
+    if (is_on_a_page(quad, scene->small, scene->closed, gpubox_gray_quantile(scene->closed, 0.97)))
+        return FALSE;
+
+    /* The top is the side that points most nearly to the right. */
+    int top = 0;
+    double best = -1;
+    for (int i = 0; i < 4; i++) {
+        const double *from = quad->corners[i], *to = quad->corners[(i + 1) % 4];
+        const double cosine = (to[0] - from[0]) / gpubox_hypot(to[0] - from[0], to[1] - from[1]);
+        if (cosine > best)
+            best = cosine, top = i;
+    }
+    for (int i = 0; i < 8; i++)
+        sheet->corners[i / 2][i % 2] =
+            (quad->corners[(top + i / 2) % 4][i % 2] + 0.5) * factor - 0.5;
+    sharpen(scene->gray, 3.0 * factor, sheet->corners);
+    sharpen(scene->gray, MAX(factor, 2), sheet->corners);
+    for (int i = 0; i < 8; i++)
+        quad->corners[i / 2][i % 2] = (sheet->corners[i / 2][i % 2] + 0.5) / factor - 0.5;
+    return gpubox_outline_is_sheet(scene->open, scene->logs, (const double(*)[2])quad->corners);
+}
+
+static gboolean is_in_a_row(const Scene *scene, const Quad *quad)
+{
+    return gpubox_tiling_holds(scene->open, quad->corners);
+}
+
+/* What lies in a row is a tile, with or without a sheet on it, unless it is written on. */
+static gboolean search(const Scene *scene, GpuboxSheet *sheet)
+{
+    Quad quad = {0}, inner = {0};
+    if (!choose(scene, NULL, &quad))
+        return FALSE;
+    const gboolean is_sheet = fit(scene, &quad, sheet);
+    if (!is_in_a_row(scene, &quad))
+        return is_sheet;
+    GpuboxSheet on_tile = {0};
+    if (choose(scene, &quad, &inner) && fit(scene, &inner, &on_tile) &&
+        !is_in_a_row(scene, &inner)) {
+        *sheet = on_tile;
+        return TRUE;
+    }
+    return is_sheet &&
+           gpubox_tiling_is_written(scene->open, scene->logs, (const double(*)[2])quad.corners);
+}
+
 gboolean gpubox_sheet_find(const GpuboxCrew *crew, const GpuboxGray *gray, GpuboxSheet *sheet)
 {
     const int32_t factor =
@@ -220,42 +293,17 @@ gboolean gpubox_sheet_find(const GpuboxCrew *crew, const GpuboxGray *gray, Gpubo
     g_autofree GpuboxGray *small = gpubox_gray_shrink(crew, gray, factor);
     g_autofree GpuboxGray *closed = gpubox_gray_close(crew, small, STROKE_REACH);
     g_autofree GpuboxGray *logs = gpubox_gray_blur(crew, closed, 1);
-    if (!logs)
+    g_autofree GpuboxGray *open = logs ? gpubox_gray_blur(crew, small, 0.7) : NULL;
+    if (!open)
         return FALSE;
     /* In logarithms, a shadow leaves an edge as steep as it was. The pedestal quiets the blacks. */
     const float pedestal = MAX(0.1f * gpubox_gray_quantile(logs, 0.97), 1e-9f);
     take_logs(logs, pedestal);
+    take_logs(open, pedestal);
     g_autofree GpuboxSides *sides = gpubox_sides_find(crew, logs);
     if (!sides || !crew->go_on(crew->data, crew->error))
         return FALSE;
-    Quad quad = {0};
-    sheet->found = choose(sides, small, logs, &quad) &&
-                   !is_on_a_page(&quad, small, closed, gpubox_gray_quantile(closed, 0.97));
-    if (!sheet->found)
-        return TRUE;
-
-    /* The top is the side that points most nearly to the right. */
-    int top = 0;
-    double best = -1;
-    for (int i = 0; i < 4; i++) {
-        const double *from = quad.corners[i], *to = quad.corners[(i + 1) % 4];
-        const double cosine = (to[0] - from[0]) / gpubox_hypot(to[0] - from[0], to[1] - from[1]);
-        if (cosine > best)
-            best = cosine, top = i;
-    }
-    for (int i = 0; i < 8; i++)
-        sheet->corners[i / 2][i % 2] =
-            (quad.corners[(top + i / 2) % 4][i % 2] + 0.5) * factor - 0.5;
-    sharpen(gray, 3.0 * factor, sheet->corners);
-    sharpen(gray, MAX(factor, 2), sheet->corners);
-
-    g_autofree GpuboxGray *open = gpubox_gray_blur(crew, small, 0.7);
-    if (!open)
-        return FALSE;
-    take_logs(open, pedestal);
-    for (int i = 0; i < 8; i++)
-        quad.corners[i / 2][i % 2] = (sheet->corners[i / 2][i % 2] + 0.5) / factor - 0.5;
-    sheet->found = gpubox_outline_is_sheet(open, logs, (const double(*)[2])quad.corners);
+    sheet->found = search(&(Scene){gray, factor, small, closed, open, logs, sides}, sheet);
     return TRUE;
 }
 
