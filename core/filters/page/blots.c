@@ -16,23 +16,39 @@ typedef struct {
     Run *runs;
 } Labels;
 
+/* Each level lies half a cell before its number. Their line is cut into pieces that need no
+ * look-up, so that the loops can be made of vectors. */
+static void compare_row(const float *restrict row, int32_t width, const float *restrict levels,
+                        int32_t factor, uint8_t *restrict below)
+{
+    const float step = 1.0f / (float)factor;
+    for (int32_t i = 0, x = 0; x < width; i++) {
+        const int32_t end = (int32_t)MIN((int64_t)i * factor + factor / 2, width);
+        const float level = levels[i], rise = levels[i + 1] - level;
+        for (; x < end; x++)
+            below[x] = row[x] < level + rise * (((float)x + 0.5f) * step + 0.5f - (float)i);
+    }
+}
+
 static void compare_rows(const void *data, int32_t first, int32_t end, float *levels)
 {
     const Labels *labels = data;
     const GpuboxGray *gray = labels->search->gray, *cells = labels->search->level.cells;
-    const int32_t factor = labels->search->level.factor;
+    const int32_t factor = labels->search->level.factor, width = gray->width,
+                  columns = cells->width;
     for (int32_t y = first; y < end; y++) {
-        for (int32_t i = 0; i < cells->width + 2; i++)
-            levels[i] = gpubox_gray_sample(cells, i - 1, (y + 0.5) / factor - 0.5);
-        const float *row = gpubox_gray_row(gray, y), step = 1.0f / (float)factor;
-        uint8_t *below = labels->below + (size_t)y * gray->width;
-        size_t runs = 0;
-        for (int32_t x = 0, before = 0; x < gray->width; before = below[x++]) {
-            const float at = ((float)x + 0.5f) * step + 0.5f;
-            const int32_t i = MIN((int32_t)at, cells->width);
-            below[x] = row[x] < levels[i] + (levels[i + 1] - levels[i]) * (at - (float)i);
-            runs += below[x] > before;
-        }
+        const double at = CLAMP((y + 0.5) / factor - 0.5, 0, cells->height - 1);
+        const float *above = gpubox_gray_row(cells, (int32_t)at),
+                    *under = gpubox_gray_row(cells, MIN((int32_t)at + 1, cells->height - 1)),
+                    down = (float)(at - floor(at));
+        for (int32_t i = 0; i < columns; i++)
+            levels[i + 1] = above[i] + (under[i] - above[i]) * down;
+        levels[0] = levels[1], levels[columns + 1] = levels[columns];
+        uint8_t *below = labels->below + (size_t)y * width;
+        compare_row(gpubox_gray_row(gray, y), width, levels, factor, below);
+        uint32_t runs = below[0];
+        for (int32_t x = 1; x < width; x++)
+            runs += below[x] > below[x - 1];
         labels->starts[y + 1] = runs;
     }
 }
