@@ -115,6 +115,74 @@ def test_what_surrounds_a_page_does_not_change_its_print(cpu, kind):
     assert f_measure(result[4:-4, 4:-4], alone[4:-4, 4:-4]) > 95
 
 
+@pytest.mark.parametrize("kind", ["black", "table", "side"])
+def test_a_dark_surround_is_no_writing(cpu, kind):
+    page, inks = written([(1, 2, 0)] * 12, 220)
+    page[800:803] = 0
+    if kind == "side":
+        picture, sheet = np.pad(page, ((0, 0), (0, 90))), np.s_[:, :-90]
+    else:
+        picture, width = surround(page, kind)
+        sheet = np.s_[width:-width, width:-width]
+    result = cpu.apply("threshold", picture)
+    assert (result[sheet][np.any(inks, axis=0)] == 0).mean() > 0.95
+    assert (result[sheet][800:803, 10:-10] == 0).all()
+    result[sheet] = 255
+    assert (result == 0).mean() < 0.0001
+
+
+def test_a_banner_at_the_frame_is_no_surround(cpu):
+    picture = written([(1, 2, 0)] * 12)[0]
+    picture[-120:] = 10
+    cv2.putText(picture, "Menu", (600, 950), 0, 1, 255, 2)
+    banner, result = picture[-115:], cpu.apply("threshold", picture)[-115:]
+    assert f_measure(~result, banner > 128) > 90
+
+
+def test_the_ground_of_a_shape_is_no_surround(cpu):
+    shape = scenes.disc((600, 700), 350, 300, 270)
+    assert (
+        f_measure(cpu.apply("threshold", scenes.add_noise(15 + 220 * shape, 2)), shape < 0.5) > 99
+    )
+
+
+def script(seed: int, width: int, shift: int = 0) -> np.ndarray:
+    """The coverage of ten lines of handwriting."""
+    random, ink = np.random.default_rng(seed), np.zeros((800, 1100), np.uint8)
+    for y in range(80 + shift, 780, 70):
+        text = "".join(random.choice(list("etaoinshrdlgpy  "), 30))
+        cv2.putText(ink, text, (40, y), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 2, 255, width, cv2.LINE_AA)
+    return ink / 255
+
+
+def blurred(coverage: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(coverage, (0, 0), sigma)
+
+
+@pytest.mark.parametrize("shift", [0, 25])
+def test_what_shows_through_goes_where_it_touches_the_writing(cpu, shift):
+    front, back = script(1, 5), script(2, 7, shift)[:, ::-1]
+    light = 220 * (1 - 0.4 * blurred(front, 1)) * (1 - 0.28 * blurred(back, 3.5))
+    result = cpu.apply("threshold", scenes.add_noise(light, 1.5))
+    assert f_measure(result, front > 0.5) > 93
+
+
+def test_writing_out_of_focus_does_not_show_through(cpu):
+    ink = script(1, 5)
+    far = np.linspace(0, 1, len(ink))[:, None]
+    seen = (1 - far) * blurred(ink, 0.8) + far * blurred(ink, 3)
+    result = cpu.apply("threshold", scenes.add_noise(220 - 150 * seen, 2))
+    assert min((part == 0).mean() for part in np.array_split(result[ink > 0.9], 10)) > 0.97
+
+
+def test_pencil_between_lines_of_ink_does_not_show_through(cpu):
+    ink, pencil = script(1, 5), script(2, 2, 35)
+    ink[(np.arange(800) - 30) % 140 > 70] = pencil[(np.arange(800) - 65) % 140 > 70] = 0
+    light = 230 * (1 - 0.85 * blurred(ink, 1)) * (1 - 0.45 * blurred(pencil, 1))
+    result = cpu.apply("threshold", scenes.add_noise(light, 1.5))
+    assert (result[(pencil > 0.9) & (blurred(ink, 3) < 0.01)] == 0).mean() > 0.95
+
+
 def test_print_on_dark_paper_under_a_white_lid(cpu):
     picture, ink = stained(1)
     result = cpu.apply("threshold", np.pad(picture // 3, 80, constant_values=255))
@@ -164,7 +232,7 @@ def test_dibco_2009(cpu, public_files):
         truth = cv2.imread(str(source).replace("_source", "_target"), cv2.IMREAD_GRAYSCALE)
         result = cpu.apply("threshold", cv2.imread(str(source))[..., ::-1])
         scores.append(f_measure(result[..., 0], truth < 128))
-    assert np.mean(scores) >= 90
+    assert np.mean(scores) >= 91
 
 
 def test_page_leaves_other_pictures_alone(cpu, read):

@@ -4,13 +4,15 @@
  * the paper of a wide surround, finds solids. All lengths follow the width of the strokes.
  *
  * The constants were chosen on the DIBCO sets of 2009, 2010, 2012 and 2013, and the odd pages of
- * 2017 and 2018. */
+ * 2017, 2018, the Bickley diary and the Monk Cuper set. */
 #include "filters/page/binarize.h"
 
 #include "base/hypot.h"
 #include "filters/edges/hysteresis.h"
 #include "filters/edges/paint.h"
 #include "filters/page/blots.h"
+#include "filters/page/rims.h"
+#include "filters/page/surround.h"
 #include "filters/page/writing.h"
 #include "kernels/common/mask.h"
 #include "plan/analysis.h"
@@ -21,7 +23,7 @@ static const double SMOOTHING = 0.11, CLOSING = 1.5, INK_REACH = 0.5;
 /* Shares of the nearby ink's depth, and of the page's, that ink must have. */
 static const double NEAR_SHARE = 0.45, PAGE_SHARE = 0.3;
 /* Beside thinner strokes than this, hairlines fill only a part of a pixel. The first share then
- * falls, at most to this much of itself. */
+ * falls, at most to this much of itself, and their rims have too few pixels to be judged. */
 static const double FULL_STROKE = 5, THIN_SHARE = 0.78;
 /* The share of their surroundings' steepness that a stroke and a solid need, and the least share of
  * the page's that those surroundings count for. */
@@ -47,7 +49,7 @@ typedef struct {
     GpuboxCrew crew;
     GpuboxGray *gray; /* with dark ink */
     GpuboxWriting *writing;
-    double diagonal, stroke;
+    double diagonal, stroke, smoothing;
     double fine;      /* the stroke of small print beside much bolder; or 0 */
     double steepness; /* of the strokes' rims; 0 if there are none */
     double sharpness; /* that over their depth */
@@ -255,8 +257,21 @@ static gboolean mark_strokes(Page *page, GpuboxBlotSearch search, uint32_t *word
     page->margin = MAX(page->writing->paper * least, noise);
     const float near = (float)(NEAR_SHARE * CLAMP(page->stroke / FULL_STROKE, THIN_SHARE, 1));
     for (int64_t i = 0; i < gpubox_gray_pixels(levels); i++)
-        levels->at[i] = paper->at[i] * (1 - base) -
-                        MAX(paper->at[i] * MAX(near * (levels->at[i] - base), least), noise);
+        levels->at[i] = base + MAX(MAX(near * (levels->at[i] - base), least), noise / paper->at[i]);
+    const GpuboxInkMaps maps = {.page = search.gray,
+                                .writing = page->writing,
+                                .stroke = page->stroke,
+                                .smoothing = page->smoothing,
+                                .factor = factor,
+                                .base = base,
+                                .paper = paper,
+                                .depths = depths,
+                                .deepest = deepest,
+                                .levels = levels};
+    if (page->stroke >= FULL_STROKE && !gpubox_rims_raise_levels(crew, &maps))
+        return FALSE;
+    for (int64_t i = 0; i < gpubox_gray_pixels(levels); i++)
+        levels->at[i] = paper->at[i] * (1 - levels->at[i]);
     search.level = (GpuboxCellMap){levels, factor};
     search.paper = (GpuboxCellMap){paper, factor};
     search.judge = judge_strokes;
@@ -394,7 +409,7 @@ static gboolean search_page(GpuboxAnalysis *analysis, const Settings *settings, 
     g_autofree GpuboxGray *gray = page.gray = fetch(analysis, &page.crew, settings);
     if (!gray)
         return FALSE;
-    const GpuboxMask mask = gpubox_mask(NULL, gray->width, gray->height);
+    const GpuboxMask mask = gpubox_mask(outcome->words, gray->width, gray->height);
     const size_t count = gpubox_mask_words(&mask);
     gboolean inverted = FALSE;
     page.diagonal = gpubox_hypot(gray->width, gray->height);
@@ -402,10 +417,11 @@ static gboolean search_page(GpuboxAnalysis *analysis, const Settings *settings, 
     if (!writing)
         return FALSE;
     const double thinnest = page.fine > 0 ? page.fine : page.stroke;
-    g_autofree GpuboxGray *smooth =
-        gpubox_gray_blur(&page.crew, gray, MIN(SMOOTHING * thinnest, 2.5));
+    page.smoothing = MIN(SMOOTHING * thinnest, 2.5);
+    g_autofree GpuboxGray *smooth = gpubox_gray_blur(&page.crew, gray, page.smoothing);
     g_clear_pointer(&gray, g_free);
-    if (!smooth || !mark_ink(&page, smooth, outcome->words))
+    if (!smooth || !mark_ink(&page, smooth, outcome->words) ||
+        (!inverted && !gpubox_surround_clear(&page.crew, &mask, thinnest)))
         return FALSE;
     outcome->radius = page.reach;
     outcome->offset = 255 * page.margin * settings->range;
