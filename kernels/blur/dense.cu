@@ -57,7 +57,7 @@ GPUBOX_DEVICE void dense(const GpuboxDenseArgs &a)
     const auto load = [&](GpuboxDensePiece piece) {
         __syncthreads();
         Patch{x + piece.left, y + piece.top, WIDTH + piece.width - 1, ROWS + piece.height - 1}
-            .load<CHANNELS, THREADS, 6>(a.source, [&](int column, int row, Pixel pixel) {
+            .load<CHANNELS, THREADS, 3>(a.source, [&](int column, int row, Pixel pixel) {
                 ((Pixel *)&tile[row * PITCH])[column] = pixel;
             });
         __syncthreads();

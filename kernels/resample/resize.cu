@@ -167,7 +167,7 @@ template <int CHANNELS>
 GPUBOX_DEVICE void limit_rows(const GpuboxResize &resize, int count, float *rows)
 {
     for (int x = (int)threadIdx.x; x < count; x += THREADS) {
-#pragma unroll 2
+#pragma unroll
         for (int r = 0; r < ROWS; r++) {
             auto *at = (FloatPixel<CHANNELS> *)(rows + r * PITCH) + x;
             FloatPixel<CHANNELS> pixel = *at;
