@@ -93,6 +93,24 @@ def test_a_gray_solid_is_not_hollowed(cpu, level):
     assert (cpu.apply("threshold", picture)[655:845, 205:495] == 0).all()
 
 
+@pytest.mark.parametrize(("size", "level"), [(0.5, 20), (0.5, 120), (1, 120)])
+@pytest.mark.parametrize("share", [0.1, 0.4, 0.8])
+def test_print_survives_between_redaction_bars(cpu, size, level, share):
+    random = np.random.default_rng(1)
+    ink, bars = np.zeros((2, 1400, 1100), np.uint8)
+    for y in range(100, 1300, int(45 * size)):
+        for x in range(60, 900, int(200 * size)):
+            if random.random() < share:
+                bars[y - int(27 * size) : y + int(8 * size), x : x + int(180 * size)] = 1
+            else:
+                cv2.putText(ink, "quill in silk", (x, y), 0, size, 255, 1, cv2.LINE_AA)
+    light = 235 - (235 - level) * (ink / 255) - 225.0 * bars
+    result = cpu.apply("threshold", scenes.add_noise(blurred(light, 0.9), 3))
+    assert (result[ink > 191] == 0).mean() > 0.95
+    assert (result[cv2.erode(bars, np.ones((3, 3))) > 0] == 0).mean() > 0.99
+    assert (result[cv2.dilate(ink | bars, np.ones((5, 5))) == 0] == 0).mean() < 0.001
+
+
 def surround(page: np.ndarray, kind: str) -> tuple[np.ndarray, int]:
     """Also gives the width of what was added."""
     width = {"border": 6, "table": 250}.get(kind, 60)

@@ -11,6 +11,7 @@
 #include "filters/edges/hysteresis.h"
 #include "filters/edges/paint.h"
 #include "filters/page/blots.h"
+#include "filters/page/bold.h"
 #include "filters/page/rims.h"
 #include "filters/page/surround.h"
 #include "filters/page/writing.h"
@@ -48,7 +49,9 @@ static const double GRAY_LIGHT = 0.75, EVEN = 0.15;
 typedef struct {
     GpuboxCrew crew;
     GpuboxGray *gray; /* with dark ink */
+    gboolean is_inverted;
     GpuboxWriting *writing;
+    GpuboxBold bold;
     double diagonal, stroke, smoothing;
     double fine;      /* the stroke of small print beside much bolder; or 0 */
     double steepness; /* of the strokes' rims; 0 if there are none */
@@ -58,6 +61,15 @@ typedef struct {
     double reach, margin;
 } Page;
 
+static void clear_page(Page *page)
+{
+    g_free(page->gray);
+    g_free(page->writing);
+    g_free(page->bold.cover);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Page, clear_page)
+
 /* Turns a picture into its depths, and keeps the paper away from 0. */
 static void measure_depths(GpuboxGray *gray, GpuboxGray *paper)
 {
@@ -66,37 +78,6 @@ static void measure_depths(GpuboxGray *gray, GpuboxGray *paper)
         gray->at[i] = (paper->at[i] - gray->at[i]) / MAX(paper->at[i], least);
         paper->at[i] = MAX(paper->at[i], least);
     }
-}
-
-/* The mean length of the shortest runs across and down. The others lie along a stroke or a solid.
- */
-static double measure_runs(const Page *page, const GpuboxGray *depths, int32_t factor, double limit,
-                           double share)
-{
-    enum { LONGEST = 1024, SPACING = 3 };
-    double counts[LONGEST + 1] = {0}, total = 0, sum = 0;
-    for (int down = 0; down < 2; down++) {
-        const int32_t lines = down ? depths->width : depths->height,
-                      length = down ? depths->height : depths->width;
-        for (int32_t line = 0; line < lines; line += SPACING) {
-            for (int32_t i = 0, run = 0; i <= length; i++) {
-                if (i < length &&
-                    gpubox_gray_row(depths, down ? i : line)[down ? line : i] > limit) {
-                    run++;
-                } else if (run > 0) {
-                    const int32_t middle = i - (run + 1) / 2;
-                    if (gpubox_writing_at(page->writing, (down ? line : middle) * factor,
-                                          (down ? middle : line) * factor) == GPUBOX_CELL_WRITTEN)
-                        counts[MIN(run, LONGEST)]++, total++;
-                    run = 0;
-                }
-            }
-        }
-    }
-    double left = share * total;
-    for (int run = 1; run <= LONGEST && left > 0; left -= counts[run++])
-        sum += MIN(counts[run], left) * run;
-    return total > 0 ? sum / (share * total) : 0;
 }
 
 /* Whether what is light is wide, and what is thin is dark. */
@@ -147,8 +128,8 @@ static void invert(GpuboxGray *gray)
         gray->at[i] = 1 - gray->at[i];
 }
 
-/* Finds the stroke width, and gives the page dark ink. The caller frees its writing. */
-static GpuboxWriting *survey(Page *page, gboolean *inverted)
+/* Finds the stroke width. A first survey has `bold`, and also gives the page dark ink. */
+static gboolean survey(Page *page, GpuboxBold *bold)
 {
     const GpuboxCrew *crew = &page->crew;
     const int32_t factor = (int32_t)ceil(sqrt((double)gpubox_gray_pixels(page->gray) / 4e6));
@@ -157,22 +138,25 @@ static GpuboxWriting *survey(Page *page, gboolean *inverted)
     g_autofree GpuboxGray *ground = gpubox_gray_shrink(crew, small, 4 * reach);
     g_autofree GpuboxGray *smooth = ground ? gpubox_gray_blur(crew, small, 0.8) : NULL;
     if (!smooth)
-        return NULL;
-    if ((*inverted = is_negative(smooth, ground, 4 * reach))) {
+        return FALSE;
+    if (bold && is_negative(smooth, ground, 4 * reach)) {
+        page->is_inverted = TRUE;
         invert(page->gray);
         invert(smooth);
     }
     g_autofree GpuboxGray *paper = gpubox_gray_close(crew, smooth, reach);
     if (!paper)
-        return NULL;
+        return FALSE;
     measure_depths(smooth, paper);
+    g_free(page->writing);
     if (!(page->writing = gpubox_writing_find(crew, smooth, paper, factor, 2 * reach)))
-        return NULL;
+        return FALSE;
     const double limit = gpubox_writing_measure(page->writing, smooth, factor).limit;
-    page->stroke = MAX(measure_runs(page, smooth, factor, limit, 0.8) * factor, 2);
-    const double fine = MAX(measure_runs(page, smooth, factor, limit, 0.15) * factor, 2);
+    page->stroke = gpubox_writing_stroke(page->writing, smooth, factor, limit, 0.8);
+    const double fine = gpubox_writing_stroke(page->writing, smooth, factor, limit, 0.15);
     page->fine = BOLDER * fine < page->stroke ? fine : 0;
-    return page->writing;
+    const GpuboxSurvey seen = {page->writing, smooth, paper, factor, page->stroke, limit};
+    return !bold || gpubox_bold_find(crew, &seen, bold);
 }
 
 /* ---- Strokes ---- */
@@ -331,15 +315,38 @@ static gboolean mark_solids(Page *page, GpuboxBlotSearch search, uint32_t *words
     return gpubox_blots_mark(crew, &search, words);
 }
 
-static gboolean mark_ink(Page *page, const GpuboxGray *smooth, uint32_t *words)
+static double thinnest_of(const Page *page)
 {
+    return page->bold.cover ? page->bold.stroke : page->fine > 0 ? page->fine : page->stroke;
+}
+
+/* The page keeps its picture only if bold things are still to be taken out of it. */
+static gboolean mark_ink(Page *page, uint32_t *words)
+{
+    page->smoothing = MIN(SMOOTHING * thinnest_of(page), 2.5);
+    g_autofree GpuboxGray *smooth = gpubox_gray_blur(&page->crew, page->gray, page->smoothing);
+    if (!page->bold.cover)
+        g_clear_pointer(&page->gray, g_free);
     GpuboxBlotSearch search = {
         .gray = smooth, .reach = (int32_t)MAX(page->stroke / 4, 1), .data = page};
-    if (!mark_strokes(page, search, words) || !mark_solids(page, search, words))
+    if (!smooth || !mark_strokes(page, search, words) || !mark_solids(page, search, words))
         return FALSE;
+    if (page->fine == 0 || page->bold.cover)
+        return TRUE;
     page->stroke = page->fine;
     search.reach = (int32_t)MAX(page->stroke / 4, 1);
-    return page->fine == 0 || mark_strokes(page, search, words);
+    return mark_strokes(page, search, words);
+}
+
+static gboolean mark_page(Page *page, uint32_t *words)
+{
+    if (!survey(page, &page->bold) || !mark_ink(page, words))
+        return FALSE;
+    if (!page->bold.cover)
+        return TRUE;
+    gpubox_bold_erase(&page->bold, page->gray);
+    g_clear_pointer(&page->bold.cover, g_free);
+    return survey(page, NULL) && mark_ink(page, words);
 }
 
 /* ---- The analysis ---- */
@@ -405,27 +412,18 @@ typedef struct {
 static gboolean search_page(GpuboxAnalysis *analysis, const Settings *settings, Outcome *outcome,
                             GError **error)
 {
-    Page page = {.crew = gpubox_analysis_crew(analysis, error)};
-    g_autofree GpuboxGray *gray = page.gray = fetch(analysis, &page.crew, settings);
-    if (!gray)
+    g_auto(Page) page = {.crew = gpubox_analysis_crew(analysis, error)};
+    if (!(page.gray = fetch(analysis, &page.crew, settings)))
         return FALSE;
-    const GpuboxMask mask = gpubox_mask(outcome->words, gray->width, gray->height);
+    const GpuboxMask mask = gpubox_mask(outcome->words, page.gray->width, page.gray->height);
     const size_t count = gpubox_mask_words(&mask);
-    gboolean inverted = FALSE;
-    page.diagonal = gpubox_hypot(gray->width, gray->height);
-    g_autofree GpuboxWriting *writing = survey(&page, &inverted);
-    if (!writing)
-        return FALSE;
-    const double thinnest = page.fine > 0 ? page.fine : page.stroke;
-    page.smoothing = MIN(SMOOTHING * thinnest, 2.5);
-    g_autofree GpuboxGray *smooth = gpubox_gray_blur(&page.crew, gray, page.smoothing);
-    g_clear_pointer(&gray, g_free);
-    if (!smooth || !mark_ink(&page, smooth, outcome->words) ||
-        (!inverted && !gpubox_surround_clear(&page.crew, &mask, thinnest)))
+    page.diagonal = gpubox_hypot(mask.width, mask.height);
+    if (!mark_page(&page, outcome->words) ||
+        (!page.is_inverted && !gpubox_surround_clear(&page.crew, &mask, thinnest_of(&page))))
         return FALSE;
     outcome->radius = page.reach;
     outcome->offset = 255 * page.margin * settings->range;
-    for (size_t i = 0; i < count && inverted; i++)
+    for (size_t i = 0; i < count && page.is_inverted; i++)
         outcome->words[i] ^= gpubox_mask_between((int32_t)(i % mask.pitch), 0, mask.width - 1);
     return TRUE;
 }

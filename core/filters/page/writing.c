@@ -202,3 +202,34 @@ GpuboxDepths gpubox_writing_measure(const GpuboxWriting *writing, const GpuboxGr
     found.base = MIN(found.base, MAX(BASE_GRAINS * roughest, may_be_noise ? all.base : 0));
     return found;
 }
+
+/* ---- Its strokes ---- */
+
+double gpubox_writing_stroke(const GpuboxWriting *writing, const GpuboxGray *depths, int32_t factor,
+                             double limit, double share)
+{
+    enum { LONGEST = 1024, SPACING = 3 };
+    double counts[LONGEST + 1] = {0}, total = 0, sum = 0;
+    for (int down = 0; down < 2; down++) {
+        const int32_t lines = down ? depths->width : depths->height,
+                      length = down ? depths->height : depths->width;
+        for (int32_t line = 0; line < lines; line += SPACING) {
+            for (int32_t i = 0, run = 0; i <= length; i++) {
+                if (i < length &&
+                    gpubox_gray_row(depths, down ? i : line)[down ? line : i] > limit) {
+                    run++;
+                } else if (run > 0) {
+                    const int32_t middle = i - (run + 1) / 2;
+                    if (gpubox_writing_at(writing, (down ? line : middle) * factor,
+                                          (down ? middle : line) * factor) == GPUBOX_CELL_WRITTEN)
+                        counts[MIN(run, LONGEST)]++, total++;
+                    run = 0;
+                }
+            }
+        }
+    }
+    double left = share * total;
+    for (int run = 1; run <= LONGEST && left > 0; left -= counts[run++])
+        sum += MIN(counts[run], left) * run;
+    return total > 0 ? MAX(sum / (share * total) * factor, 2) : 2;
+}

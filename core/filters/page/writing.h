@@ -30,3 +30,8 @@ typedef struct {
 
 GpuboxDepths gpubox_writing_measure(const GpuboxWriting *writing, const GpuboxGray *depths,
                                     int32_t factor);
+
+/* In the page's pixels, and at least 2: the mean length of this share of the runs above the limit,
+ * across and down. They are the shortest, since the others lie along a stroke or a solid. */
+double gpubox_writing_stroke(const GpuboxWriting *writing, const GpuboxGray *depths, int32_t factor,
+                             double limit, double share);
