@@ -241,6 +241,20 @@ def test_blank_paper_stays_white(cpu, noise):
     assert (cpu.apply("threshold", paper) == 255).all()
 
 
+@pytest.mark.parametrize(("level", "noise"), [(255, 4), (255, 12), (262, 12)])
+def test_blank_paper_that_white_clips_stays_white(cpu, level, noise):
+    paper = scenes.add_noise(np.full((900, 700), float(level)), noise)
+    assert (cpu.apply("threshold", paper) == 255).all()
+
+
+def test_faint_print_that_fills_a_white_page_is_no_noise(cpu):
+    ink = np.zeros((600, 800), np.uint8)
+    for y in range(12, 610, 16):
+        cv2.putText(ink, "quill in silk " * 12, (-y % 50 - 50, y), 0, 0.5, 255, 1, cv2.LINE_AA)
+    result = cpu.apply("threshold", np.uint8(255 - ink // 8))
+    assert (result[ink > 191] == 0).mean() > 0.95
+
+
 def test_dibco_2009(cpu, public_files):
     sources = sorted((public_files.parent / "data/dibco2009").glob("*_source.png"))
     if not sources:

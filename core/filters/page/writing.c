@@ -142,11 +142,17 @@ typedef struct {
     double counts[2 * BINS];
 } Histogram;
 
+static double count_all(const Histogram *histogram)
+{
+    double count = 0;
+    for (int i = 0; i < 2 * BINS; i++)
+        count += histogram->counts[i];
+    return count;
+}
+
 static float find_quantile(const Histogram *histogram, double share)
 {
-    double left = 0;
-    for (int i = 0; i < 2 * BINS; i++)
-        left += share * histogram->counts[i];
+    double left = share * count_all(histogram);
     int i = 0;
     while (i < 2 * BINS - 1 && left >= histogram->counts[i])
         left -= histogram->counts[i++];
@@ -175,6 +181,16 @@ static GpuboxDepths split(const Histogram *histogram)
     return found;
 }
 
+/* White cuts off the lighter half of a blank page's noise, from which its grain would be measured.
+ * Unlike faint writing, the other half is in every cell, and has a normal law's tail. */
+static gboolean is_clipped_noise(const Histogram *written, const Histogram *all, GpuboxDepths found)
+{
+    static const double DEEPEST_NOISE = 0.15, EVERYWHERE = 0.95, TAIL = 0.9995, LEAST_TAIL = 1.9;
+    return found.deep < DEEPEST_NOISE && find_quantile(written, BELOW_BASE) < 1.0 / BINS &&
+           count_all(written) > EVERYWHERE * count_all(all) &&
+           find_quantile(written, TAIL) > LEAST_TAIL * found.deep;
+}
+
 GpuboxDepths gpubox_writing_measure(const GpuboxWriting *writing, const GpuboxGray *depths,
                                     int32_t factor)
 {
@@ -200,6 +216,9 @@ GpuboxDepths gpubox_writing_measure(const GpuboxWriting *writing, const GpuboxGr
     const float roughest = MAX(ROUGHEST, ROUGH_SHARE * (float)found.deep);
     found.grain = MIN(found.grain, MAX(roughest, may_be_noise ? all.grain : 0));
     found.base = MIN(found.base, MAX(BASE_GRAINS * roughest, may_be_noise ? all.base : 0));
+    /* The deeper class of half a normal law has its mean at about 1.4 sigmas. */
+    if (is_clipped_noise(&of[GPUBOX_CELL_WRITTEN], &of[GPUBOX_CELL_PAPER], found))
+        found.grain = MAX(found.grain, (float)found.deep / 1.4f);
     return found;
 }
 
