@@ -114,6 +114,41 @@ def test_a_stamp_tells_nothing_of_the_input(gpubox, folder, stamps):
     assert not re.search(rf"secret|{Path.cwd().name}|1234567890|\b{size}\b", stamp)
 
 
+def test_resume_redoes_renumbered_files_of_one_size_and_time(gpubox):
+    make("in/a.pgm")
+    make("in/b.pgm", level=200)
+    shutil.copystat("in/a.pgm", "in/b.pgm")
+    gpubox(CHAIN, "in", "-o", "out")
+    os.rename("in/b.pgm", "in/a.pgm")
+    gpubox(CHAIN, "in", "-o", "out", "--resume")
+    assert read_level("out/a.pgm") == 210
+
+
+@pytest.mark.parametrize("stamps", [{}, {"MISHAP_NO_XATTR": 1}], ids=["attributes", "files"])
+def test_resume_follows_a_picture_that_is_moved_and_then_edited(gpubox, stamps):
+    make("in/a.pgm")
+    gpubox(CHAIN, "in", "-o", "out", **stamps)
+    os.rename("in", "moved")
+    assert "1 done earlier" in gpubox(CHAIN, "moved", "-o", "out", "--resume", **stamps)
+    make("moved/a.pgm", level=200)
+    gpubox(CHAIN, "moved", "-o", "out", "--resume", **stamps)
+    assert read_level("out/a.pgm") == 210
+
+
+def test_pages_that_an_input_has_lost_are_removed_unless_edited(gpubox):
+    def run_with(pages):
+        write_pams("a.pam", [np.zeros((4, 4), np.uint8)] * pages)
+        gpubox(CHAIN, "a.pam", "-o", "out", "--format", "png", "--resume")
+        return list_files("out")
+
+    run_with(4)
+    with open("out/a-3.png", "ab") as edited:
+        edited.write(b"mine")
+    assert run_with(2) == ["a-0.png", "a-1.png", "a-3.png"]
+    assert run_with(1) == ["a-3.png", "a.png"]
+    assert run_with(2) == ["a-0.png", "a-1.png", "a-3.png"]
+
+
 def test_resume_wants_every_page(gpubox):
     write_pams("a.pam", [np.zeros((4, 4), np.uint8)] * 3)
     words = CHAIN, "a.pam", "-o", "out", "--format", "png", "--resume"

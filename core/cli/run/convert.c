@@ -55,6 +55,12 @@ static guint keep(Work *work, const char *path)
         (work->has_other_options || !g_str_equal(stamp->quality, get_quality(work->options)) ||
          !is_input(work, &stamp->origin)))
         return 0;
+    /* The input has been moved or touched. A later edit must still count as the same picture's. */
+    if (!work->options->in_place && !g_str_equal(stamp->origin.version, work->origin.version)) {
+        GpuboxStamp moved = *stamp;
+        moved.origin = work->origin;
+        gpubox_stamp_renew(&moved, path);
+    }
     GpuboxOutput output = {.path = g_strdup(path), .results = g_steal_pointer(&stamp->results)};
     g_array_append_val(work->outcome->outputs, output);
     return stamp->files;
@@ -242,6 +248,28 @@ static gboolean compute(Work *work, GError **error)
            encode(work, info, &images, error) && !*stopping;
 }
 
+/* Returns whether `path` was an unchanged result of this input. */
+static gboolean remove_result(const Work *work, const char *path)
+{
+    g_autoptr(GpuboxStamp) stamp = gpubox_stamp_read(path);
+    return stamp && !gpubox_stamp_is_in_place(stamp) &&
+           g_str_equal(stamp->origin.place, work->origin.place) && unlink(path) == 0;
+}
+
+/* An input may have had more pages in an earlier run, or only one. */
+static void remove_stale_pages(const Work *work)
+{
+    const guint count = work->outcome->outputs->len;
+    if (count > 1)
+        remove_result(work, work->item->output);
+    for (guint page = count > 1 ? count : 0;; page++) {
+        g_autofree char *path = gpubox_files_name_page(work->item->output, page);
+        if (!gpubox_worklist_check_extra(work->batch->worklist, path, NULL) ||
+            !remove_result(work, path))
+            return;
+    }
+}
+
 static gboolean publish(const Work *work, GError **error)
 {
     g_autofree char *options = spell_options(work->options);
@@ -252,7 +280,11 @@ static gboolean publish(const Work *work, GError **error)
         .origin = work->options->in_place ? (GpuboxOrigin){"", "", ""} : work->origin,
         .files = work->outcome->outputs->len,
     };
-    return gpubox_outputs_publish(work->outcome->outputs, &stamp, &work->input, error);
+    if (!gpubox_outputs_publish(work->outcome->outputs, &stamp, &work->input, error))
+        return FALSE;
+    if (!work->options->in_place)
+        remove_stale_pages(work);
+    return TRUE;
 }
 
 static gboolean attempt(Work *work, GError **error)

@@ -1,6 +1,7 @@
 #include "origin.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 static char *make_digest(const struct stat *file, gint64 number, const char *text)
@@ -17,7 +18,11 @@ gboolean gpubox_origin_locate(GpuboxOrigin *origin, const char *path, const stru
     if (!absolute)
         return gpubox_files_refuse(error, "%s", g_strerror(errno));
     origin->place = g_compute_checksum_for_string(G_CHECKSUM_SHA256, absolute, -1);
-    origin->version = make_digest(file, gpubox_files_get_time(file), absolute);
+    /* Files that are renumbered may all have one size and one time. */
+    g_autofree char *identity =
+        g_strdup_printf("%ju %jd.%09ld %s", (uintmax_t)file->st_ino, (intmax_t)file->st_ctim.tv_sec,
+                        file->st_ctim.tv_nsec, absolute);
+    origin->version = make_digest(file, gpubox_files_get_time(file), identity);
     return TRUE;
 }
 

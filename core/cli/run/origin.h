@@ -7,7 +7,7 @@
 
 typedef struct {
     char *place;    /* of the absolute path */
-    char *version;  /* of that, the size and the time, which spares reading an untouched file */
+    char *version;  /* of that, the inode, size and times, which spares reading an untouched file */
     char *contents; /* of the size and the bytes, by which a moved file is known */
 } GpuboxOrigin;
 

@@ -1,11 +1,13 @@
 #include "stamp.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <gpubox/gpubox.h>
 #include <libdeflate.h>
 #include <linux/limits.h>
 #include <string.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 /* A stamp is a GVariant in text form: the file's size, time and CRC-32, and then a GpuboxStamp's
  * fields in their order. Users keep stamped files, so later versions must go on reading this. */
@@ -68,16 +70,16 @@ GpuboxStamp *gpubox_stamp_read(const char *path)
     return is_unchanged(path, &file, size, time, crc) ? g_steal_pointer(&stamp) : NULL;
 }
 
-gboolean gpubox_stamp_write(const GpuboxStamp *stamp, int draft, GBytes *contents, const char *path,
+static gboolean write_stamp(const GpuboxStamp *stamp, int draft, guint32 crc, const char *path,
                             GError **error)
 {
     struct stat file;
     if (fstat(draft, &file) != 0)
         return gpubox_files_fail_to_write(error, path);
-    g_autoptr(GVariant) value = g_variant_ref_sink(g_variant_new(
-        FIELDS, (gint64)file.st_size, gpubox_files_get_time(&file), compute_crc(contents),
-        stamp->chain, stamp->quality, stamp->options, stamp->origin.place, stamp->origin.version,
-        stamp->origin.contents, stamp->files, stamp->results));
+    g_autoptr(GVariant) value = g_variant_ref_sink(
+        g_variant_new(FIELDS, (gint64)file.st_size, gpubox_files_get_time(&file), crc, stamp->chain,
+                      stamp->quality, stamp->options, stamp->origin.place, stamp->origin.version,
+                      stamp->origin.contents, stamp->files, stamp->results));
     g_autofree char *text = g_variant_print(value, FALSE);
     if (fsetxattr(draft, ATTRIBUTE, text, strlen(text), 0) == 0)
         return TRUE;
@@ -91,6 +93,23 @@ gboolean gpubox_stamp_write(const GpuboxStamp *stamp, int draft, GBytes *content
         return gpubox_files_fail_to_write(error, folder);
     return g_file_set_contents_full(sidecar, text, -1, G_FILE_SET_CONTENTS_DURABLE, DEFFILEMODE,
                                     error);
+}
+
+gboolean gpubox_stamp_write(const GpuboxStamp *stamp, int draft, GBytes *contents, const char *path,
+                            GError **error)
+{
+    return write_stamp(stamp, draft, compute_crc(contents), path, error);
+}
+
+void gpubox_stamp_renew(const GpuboxStamp *stamp, const char *path)
+{
+    guint32 crc = 0;
+    const int file = open(path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+    if (file < 0)
+        return;
+    if (gpubox_files_compute_crc(path, &crc))
+        (void)write_stamp(stamp, file, crc, path, NULL);
+    close(file);
 }
 
 char *gpubox_stamp_spell_chain(const char *text)

@@ -25,6 +25,9 @@ GpuboxStamp *gpubox_stamp_read(const char *path);
 gboolean gpubox_stamp_write(const GpuboxStamp *stamp, int draft, GBytes *contents, const char *path,
                             GError **error);
 
+/* Gives a finished file another stamp, if that can be done. */
+void gpubox_stamp_renew(const GpuboxStamp *stamp, const char *path);
+
 /* Whether it names `chain`, which may come from another version with other parameters. */
 gboolean gpubox_stamp_has_chain(const GpuboxStamp *stamp, const char *chain);
 
