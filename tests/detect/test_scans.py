@@ -111,6 +111,25 @@ def test_print_survives_between_redaction_bars(cpu, size, level, share):
     assert (result[cv2.dilate(ink | bars, np.ones((5, 5))) == 0] == 0).mean() < 0.001
 
 
+def test_a_gray_heading_with_soft_rims_survives_beside_crisp_print(cpu):
+    black, gray = np.zeros((2, 1200, 1400), np.uint8)
+    for y in range(100, 700, 80):
+        cv2.putText(black, "Quill fin, illicit jig in silk.", (60, y), 0, 2, 255, 4, cv2.LINE_AA)
+    cv2.putText(gray, "INFORMATION", (60, 1100), 0, 2.4, 255, 7, cv2.LINE_AA)
+    light = 255 - blurred(black * 0.95, 0.5) - blurred(gray * 0.25, 1.5)
+    assert (cpu.apply("threshold", np.uint8(light))[gray > 191] == 0).mean() > 0.95
+
+
+def test_a_tables_dark_header_stays_solid(cpu):
+    picture, _ = written([(1, 2, 20)] * 12, 230)
+    picture[698:792, 98:1302] = 15
+    picture[700:790, 100:1300] = 80
+    cv2.putText(picture, "Title", (600, 760), 0, 1.5, 230, 3, cv2.LINE_AA)
+    result = cpu.apply("threshold", picture)
+    assert (result[705:785, 105:580] == 0).all()
+    assert (result[700:790, 100:1300][picture[700:790, 100:1300] > 220] == 255).all()
+
+
 def surround(page: np.ndarray, kind: str) -> tuple[np.ndarray, int]:
     """Also gives the width of what was added."""
     width = {"border": 6, "table": 250}.get(kind, 60)

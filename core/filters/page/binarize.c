@@ -31,8 +31,10 @@ static const double FULL_STROKE = 5, THIN_SHARE = 0.78;
 static const double STEEP_SHARE = 0.6, SOLID_STEEP_SHARE = 0.6, SOFTEST = 0.4;
 /* Nothing shows through under print that is less steep than this, so its strokes need less. */
 static const double CRISP = 0.2;
-/* The share of the page's sharpness that pale ink needs. */
-static const double SHARP_SHARE = 0.72;
+/* The share of the page's sharpness that pale ink needs. Gray print is a screen of dots, with
+ * softer rims than crisp black. So for letters that stand far above the grain, the page's counts
+ * for at most the second figure. */
+static const double SHARP_SHARE = 0.72, SHARPEST = 0.6, PLAIN_DEPTH = 0.15;
 /* A blot's least area, in squares of the stroke width. */
 static const double SPECK = 0.3;
 /* Fainter marks than this, or than so many times the paper's grain, are none. Those that stand far
@@ -40,9 +42,9 @@ static const double SPECK = 0.3;
 static const double FAINTEST = 0.033, GRAINS = 5, PALE_GRAINS = 20;
 /* Where strokes are so many times as wide as the thinnest, those get a search of their own. */
 static const double BOLDER = 5;
-/* A solid has at most this share of the paper's light. A large one may be a shadow, unless it is
- * darker still. */
-static const double SOLID_LIGHT = 0.5, SHADOW_LIGHT = 0.3;
+/* A solid has at most this share of the paper's light. A large one may be the ground of darker
+ * print, or a shadow if it comes in from the frame, unless it is darker still. */
+static const double SOLID_LIGHT = 0.5, GROUND_LIGHT = 0.4, SHADOW_LIGHT = 0.3;
 /* A gray one has at most this share, and nothing in it is so much darker than its mean. */
 static const double GRAY_LIGHT = 0.75, EVEN = 0.15;
 
@@ -56,6 +58,7 @@ typedef struct {
     double fine;      /* the stroke of small print beside much bolder; or 0 */
     double steepness; /* of the strokes' rims; 0 if there are none */
     double sharpness; /* that over their depth */
+    double grain;
     /* For dialogs: how far from a stroke its paper was sought, and the least share of the range by
      * which ink was darker than usual paper. */
     double reach, margin;
@@ -206,8 +209,12 @@ static void judge_strokes(void *data, GpuboxBlot *blots, size_t count)
         const gboolean is_speck = blot->area < CLAMP(SPECK * page->stroke * page->stroke, 3, 40);
         const double steepness = blot->steepness / MAX(blot->rim, 1);
         /* Pale ink is less steep, but as sharp for its depth. */
+        const double own = 1 - blot->light / blot->area;
+        const gboolean is_plain = blot->area > 4 * page->stroke * page->stroke &&
+                                  own > MAX(PLAIN_DEPTH, 2 * PALE_GRAINS * page->grain);
         const gboolean is_sharp =
-            steepness > SHARP_SHARE * page->sharpness * (1 - blot->light / blot->area);
+            steepness >
+            SHARP_SHARE * own * (is_plain ? MIN(page->sharpness, SHARPEST) : page->sharpness);
         if (is_speck || !(steepness >= share * standard || is_sharp))
             blot->area = 0;
     }
@@ -237,6 +244,7 @@ static gboolean mark_strokes(Page *page, GpuboxBlotSearch search, uint32_t *word
         (float)MAX(MIN(PAGE_SHARE * (usual.deep - base), PALE_GRAINS * grain + FAINTEST), FAINTEST);
     /* Noise is no fainter in a shadow. */
     const float noise = (float)GRAINS * grain * page->writing->paper;
+    page->grain = grain;
     page->reach = MAX(page->reach, round(closing) * factor);
     page->margin = MAX(page->writing->paper * least, noise);
     const float near = (float)(NEAR_SHARE * CLAMP(page->stroke / FULL_STROKE, THIN_SHARE, 1));
@@ -271,7 +279,8 @@ static void judge_solids(void *data, GpuboxBlot *blots, size_t count)
     for (GpuboxBlot *blot = blots; blot < blots + count; blot++) {
         if (blot->area < 4 * page->stroke * page->stroke ||
             blot->steepness < SOLID_STEEP_SHARE * page->steepness * blot->rim ||
-            (blot->area > large && blot->light > SHADOW_LIGHT * blot->area))
+            (blot->area > large &&
+             blot->light > (blot->meets_frame ? SHADOW_LIGHT : GROUND_LIGHT) * blot->area))
             blot->area = 0;
     }
 }

@@ -96,6 +96,7 @@ static void measure_run(const Labels *labels, const Run *run, int32_t y, GpuboxB
                 *bottom = gpubox_gray_row(s->gray, MIN(y + s->reach, last));
     blot->darkest = blot->area > 0 ? blot->darkest : 1;
     blot->x = run->left, blot->y = y;
+    blot->meets_frame |= y == 0 || y == last || run->left == 0 || run->right == width - 1;
     blot->area += run->right - run->left + 1;
     for (int32_t x = run->left; x <= run->right; x++) {
         const float paper = gpubox_cell_map_at(&s->paper, x, y);

@@ -19,6 +19,7 @@ typedef struct {
     double area, light;    /* the second is the sum of its pixels, as shares of the paper */
     double darkest;        /* of those pixels */
     double rim, steepness; /* its pixels on the rim, and the sum of their slopes in the same unit */
+    gboolean meets_frame;
 } GpuboxBlot;
 
 typedef struct {

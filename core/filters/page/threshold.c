@@ -127,7 +127,8 @@ const GpuboxFilterClass gpubox_filter_threshold = {
               .summary = N_("Make a scan black and white under uneven light"),
               .help = N_(
                   "Tells ink from paper at any resolution, through stains and shadows. Solids stay "
-                  "solid, and light writing stays light. With a radius or an offset, it instead "
+                  "solid, light writing stays light, and a dark surround turns white. With a "
+                  "radius or an offset, it instead "
                   "gives white where a pixel is above the mean of the square around it, less the "
                   "offset. It sees the picture over white paper, and leaves alpha alone."),
               .params = (const GpuboxParam *const[]){&radius, &offset, &channels,
