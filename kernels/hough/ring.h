@@ -10,6 +10,7 @@ enum { GPUBOX_RING_BATCH = 1, GPUBOX_RING_RUNS = 1 };
 #define GPUBOX_FOR_RING(i, count) if (constexpr int i = 0; (count) > 0)
 #else
 enum { GPUBOX_RING_BATCH = 256, GPUBOX_RING_RUNS = 32 };
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the first is a name */
 #define GPUBOX_FOR_RING(i, count) for (int i = 0; (i) < (count); (i)++)
 #endif
 
