@@ -277,3 +277,61 @@ def test_a_range_of_angles(each):
     assert [
         round(line["theta"]) for line in each.find("hough-lines min-theta=45 max-theta=135", pixels)
     ] == [90]
+
+
+def form():
+    """Small labels, whose letters run together, some in line with a rule; and the rules."""
+    pixels = np.full((1800, 2400), 255, np.uint8)
+    labels = ["Business address", "True name", "Home address", "Social security number"]
+    for i in range(24):
+        corner = 150 + 550 * (i % 4), 150 + 130 * (i // 4)
+        cv2.putText(pixels, labels[i % 4 - i // 4 % 4], corner, 0, 0.9 + i / 100, 0, 3, cv2.LINE_AA)
+    cv2.putText(pixels, "Number of agents", (150, 1200), 0, 1.1, 0, 3, cv2.LINE_AA)
+    pixels[1200:1202, 470:1400] = pixels[1400:1402, 200:2200] = 0
+    pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return pixels, [(100, 700, 1099, 700), (235, 600, 699, 600)]
+
+
+@pytest.mark.parametrize("settings", ["", "min-length=60"])
+def test_a_form_gives_its_rules_and_no_words(cpu, settings):
+    pixels, rules = form()
+    found = ends(cpu.find(f"hough-lines segments=true {settings}", pixels))
+    assert len(found) == len(rules)
+    assert np.abs(np.array(found) - rules).max() <= 10
+
+
+def test_small_print_has_no_lines(cpu):
+    pixels = cv2.erode(scenes.page(2, (1400, 1200), 36), np.ones((2, 2), np.uint8))
+    pixels = cv2.resize(pixels, None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA)
+    assert cpu.find("hough-lines", pixels) == []
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize(("dash", "period"), [(3, 8), (6, 10), (12, 18), (30, 38)])
+def test_a_dashed_rule_is_one_segment(cpu, width, dash, period):
+    pixels, x = np.full((500, 800), 255, np.uint8), np.arange(700)
+    pixels[250 : 250 + width, 50 + x[x % period < dash]] = 0
+    (line,) = cpu.find("hough-lines segments=true", pixels)
+    assert line["x1"] < 60 and line["x2"] > 730
+
+
+def test_a_dashed_rule_after_a_long_label(cpu):
+    pixels, x = np.full((400, 1200), 255, np.uint8), np.arange(400)
+    label = "Number of agents engaged in receiving wagers on your behalf"
+    cv2.putText(pixels, label, (40, 200), 0, 0.66, 0, 1, cv2.LINE_AA)
+    pixels[200, 730 + x[x % 7 < 4]] = 0
+    (found,) = ends(cpu.find("hough-lines segments=true", pixels))
+    assert np.abs(np.array(found) - (730, 200, 1129, 200)).max() <= 5
+
+
+@pytest.mark.parametrize("x", [200, 333, 471, 600])
+def test_text_does_not_tilt_a_short_rule(cpu, x):
+    pixels = scenes.page(x, (1600, 900), 44)
+    pixels[40:190, x : x + 2] = 0
+    (line,) = cpu.find("hough-lines", pixels)
+    assert turn(line, 0) <= 0.1 and offset(line, x + 0.5, 115) <= 0.5
+
+
+def test_a_long_strip_is_one_segment(cpu):
+    pixels = np.full((1, 20000), 255, np.uint8)
+    assert ends(cpu.find("hough-lines segments=true edges=given", pixels)) == [(0, 0, 19999, 0)]

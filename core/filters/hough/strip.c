@@ -12,6 +12,21 @@ static const double FLANK_FROM = 2.0, FLANK_TO = 8.0;
 enum { SOLID_STEPS = 24, SIDES_PER_SOLID_STEP = 100 };
 /* In clutter as dense as this, solid runs come about by chance too. */
 static const double DENSE = 0.6;
+/* Text is a crowd: edges fill this share of the pixels at most distances beside the line. The other
+ * edge of a stroke, or a rule nearby, fills only one distance. */
+static const double CROWDED = 0.125;
+enum { CROWD_FROM = 3, CROWD_DISTANCES = 7, CROWD_STEPS = 24 };
+/* In more clutter than this throughout, scattered hits would bridge any gap. */
+static const double BUSY = 0.25;
+/* Writing on a rule leaves it this share of its steps, which the feet of letters seldom have. */
+static const double BRIDGE_SHARE = 0.7;
+/* And a break that leaves less is at most this many of the shortest solid runs. */
+enum { LONGEST_BREAK = 3 };
+/* Small letters run together, and a word's outline is then a solid run. It is at most this many
+ * times as long as the shortest, and leaves its course once in so many steps or fewer. */
+enum { LONGEST_WORD = 4, STEPS_PER_JOG = 48 };
+/* A backbone's runs have this share of the longest one's length, and this share of the evidence. */
+static const double BACKBONE_RUN = 0.4, BACKBONE_SHARE = 0.5;
 /* A fit takes the pixels within each of these distances in turn. */
 static const double FIT_BANDS[] = {1.75, 1.5, 1.25};
 /* In a fit, a scattered pixel counts for this much of one in a solid run. */
@@ -205,14 +220,19 @@ static void list_hits(GpuboxStrip *strip, const GpuboxLine *line, double band)
     strip->count = hit - strip->hits;
 }
 
+static int32_t shortest_solid(const GpuboxStrip *strip)
+{
+    const GpuboxMask *mask = &strip->edges->mask;
+    return MAX(SOLID_STEPS, MAX(mask->width, mask->height) / SIDES_PER_SOLID_STEP);
+}
+
 /* A run is a chain of pixels that touch, one in each step. */
 static void mark_steps(GpuboxStrip *strip, const GpuboxLine *line, double band)
 {
     list_hits(strip, line, band);
     if (line->last < line->first)
         return;
-    const GpuboxMask *mask = &strip->edges->mask;
-    const int32_t solid = MAX(SOLID_STEPS, MAX(mask->width, mask->height) / SIDES_PER_SOLID_STEP);
+    const int32_t solid = shortest_solid(strip);
     uint8_t *steps = strip->steps;
     memset(steps + line->first, GPUBOX_STEP_EMPTY, line->last - line->first + 1);
     /* The chains' ends, with a bit for each pixel by the other coordinate modulo 8. */
@@ -418,12 +438,23 @@ double gpubox_strip_centre(GpuboxStrip *strip, GpuboxLine *line, double width)
     return 0;
 }
 
-/* The pixels on each side that lie beyond `from`, and within `to`. */
-static void count_flanks(const GpuboxStrip *strip, const GpuboxLine *line, double from, double to,
-                         int32_t *beside)
+/* How far the flanks reach along the other axis. */
+static double flank_reach(const GpuboxLine *line)
+{
+    return MIN(FLANK_TO * secant_of(line), WIDEST_FLANKS);
+}
+
+static double clutter_per_pixel(const GpuboxLine *line)
+{
+    return ON_LINE / (FLANK_TO - FLANK_FROM) / MAX(line->last - line->first + 1, 1);
+}
+
+/* The pixels in each flank. */
+static void count_flanks(const GpuboxStrip *strip, const GpuboxLine *line, int32_t *beside)
 {
     const Walk walk = walk_of(strip, line);
-    const int64_t near = fixed(from) + 1, far = fixed(to);
+    const double to = flank_reach(line);
+    const int64_t near = fixed(to * (FLANK_FROM / FLANK_TO)) + 1, far = fixed(to);
     uint64_t counts = 0;
     for (int32_t step = line->first; step <= line->last; step++) {
         const Cut cut = cut_between(&walk, step, -far, far);
@@ -438,17 +469,186 @@ static void count_flanks(const GpuboxStrip *strip, const GpuboxLine *line, doubl
     beside[0] = (int32_t)(uint32_t)counts, beside[1] = (int32_t)(counts >> 32);
 }
 
+static int32_t median_of(const int32_t *counts)
+{
+    int32_t median = 0;
+    for (int i = 0; i < CROWD_DISTANCES; i++) {
+        int reached = 0;
+#pragma GCC unroll 7
+        for (int j = 0; j < CROWD_DISTANCES; j++)
+            reached += counts[j] >= counts[i];
+        median = MAX(median, counts[i] * (2 * reached > CROWD_DISTANCES));
+    }
+    return median;
+}
+
+/* The share of pixels that are edges, at the median distance on the busier side. */
+static double crowding_of(const GpuboxStrip *strip, const GpuboxLine *line, int32_t first,
+                          int32_t last)
+{
+    enum { SIDES = 2, REACH = CROWD_FROM + CROWD_DISTANCES - 1 };
+    const Walk walk = walk_of(strip, line);
+    int32_t counts[SIDES][CROWD_DISTANCES] = {{0}}, most = 0;
+    for (int32_t step = first; step <= last;) {
+        uint64_t tallies[SIDES] = {0};
+        for (const int32_t full = MIN(step + G_MAXUINT8, last + 1); step < full; step++) {
+            const uint64_t bits =
+                gpubox_lanes_load(&walk.lanes, step, first_from(&walk, step, -ONE / 2) - REACH);
+            const uint64_t sides[] = {bits & 0x7f, bits >> (REACH + CROWD_FROM) & 0x7f};
+            /* The product moves each of seven bits to a byte of its own. */
+            for (int side = 0; side < SIDES; side++)
+                tallies[side] += sides[side] * 0x40810204081 & 0x0101010101010101;
+        }
+        for (int side = 0; side < SIDES; side++) {
+            for (int i = 0; i < CROWD_DISTANCES; i++)
+                counts[side][i] += (uint8_t)(tallies[side] >> 8 * i);
+        }
+    }
+    for (int side = 0; side < SIDES; side++) {
+        const int32_t median = median_of(counts[side]);
+        most = MAX(most, median);
+    }
+    return (double)most / (last - first + 1);
+}
+
+/* As `worse_clutter`, for some steps of the measured line. Their flanks hold the neighbours too, so
+ * the whole line's clutter bounds that count, and the crowding has the last word. */
+static double clutter_beside(const GpuboxStrip *strip, const GpuboxLine *line, int32_t first,
+                             int32_t last)
+{
+    GpuboxLine piece = *line;
+    piece.first = first, piece.last = last;
+    int32_t beside[2];
+    count_flanks(strip, &piece, beside);
+    const double flanks = 2 * MAX(beside[0], beside[1]) * clutter_per_pixel(&piece);
+    const double crowd = 2 * ON_LINE * crowding_of(strip, line, first, last);
+    return MAX(MIN(flanks, strip->worse_clutter), crowd);
+}
+
+/* How often a run of hits must move to another row, beyond what the line's slope asks. */
+static double count_jogs(const GpuboxStripHit *run, int32_t length, double slope)
+{
+    int32_t jogs = 0;
+    uint8_t rows = G_MAXUINT8;
+    for (const GpuboxStripHit *hit = run; hit < run + length; hit++) {
+        const uint8_t pixels = hit->bits * 0x101 << (hit->across & 7) >> 8;
+        jogs += !(rows & pixels);
+        rows = rows & pixels ? rows & pixels : pixels;
+    }
+    return fabs(jogs - fabs(slope) * length);
+}
+
+/* The outline of a word counts as scattered hits. */
+static void demote_words(GpuboxStrip *strip, const GpuboxLine *line)
+{
+    const int32_t longest = LONGEST_WORD * shortest_solid(strip);
+    for (size_t i = 0; i < strip->count; i++) {
+        const GpuboxStripHit *run = strip->hits + i;
+        int32_t length = 0;
+        while (run->step + length <= line->last &&
+               strip->steps[run->step + length] == GPUBOX_STEP_SOLID)
+            length++;
+        if (length == 0)
+            continue;
+        if (length < longest && STEPS_PER_JOG * count_jogs(run, length, line->slope) >= length &&
+            crowding_of(strip, line, run->step, run->step + length - 1) >= CROWDED)
+            memset(strip->steps + run->step, GPUBOX_STEP_HIT, length);
+        i += length - 1;
+    }
+}
+
+/* Empties the steps from `from` towards `to` for as long as they lead into a crowd. */
+static void trim_end(GpuboxStrip *strip, const GpuboxLine *line, int32_t from, int32_t to)
+{
+    enum { AT_ONCE = CROWD_STEPS / 3 };
+    const int32_t way = to < from ? -1 : 1;
+    for (int32_t at = from, due = from; at != to + way; at += way) {
+        if (strip->steps[at] && (at - due) * way >= 0) {
+            const int32_t ahead = CLAMP(at + way * (CROWD_STEPS - 1), line->first, line->last);
+            if (crowding_of(strip, line, MIN(at, ahead), MAX(at, ahead)) < CROWDED)
+                return;
+            due = at + way * AT_ONCE;
+        }
+        strip->steps[at] = GPUBOX_STEP_EMPTY;
+    }
+}
+
+static void clear_if_busy(GpuboxStrip *strip, const GpuboxLine *line, int32_t first, int32_t last)
+{
+    while (first <= last && !strip->steps[first])
+        first++;
+    while (first <= last && !strip->steps[last])
+        last--;
+    if (first <= last && clutter_beside(strip, line, first, last) > BUSY)
+        memset(strip->steps + first, GPUBOX_STEP_EMPTY, last - first + 1);
+}
+
+void gpubox_strip_trim(GpuboxStrip *strip, const GpuboxLine *line, double gap, double fewest)
+{
+    const uint8_t *steps = strip->steps;
+    double solid_at = -INFINITY;
+    for (int32_t first = line->first; first <= line->last; first++) {
+        solid_at = steps[first] == GPUBOX_STEP_SOLID ? first : solid_at;
+        if (steps[first] != GPUBOX_STEP_HIT)
+            continue;
+        int32_t last = first, next = first + 1, hits = 1;
+        for (; next <= line->last && next - last - 1 <= gap && steps[next] != GPUBOX_STEP_SOLID;
+             next++)
+            last = steps[next] ? next : last, hits += steps[next] != GPUBOX_STEP_EMPTY;
+        const gboolean follows = first - solid_at - 1 <= gap;
+        const gboolean leads = next <= line->last && next - last - 1 <= gap;
+        /* Something that lies across a rule breaks it briefly, or leaves most of it. */
+        const gboolean is_bridge = follows && leads &&
+                                   (last - first < LONGEST_BREAK * shortest_solid(strip) ||
+                                    hits > BRIDGE_SHARE * (last - first));
+        if (!is_bridge && (follows || leads || hits >= fewest)) {
+            trim_end(strip, line, first, last);
+            trim_end(strip, line, last, first);
+            clear_if_busy(strip, line, first, last);
+        }
+        first = last;
+    }
+}
+
+GpuboxLine gpubox_strip_backbone(const GpuboxStrip *strip, const GpuboxLine *line)
+{
+    const GpuboxSupport support = gpubox_strip_support(strip, line->first, line->last);
+    GpuboxLine backbone = *line;
+    backbone.first = line->last + 1;
+    int32_t run = 0, held = 0;
+    for (int32_t i = line->first; i <= line->last + 1; i++) {
+        if (i <= line->last && strip->steps[i] == GPUBOX_STEP_SOLID) {
+            run++;
+            continue;
+        }
+        if (run > BACKBONE_RUN * support.run) {
+            backbone.first = MIN(backbone.first, i - run), backbone.last = i - 1;
+            held += run;
+        }
+        run = 0;
+    }
+    return support.run > 0 && held > BACKBONE_SHARE * support.evidence ? backbone : *line;
+}
+
+GpuboxSupport gpubox_strip_support_nearby(const GpuboxStrip *strip, const GpuboxLine *piece)
+{
+    GpuboxStrip nearby = *strip;
+    nearby.worse_clutter = clutter_beside(strip, piece, piece->first, piece->last);
+    return gpubox_strip_support(&nearby, piece->first, piece->last);
+}
+
 /* Edges that follow the line's solid runs are its neighbours, and no clutter. */
 void gpubox_strip_measure(GpuboxStrip *strip, const GpuboxLine *line)
 {
     const double secant = secant_of(line);
-    const double to = MIN(FLANK_TO * secant, WIDEST_FLANKS), from = to * (FLANK_FROM / FLANK_TO);
+    const double to = flank_reach(line), from = to * (FLANK_FROM / FLANK_TO);
     mark_steps(strip, line, ON_LINE * secant);
+    demote_words(strip, line);
     int32_t solid = 0, beside[2];
     const GpuboxStripHit *const end = strip->hits + strip->count;
     for (const GpuboxStripHit *hit = strip->hits; hit < end; hit++)
         solid += strip->steps[hit->step] == GPUBOX_STEP_SOLID;
-    count_flanks(strip, line, from, to, beside);
+    count_flanks(strip, line, beside);
     Misses all;
     count_misses(strip, line, to, GPUBOX_STEP_SOLID, &all);
     const Walk walk = walk_of(strip, line);
@@ -462,7 +662,7 @@ void gpubox_strip_measure(GpuboxStrip *strip, const GpuboxLine *line)
                                      near[0] + MAX(near[-1], near[1]) > NEIGHBOUR_SHARE * solid;
         }
     }
-    const double unit = ON_LINE / (FLANK_TO - FLANK_FROM) / MAX(line->last - line->first + 1, 1);
+    const double unit = clutter_per_pixel(line);
     strip->clutter = (beside[0] + beside[1]) * unit;
     strip->worse_clutter = 2 * MAX(beside[0], beside[1]) * unit;
 }

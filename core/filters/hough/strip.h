@@ -42,6 +42,13 @@ void gpubox_strip_align(GpuboxStrip *strip, GpuboxLine *line);
 double gpubox_strip_centre(GpuboxStrip *strip, GpuboxLine *line, double width);
 /* Finds the steps that have a pixel on the line, and the clutter. */
 void gpubox_strip_measure(GpuboxStrip *strip, const GpuboxLine *line);
+/* The part of the measured line from its first long run to its last, if those are most of its
+ * evidence. Otherwise all of it. */
+GpuboxLine gpubox_strip_backbone(const GpuboxStrip *strip, const GpuboxLine *line);
+/* Takes text off the ends of each stretch of scattered hits that has no gap longer than `gap`, and
+ * empties those that lie in clutter throughout. One that lies alone, and has fewer hits than
+ * `fewest`, is passed over. */
+void gpubox_strip_trim(GpuboxStrip *strip, const GpuboxLine *line, double gap, double fewest);
 
 /* Of the measured steps from `first` to `last`: */
 typedef struct {
@@ -51,3 +58,5 @@ typedef struct {
 } GpuboxSupport;
 
 GpuboxSupport gpubox_strip_support(const GpuboxStrip *strip, int32_t first, int32_t last);
+/* The same for a piece of the measured line, by the clutter beside that piece alone. */
+GpuboxSupport gpubox_strip_support_nearby(const GpuboxStrip *strip, const GpuboxLine *piece);

@@ -16,15 +16,15 @@ static const double PROMISE = 0.6;
 static const double WANDER = 2;
 /* And a segment needs this share of the least length. A diagonal has 0.7 steps to a pixel. */
 static const double LENGTH_SHARE = 0.6;
+/* A line may only graze a segment, so this share of one is worth following up. */
+static const double SEED_SHARE = 0.5;
 /* A line is a duplicate unless this much of it is apart from those that were taken before it. */
 static const double FRESH_SHARE = 0.5;
+/* A rule is short if it has less than this share of its line's way through the picture. */
+static const double SHORT_SHARE = 0.5;
 /* Sines of angles. Lines that are nearer to parallel than the first keep their least distance.
  * Those that cross below the second share a run of pixels, about CROSSING wide. */
 static const double PARALLEL = 0.14, GRAZING = 0.3, CROSSING = 3;
-
-/* In more clutter than this, scattered hits would bridge any gap, so only solid runs make segments.
- */
-static const double BUSY = 0.25;
 
 enum { CANDIDATES_PER_TASK = 2, CANDIDATES_PER_ADVANCE = 512, MEASURES_PER_THREAD = 4 };
 
@@ -102,14 +102,23 @@ static void discount_taken(GpuboxStrip *strip, const GpuboxLine *line, const GAr
         discount(strip, line, &g_array_index(taken, GpuboxTrace, i));
 }
 
+static double gap_in_steps(const GpuboxTracing *tracing, const GpuboxLine *line)
+{
+    return tracing->max_gap / sqrt(1 + line->slope * line->slope);
+}
+
+static void clear_clutter(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxLine *line)
+{
+    if (tracing->segments && !tracing->threshold)
+        gpubox_strip_trim(strip, line, gap_in_steps(tracing, line),
+                          SEED_SHARE * LENGTH_SHARE * tracing->min_length);
+}
+
 static void measure_fresh(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxLine *line,
                           const GArray *taken)
 {
     gpubox_strip_measure(strip, line);
-    if (tracing->segments && !tracing->threshold && strip->worse_clutter > BUSY) {
-        for (int32_t i = line->first; i <= line->last; i++)
-            strip->steps[i] &= GPUBOX_STEP_SOLID;
-    }
+    clear_clutter(strip, tracing, line);
     discount_taken(strip, line, taken, 0);
 }
 
@@ -121,6 +130,28 @@ static GpuboxTrace settle(GpuboxStrip *strip, const GpuboxTracing *tracing, Gpub
     const double width = gpubox_strip_centre(strip, &trace.line, tracing->widest);
     trace.reach = isnan(tracing->min_distance) ? width / 2 + WANDER : tracing->min_distance;
     trace.bend = tracing->widest;
+    return trace;
+}
+
+/* What a short rule's line crosses far away has enough leverage to tilt it, so such a line is
+ * settled on the rule alone. A threshold asks for the most votes, wherever they lie. */
+static GpuboxTrace settle_whole(GpuboxStrip *strip, const GpuboxTracing *tracing, GpuboxTrace trace)
+{
+    if (tracing->threshold)
+        return settle(strip, tracing, trace);
+    gpubox_strip_measure(strip, &trace.line);
+    GpuboxLine rule = gpubox_strip_backbone(strip, &trace.line);
+    if (rule.last - rule.first >= SHORT_SHARE * (trace.line.last - trace.line.first))
+        return settle(strip, tracing, trace);
+
+    gpubox_strip_fit(strip, &rule);
+    gpubox_strip_align(strip, &rule);
+    GpuboxLine whole = trace.line = rule;
+    gpubox_line_extend(&whole, &strip->edges->mask);
+    gpubox_strip_measure(strip, &whole);
+    trace.support = gpubox_strip_support(strip, whole.first, whole.last);
+    trace = settle(strip, tracing, trace);
+    gpubox_line_extend(&trace.line, &strip->edges->mask);
     return trace;
 }
 
@@ -143,7 +174,7 @@ static gboolean is_fresh(const GpuboxStrip *strip, const GpuboxTracing *tracing,
 static GpuboxLine next_piece(const GpuboxStrip *strip, const GpuboxTracing *tracing,
                              const GpuboxLine *line, int32_t from)
 {
-    const double gap = tracing->max_gap / sqrt(1 + line->slope * line->slope);
+    const double gap = gap_in_steps(tracing, line);
     GpuboxLine piece = *line;
     piece.first = MAX(from, line->first);
     while (piece.first <= line->last && !strip->steps[piece.first])
@@ -165,16 +196,15 @@ static gboolean is_segment(const GpuboxStrip *strip, const GpuboxTracing *tracin
     const int32_t least =
         gpubox_tracing_least(tracing, strip->edges->mask.width, strip->edges->mask.height);
     return length >= share * tracing->min_length &&
-           merit_of(tracing, gpubox_strip_support(strip, piece->first, piece->last)) >=
-               share * least;
+           gpubox_strip_support(strip, piece->first, piece->last).votes >= share * least &&
+           merit_of(tracing, gpubox_strip_support_nearby(strip, piece)) >= share * least;
 }
 
-/* The line may only graze a segment, so half of one is worth following up. */
 static GpuboxLine next_seed(const GpuboxStrip *strip, const GpuboxTracing *tracing,
                             const GpuboxLine *line, int32_t from)
 {
     GpuboxLine piece = next_piece(strip, tracing, line, from);
-    while (piece.first <= piece.last && !is_segment(strip, tracing, &piece, 0.5))
+    while (piece.first <= piece.last && !is_segment(strip, tracing, &piece, SEED_SHARE))
         piece = next_piece(strip, tracing, line, piece.last + 1);
     return piece;
 }
@@ -230,8 +260,8 @@ static gboolean is_promising(GpuboxStrip *strip, const GpuboxTracing *tracing,
     return is_worthy(tracing, gpubox_strip_support(strip, line->first, line->last), bar, bar);
 }
 
-static gboolean refine_some(void *data, int64_t task, int worker G_GNUC_UNUSED, void *scratch,
-                            GError **error G_GNUC_UNUSED)
+static gboolean fit_some(void *data, int64_t task, int worker G_GNUC_UNUSED, void *scratch,
+                         GError **error G_GNUC_UNUSED)
 {
     const Batch *batch = data;
     GpuboxStrip strip = gpubox_strip_new(batch->edges, scratch);
@@ -242,16 +272,56 @@ static gboolean refine_some(void *data, int64_t task, int worker G_GNUC_UNUSED, 
             continue;
         gpubox_strip_search(&strip, line, batch->tracing->turn, batch->tracing->slack);
         gpubox_line_extend(line, &batch->edges->mask);
-        if (!batch->tracing->segments && !is_promising(&strip, batch->tracing, line))
+        if (batch->tracing->segments || is_promising(&strip, batch->tracing, line)) {
+            gpubox_strip_fit(&strip, line);
+            gpubox_line_extend(line, &batch->edges->mask);
+        } else {
+            line->last = line->first - 1;
+        }
+    }
+    return TRUE;
+}
+
+/* Many peaks may be fitted to one line, as thousands are in a long, narrow picture. `seen` holds
+ * the ends of those so far. */
+static void drop_repeats(const Batch *batch, GHashTable *seen)
+{
+    enum { PLACES_PER_PIXEL = 64 };
+    for (size_t i = 0; i < batch->count; i++) {
+        GpuboxLine *line = &batch->candidates[i].line;
+        if (line->last < line->first)
             continue;
-        gpubox_strip_fit(&strip, line);
-        gpubox_line_extend(line, &batch->edges->mask);
+        const int64_t ends[] = {
+            line->steep, line->first, line->last,
+            llround(PLACES_PER_PIXEL * (line->offset + line->slope * line->first)),
+            llround(PLACES_PER_PIXEL * (line->offset + line->slope * line->last))};
+        if (!g_hash_table_add(seen, g_bytes_new(ends, sizeof ends)))
+            line->last = line->first - 1;
+    }
+}
+
+static gboolean measure_some(void *data, int64_t task, int worker G_GNUC_UNUSED, void *scratch,
+                             GError **error G_GNUC_UNUSED)
+{
+    const Batch *batch = data;
+    GpuboxStrip strip = gpubox_strip_new(batch->edges, scratch);
+    const size_t begin = task * CANDIDATES_PER_TASK;
+    for (size_t i = begin; i < MIN(begin + CANDIDATES_PER_TASK, batch->count); i++) {
+        const GpuboxLine *line = &batch->candidates[i].line;
+        if (line->last < line->first)
+            continue;
         gpubox_strip_measure(&strip, line);
+        GpuboxSupport support = gpubox_strip_support(&strip, line->first, line->last);
         /* Lines are taken one at a time, so what can be ruled out here on many threads is. */
-        if (batch->tracing->segments &&
-            next_seed(&strip, batch->tracing, line, line->first).first > line->last)
-            continue;
-        batch->candidates[i].support = gpubox_strip_support(&strip, line->first, line->last);
+        if (batch->tracing->segments) {
+            clear_clutter(&strip, batch->tracing, line);
+            const GpuboxLine seed = next_seed(&strip, batch->tracing, line, line->first);
+            if (seed.first > seed.last)
+                continue;
+            support.evidence =
+                MAX(support.evidence, gpubox_strip_support_nearby(&strip, &seed).evidence);
+        }
+        batch->candidates[i].support = support;
     }
     return TRUE;
 }
@@ -290,7 +360,7 @@ static gboolean measure_ahead(void *data, int64_t task, int worker, void *scratc
                          .worse_clutter = kept.worse_clutter,
                          .is_fresh = !tracing->segments && is_fresh(&kept, tracing, trace)};
     if (measure->is_fresh)
-        measure->settled = settle(&strip, tracing, *trace);
+        measure->settled = settle_whole(&strip, tracing, *trace);
     return TRUE;
 }
 
@@ -348,12 +418,17 @@ GArray *gpubox_trace_lines(GpuboxAnalysis *analysis, const GpuboxTracing *tracin
     if (!gpubox_edge_map_init(&map, &crew, edges))
         return NULL;
     const size_t bytes = gpubox_strip_bytes(edges);
+    g_autoptr(GHashTable) seen =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     for (size_t done = 0; done < count; done += CANDIDATES_PER_ADVANCE) {
         Batch batch = {tracing, &map, candidates + done, MIN(CANDIDATES_PER_ADVANCE, count - done)};
         const int64_t tasks = gpubox_ceil_div((int64_t)batch.count, CANDIDATES_PER_TASK);
+        const int threads = (int)MIN(analysis->backend->threads, tasks);
         if (!analysis->advance(analysis, 0.5 + 0.4 * (double)done / (double)count, error) ||
-            !gpubox_pool_run((int)MIN(analysis->backend->threads, tasks), tasks, bytes, refine_some,
-                             &batch, error))
+            !gpubox_pool_run(threads, tasks, bytes, fit_some, &batch, error))
+            return NULL;
+        drop_repeats(&batch, seen);
+        if (!gpubox_pool_run(threads, tasks, bytes, measure_some, &batch, error))
             return NULL;
     }
     qsort(candidates, count, sizeof *candidates, tracing->threshold ? by_votes : by_evidence);
