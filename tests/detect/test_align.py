@@ -65,6 +65,23 @@ def test_size_exposure_and_an_intruder(cpu, read, model):
     assert worst_miss(result, MOTIONS[model]) <= 0.1
 
 
+@pytest.mark.parametrize(("sigma", "most"), [(8, 0.3), (14, 1)])
+def test_a_picture_out_of_focus(cpu, sigma, most):
+    layers = [scenes.texture(size, (900, 1300), size) for size in (1, 3, 9)]
+    scene = np.mean(layers, axis=0).astype(np.float32)
+    matrix = np.array([[0.98, 0, 12.3], [0, 0.98, 5.6], [0, 0, 1]])
+    sharp, soft = shoot(scene, np.eye(3), (1000, 700)), cv2.GaussianBlur(scene, (0, 0), sigma)
+    result = cpu.fit("align", sharp, shoot(soft, matrix, (1000, 700), 1))[1][1]
+    assert worst_miss(result, matrix) <= most
+    with pytest.raises(GpuboxError, match="does not match"):
+        cpu.fit("align", sharp, shoot(soft[::-1], matrix, (1000, 700), 1))
+
+
+def test_other_text_in_the_same_layout_is_no_match(cpu):
+    with pytest.raises(GpuboxError, match="does not match"):
+        cpu.fit("align", scenes.page(1), scenes.page(2))
+
+
 def test_rows_that_nearly_repeat(cpu):
     sheet = np.full((700, 600), 255, np.uint8)
     for row in range(22):

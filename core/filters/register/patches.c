@@ -19,6 +19,10 @@ enum {
 static const double ALIKE = 0.7;
 /* In the level's pixels: how far a patch can find its way, and a step that ends the search. */
 static const double GRASP = 3, SETTLED = 0.01;
+/* A coarse level alone shows a match if this share of its patches agree, and this many. Different
+ * pages of one layout reach two thirds. */
+static const double FIRM_SHARE = 0.8;
+enum { FIRM_PATCHES = 60 };
 
 gboolean gpubox_halvings_init(GpuboxHalvings *halvings, const GpuboxCrew *crew,
                               const GpuboxGray *gray)
@@ -287,9 +291,10 @@ static gboolean follow_level(const GpuboxCrew *crew, const Search *search, int i
 }
 
 gboolean gpubox_patches_follow(const GpuboxCrew *crew, const GpuboxHalvings *reference,
-                               const GpuboxHalvings *moving, double doubt, GpuboxMotion *motion,
-                               double *share)
+                               const GpuboxHalvings *moving, double doubt, double least_share,
+                               GpuboxAgreement *fine, GpuboxAgreement *coarse)
 {
+    GpuboxMotion *motion = &fine->motion;
     const GpuboxGray *gray = reference->levels[0];
     double at[3][2];
     for (int i = 0; i < 3; i++) {
@@ -304,9 +309,19 @@ gboolean gpubox_patches_follow(const GpuboxCrew *crew, const GpuboxHalvings *ref
                            matches};
     const int last = CLAMP(-search.offset, 0, reference->count - 1);
     const int wanted = (int)ceil(log2(doubt * MAX(gray->width, gray->height) / GRASP));
+    GpuboxAgreement firm = {0};
+    int firm_level = last;
+    *coarse = firm;
     for (int level = CLAMP(wanted, last, reference->count - 1); matches && level >= last; level--) {
-        if (!follow_level(crew, &search, level, FALSE, motion, share))
+        if (!follow_level(crew, &search, level, FALSE, motion, &fine->share))
             return FALSE;
+        if (fine->share >= FIRM_SHARE && motion->inliers >= FIRM_PATCHES)
+            firm = *fine, firm_level = level;
     }
-    return matches && follow_level(crew, &search, last, TRUE, motion, share);
+    if (!matches || !follow_level(crew, &search, last, TRUE, motion, &fine->share))
+        return FALSE;
+    if (fine->share >= least_share || firm_level == last)
+        return TRUE;
+    *coarse = firm;
+    return follow_level(crew, &search, firm_level, TRUE, &coarse->motion, &coarse->share);
 }

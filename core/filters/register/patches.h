@@ -17,8 +17,14 @@ gboolean gpubox_halvings_init(GpuboxHalvings *halvings, const GpuboxCrew *crew,
 void gpubox_halvings_clear(GpuboxHalvings *halvings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GpuboxHalvings, gpubox_halvings_clear)
 
-/* The guess in `motion` may be off by `doubt`, as a share of the reference's size. `share` receives
- * the share of the patches in both pictures that agree with the outcome. */
+typedef struct {
+    GpuboxMotion motion;
+    double share; /* of the patches in both pictures, those that agree with it */
+} GpuboxAgreement;
+
+/* The guess in `fine` may be off by `doubt`, as a share of the reference's size. It receives the
+ * outcome on the finest level. If that has less than `least_share`, `coarse` receives the outcome
+ * on the finest level on which nearly all patches agree; it has no inliers otherwise. */
 gboolean gpubox_patches_follow(const GpuboxCrew *crew, const GpuboxHalvings *reference,
-                               const GpuboxHalvings *moving, double doubt, GpuboxMotion *motion,
-                               double *share);
+                               const GpuboxHalvings *moving, double doubt, double least_share,
+                               GpuboxAgreement *fine, GpuboxAgreement *coarse);
