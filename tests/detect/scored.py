@@ -2,16 +2,19 @@
 
 Generated scenes with known answers, which vary spacing, contrast, scale, clutter and noise. As a
 program, this prints precision and recall beside OpenCV's and Leptonica's.
-Defaults were chosen on seeds below 1000.
+Defaults were chosen on seeds below 1000. With GPUBOX_TEST_FILES set, real pictures follow.
 """
 
 import ctypes
 import json
+import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
+import real
 import scenes
 
 HELD_OUT = 1000
@@ -124,22 +127,22 @@ def score(make, matches, find, seeds):
     return min(hits / max(listed, 1), 1), hits / wanted
 
 
-def score_lines(gpubox, seeds):
-    def find(picture):
-        return [
-            (each["rho"], np.radians(each["theta"])) for each in gpubox.find("hough-lines", picture)
-        ]
+def gpubox_lines(gpubox, picture):
+    found = gpubox.find("hough-lines", picture)
+    return [(each["rho"], np.radians(each["theta"])) for each in found]
 
-    return score(lines, is_line, find, seeds)
+
+def gpubox_circles(gpubox, picture, settings=""):
+    found = gpubox.find(f"hough-circles {settings}", picture)
+    return [(each["x"], each["y"], each["radius"]) for each in found]
+
+
+def score_lines(gpubox, seeds):
+    return score(lines, is_line, partial(gpubox_lines, gpubox), seeds)
 
 
 def score_circles(gpubox, seeds):
-    def find(picture):
-        return [
-            (each["x"], each["y"], each["radius"]) for each in gpubox.find("hough-circles", picture)
-        ]
-
-    return score(circles, is_circle, find, seeds)
+    return score(circles, is_circle, partial(gpubox_circles, gpubox), seeds)
 
 
 def photograph(seed):
@@ -190,11 +193,31 @@ def skewed(seed):
     return finish(r, 240 - ink * (255 - scenes.turn(canvas, degrees))), degrees
 
 
-def score_skews(measure, seeds):
+def score_skews(measure, seeds, make=skewed):
     """Precision and recall. `measure` gives an angle or None, and is right within 0.2 degrees."""
-    misses = np.array([(measure(page) or np.nan) - angle for page, angle in map(skewed, seeds)])
+    misses = np.array([(measure(page) or np.nan) - angle for page, angle in map(make, seeds)])
     hits = (np.abs(misses) <= 0.2).sum()
     return hits / max(np.isfinite(misses).sum(), 1), hits / len(misses)
+
+
+def score_real_lines(find, folder, name):
+    """Only the staves of the music are labelled, so its upright lines do not count."""
+
+    def find_labelled(picture):
+        return [each for each in find(picture) if name != real.MUSIC or np.sin(each[1]) > 0.7]
+
+    pair = real.read(folder, name), real.LINES[name]
+    return score(lambda _: pair, real.is_line, find_labelled, [name])
+
+
+def score_real_circles(find, folder, name):
+    pair = real.read(folder, name), real.CIRCLES[name]
+    return score(lambda _: pair, real.is_circle, find, [name])
+
+
+def score_real_skews(measure, folder):
+    cases = [(name, degrees) for name in real.SKEWS for degrees in real.TURNS]
+    return score_skews(measure, cases, lambda case: real.skewed(folder, *case))
 
 
 def gpubox_skew(gpubox, picture):
@@ -225,6 +248,25 @@ def opencv_circles(picture):
     return [] if found is None else found[0]
 
 
+def print_row(name, *scores):
+    print(f"| {name} |", " | ".join(f"{share:.1%}" for pair in scores for share in pair), "|")
+
+
+def print_real(gpubox, folder):
+    finders = partial(gpubox_lines, gpubox), opencv_lines
+    for name in real.LINES:
+        print_row(name, *(score_real_lines(find, folder, name) for find in finders))
+    for name in real.TEXTS:
+        print(f"Lines in {name}:", *(len(find(real.read(folder, name))) for find in finders))
+    finders = partial(gpubox_circles, gpubox), opencv_circles
+    for name in real.CIRCLES:
+        print_row(name, *(score_real_circles(find, folder, name) for find in finders))
+    nested = partial(gpubox_circles, gpubox, settings="min-distance=0")
+    print_row("The same with min-distance=0", score_real_circles(nested, folder, real.RINGS))
+    measures = partial(gpubox_skew, gpubox), leptonica_skew
+    print_row("Real skews", *(score_real_skews(measure, folder) for measure in measures))
+
+
 def main():
     from conftest import Gpubox, Library
 
@@ -239,10 +281,12 @@ def main():
         ),
     }
     for name, (ours, theirs) in rows.items():
-        print(f"| {name} |", " | ".join(f"{share:.1%}" for share in (*ours, *theirs)), "|")
+        print_row(name, ours, theirs)
     misses, errors = np.array(list(score_pages(gpubox, seeds))).T
     found = misses <= 3
     print(f"Pages: {found.mean():.1%} within 3 pixels; proportions {errors[found].max():.1%}")
+    if (folder := os.environ.get("GPUBOX_TEST_FILES")) and real.is_present(Path(folder)):
+        print_real(gpubox, Path(folder))
 
 
 if __name__ == "__main__":
