@@ -102,3 +102,33 @@ GpuboxFlats gpubox_flats_measure(const GpuboxPatches *s, const GpuboxCells *gues
     gpubox_cells_floor(&flats.next, cells);
     return flats;
 }
+
+/* Of every other band of luma, from `first` on. */
+static float sum_alternate(const GpuboxPatches *s, int i, int first)
+{
+    float sum = 0;
+    for (int band = first; band < GPUBOX_BANDS; band += 2)
+        sum += gpubox_patch_energy(s, i, band) * (float)gpubox_band_size(band);
+    return sum;
+}
+
+/* In octaves. Means of logarithms are not swayed by a few edges. */
+static double measure_half_climb(const GpuboxPatches *s, int ranking, int measured)
+{
+    /* Only the flat patches matter, so the histogram reaches far below the quartile. */
+    const double unit = 4 / find_quartile(s, ranking, 1);
+    Bin bins[SCORE_BINS] = {0};
+    for (int i = 0; i < s->count; i++) {
+        Bin *bin = &bins[score_bin((float)MIN(sum_alternate(s, i, ranking) * unit, MAX_SCORE))];
+        bin->count++;
+        bin->sum += (float)log2(sum_alternate(s, i, measured) * unit + 0.01);
+    }
+    const double few = MAX(0.01 * s->count, 8), from = MAX(0.05 * s->count, few), to = 3 * from;
+    return (sum_first(bins, to) - sum_first(bins, from)) / (to - from) - sum_first(bins, few) / few;
+}
+
+double gpubox_flats_measure_climb(const GpuboxPatches *s, int band)
+{
+    const double one_way = measure_half_climb(s, band, band + 1);
+    return exp2((one_way + measure_half_climb(s, band + 1, band)) / 2);
+}

@@ -1,5 +1,6 @@
-/* The constants here were chosen on crops of CBSD68 and McMaster with several kinds of noise, and
- * on PolyU's real shots. docs/photographs.md judges them on other pictures. */
+/* The constants here were chosen on crops of CBSD68 and McMaster and on BSDS500's training set,
+ * with several kinds of noise, and on PolyU's real shots. docs/photographs.md judges them on other
+ * pictures. */
 #include "filters/denoise/noise.h"
 
 #include "filters/denoise/flats.h"
@@ -341,32 +342,52 @@ static double average_bands(const double *bands)
 }
 
 /* Noise is a floor on which many patches lie and below which there are none, while texture thins
- * out. This is the luma's energy that 30% of the patches stay below, over that for 1%. */
+ * out. Both figures are 1 for a picture with too few patches to tell. */
+typedef struct {
+    double spread; /* how wide the floor is: up to 2.5 for noise alone */
+    double climb;  /* whether it is level at its lowest: about 1 for noise alone */
+} Floor;
+
+/* The luma's energy that 30% of the patches stay below, over that for 1%. */
 static double measure_spread(const GpuboxPatches *s)
 {
     enum { PER_OCTAVE = 16, SHIFT = 19, BINS = 256 * PER_OCTAVE };
-    int counts[BINS] = {0}, total = 0, low = 0, high = 0;
+    int counts[BINS] = {0}, low = 0, high = 0;
     for (int i = 0; i < s->count; i++) {
-        if (may_have_lost_noise(s, i))
-            continue;
         double bands[BANDS];
         for (int b = 0; b < BANDS; b++)
             bands[b] = gpubox_patch_energy(s, i, b);
         counts[(gpubox_to_bits((float)average_bands(bands)) >> SHIFT) % BINS]++;
-        total++;
     }
-    for (int bin = 0, below = 0; total >= MIN_BIN && below < 0.3 * total; below += counts[bin++]) {
-        low = below < 0.01 * total ? bin : low;
+    for (int bin = 0, below = 0; below < 0.3 * s->count; below += counts[bin++]) {
+        low = below < 0.01 * s->count ? bin : low;
         high = bin;
     }
     return pow(2, (double)(high - low) / PER_OCTAVE);
 }
 
-/* A picture may have no flat patch at all, and then its faintest texture has been measured. Noise
- * alone spreads by up to 2.5. Detail can hide its floor, so what is coloured or white, as texture
- * hardly is, may spread more. Cameras leave faint noise uneven, and to remove that much does no
- * harm, so this stops at 3 levels, or less in a picture with few tones. */
-static void discount_texture(GpuboxCells *spectra, int cells, double spread, double mean_factor,
+static Floor measure_floor(const GpuboxPatches *s)
+{
+    g_autofree GpuboxPatch *patches = g_new(GpuboxPatch, s->count);
+    GpuboxPatches sure = {s->table, patches, 0};
+    for (int i = 0; i < s->count; i++) {
+        if (!may_have_lost_noise(s, i))
+            patches[sure.count++] = s->patches[i];
+    }
+    if (sure.count < MIN_BIN)
+        return (Floor){1, 1};
+    /* Detail hides the floor in the low bands, and JPEG breaks it up in the high ones. */
+    const double wide = gpubox_flats_measure_climb(&sure, 1);
+    const double fine = gpubox_flats_measure_climb(&sure, 3);
+    return (Floor){measure_spread(&sure), MIN(wide, fine)};
+}
+
+/* A picture may have no flat patch at all, and then its faintest texture has been measured. Detail
+ * can hide the floor of real noise too, so what is coloured or white may spread more. Whiteness
+ * excuses little of a climb, since a picture that was shrunk and sharpened has white texture.
+ * Cameras leave faint noise uneven, and to remove that much does no harm, so this stops at 3
+ * levels, or less in a picture with few tones. */
+static void discount_texture(GpuboxCells *spectra, int cells, Floor seen, double mean_factor,
                              const GpuboxNoise *noise)
 {
     const double *fine = spectra[0].at, *coarse = spectra[1].at;
@@ -374,10 +395,13 @@ static void discount_texture(GpuboxCells *spectra, int cells, double spread, dou
     for (int j = BANDS; j < cells; j += BANDS)
         colour += average_bands(coarse + j) / average_bands(coarse);
     const double whiteness = (fine[5] + fine[6]) / (fine[1] + fine[2]);
-    const double allowed = 2.5 * (1 + 6 * colour) * (1 + 4 * pow(whiteness, 4));
+    const Floor allowed = {2.5 * (1 + 6 * colour) * (1 + 4 * pow(whiteness, 4)),
+                           1.25 * (1 + 2 * colour) * (1 + 0.4 * MIN(whiteness, 1))};
+    const double share =
+        MIN(pow(allowed.spread / seen.spread, 4), pow(allowed.climb / seen.climb, 6));
     const double faint = MIN(3, 1 / (60 * noise->per_level));
     const double least = faint * faint / (mean_factor * average_bands(fine));
-    const double factor = MIN(MAX(pow(allowed / spread, 4), least), 1);
+    const double factor = MIN(MAX(share, least), 1);
     for (int scale = 0; scale < GPUBOX_NOISE_SCALES; scale++) {
         for (int j = 0; j < cells; j++)
             spectra[scale].at[j] *= factor;
@@ -393,9 +417,10 @@ static double measure(GpuboxPatches *s, GpuboxNoise *noise, GpuboxCells *spectra
     if (s->count < MIN_PATCHES || 2 * drawn > s->count)
         return 0;
     fit_curve(s, noise);
-    const double mean = apply_curve(s, noise), spread = measure_spread(s);
+    const double mean = apply_curve(s, noise);
+    const Floor seen = measure_floor(s);
     /* Where noise is evident, clipped patches only hide it. Elsewhere they keep texture safe. */
-    if (spread < 4)
+    if (seen.spread < 4)
         drop_clipped(s);
     Ceilings ceilings = {.lowest = INFINITY};
     find_ceilings(s, ceilings.bands[0]);
@@ -417,7 +442,7 @@ static double measure(GpuboxPatches *s, GpuboxNoise *noise, GpuboxCells *spectra
             bound_coarse(&spectra[scale].at[j], &spectra[scale - 1].at[j], j > 0);
     }
     allow_for_smoothing(spectra);
-    discount_texture(spectra, cells, spread, mean, noise);
+    discount_texture(spectra, cells, seen, mean, noise);
     apply_ceilings(spectra, &ceilings);
     double total = 0;
     for (int j = 0; j < cells; j++)

@@ -218,11 +218,31 @@ static double get_foliage(double x, double y, double grain)
     return 60 + 0.4 * x + 20 * pow(2, 0.7 * (sin(x / 13) + sin(y / 11))) * grain;
 }
 
+/* In a picture that was shrunk and sharpened, a lawn is as white as noise. Only a few smooth
+ * leaves, of every brightness, show that it is none. */
+static double get_lawn_and_leaves(double x, double y, double grain G_GNUC_UNUSED)
+{
+    const gboolean is_leaf = fmod(x, 40) < 11 && fmod(y, 120) < 11;
+    return 60 + 0.4 * x + (is_leaf ? 5 : 14) * random_normal();
+}
+
 static void test_texture_is_no_noise(void)
 {
     random_start();
+    g_assert_cmpfloat(measure_grain(get_lawn_and_leaves), <, 4.5);
     g_assert_cmpfloat(measure_grain(get_rock_and_sky), <, 6);
     g_assert_cmpfloat(measure_grain(get_foliage), <, 4.5);
+}
+
+static double get_noisy_foliage(double x, double y, double grain)
+{
+    return 60 + 0.4 * x + 5 * pow(2, sin(x / 13) + sin(y / 11)) * grain + 12 * random_normal();
+}
+
+static void test_texture_hides_no_noise(void)
+{
+    random_start();
+    g_assert_cmpfloat_with_epsilon(measure_grain(get_noisy_foliage), 12, 1.5);
 }
 
 /* A scan of a print: ribs that leave no patch level, under a screen and grain of 11.7 levels. */
@@ -272,6 +292,7 @@ int main(int argc, char **argv)
     g_test_add_func("/denoise/strength-leaves-grain", test_strength_leaves_grain);
     g_test_add_func("/denoise/clean-stays", test_clean_stays);
     g_test_add_func("/denoise/texture-is-no-noise", test_texture_is_no_noise);
+    g_test_add_func("/denoise/texture-hides-no-noise", test_texture_hides_no_noise);
     g_test_add_func("/denoise/screen-is-not-overrated", test_screen_is_not_overrated);
     g_test_add_func("/denoise/clipping-hides-no-noise", test_clipping_hides_no_noise);
     g_test_add_func("/denoise/same-bytes", test_same_bytes);
