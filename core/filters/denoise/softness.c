@@ -21,12 +21,16 @@ static const double SHARP_VARIANCE = 0.3;
 static const double PROBE_SIGMA = 1.5, LEAST_SHARE = 0.6;
 /* An edge rises by this share of the range, and by this many times the noise. */
 static const double FAINTEST_EDGE = 0.04, EDGE_OVER_NOISE = 3;
-/* In white noise, a tenth and half of the patches have less than these shares of its variance. */
-static const double FLAT_VARIANCE = 0.4, TYPICAL_VARIANCE = 0.865;
+/* In white noise, 3%, 10% and 75% of the patches have less than these shares of its variance. */
+static const double FLATTEST_VARIANCE = 0.265, FLAT_VARIANCE = 0.4, ROUGH_VARIANCE = 1.28;
 /* The share of the range that detail makes of the coarse grain, even where there is no noise. */
 static const double FLAT_DETAIL = 0.004;
 /* What has risen from the fine grain to the coarse goes on rising, to a scale that detail hides. */
 static const double GRAIN_RISE = 1.3;
+/* Beyond this, what makes patches differ is detail. */
+static const double MOST_UNEVENNESS = 2.2;
+/* About what rounding to 8 bits adds. Patches below it differ by detail too. */
+static const double FAINTEST_NOISE = 0.001;
 
 GPUBOX_DEFINE_OP(softness, "denoise/lucy", 512, 0.5);
 
@@ -69,9 +73,9 @@ static gboolean count(GpuboxAnalysis *analysis, GpuboxSoftnessArgs args, int32_t
                                                          counts, GPUBOX_OP_COUNTERS, error);
 }
 
-/* In the flattest patches and in a typical one, as shares of the data's range. */
+/* As patches from three parts of their range show it, in shares of the data's range. */
 typedef struct {
-    double flat, typical;
+    double flattest, flat, rough;
 } Noise;
 
 static double find_variance(const uint32_t *counts, double share)
@@ -87,20 +91,25 @@ static gboolean find_noise(GpuboxAnalysis *analysis, GpuboxSoftnessArgs args, in
     args.cell = cell;
     if (!count(analysis, args, GPUBOX_SOFTNESS_CELLS * cell, NOISE_SITES, counts, error))
         return FALSE;
-    *noise = (Noise){sqrt(find_variance(counts, 0.1) / FLAT_VARIANCE),
-                     sqrt(find_variance(counts, 0.5) / TYPICAL_VARIANCE)};
+    *noise = (Noise){sqrt(find_variance(counts, 0.03) / FLATTEST_VARIANCE),
+                     sqrt(find_variance(counts, 0.1) / FLAT_VARIANCE),
+                     sqrt(find_variance(counts, 0.75) / ROUGH_VARIANCE)};
     return TRUE;
 }
 
 /* Cameras and JPEG smooth the finest noise, and leave the coarser grain that undoing a blur would
  * raise. Detail hides that in all but the flattest patches, so the fine noise tells how much more
- * of it the others have. */
+ * of it the others have.
+ *
+ * One figure has to hold back the noise where it is worst. A camera's differs with brightness and
+ * colour, and comes in specks, so the less even it is, the further that lies above the rest. */
 static double join_noise(Noise fine, Noise coarse)
 {
-    const double unevenness = fine.flat > 0 ? fine.typical / fine.flat : 1;
-    const double seen = MIN(coarse.typical, coarse.flat * unevenness);
+    const double unevenness = MAX(fine.rough / MAX(fine.flattest, FAINTEST_NOISE), 1);
+    const double seen = MIN(coarse.rough, coarse.flattest * unevenness);
     const double grain = sqrt(MAX(seen * seen - FLAT_DETAIL * FLAT_DETAIL, 0));
-    return fine.typical + GRAIN_RISE * MAX(grain - fine.typical, 0);
+    const double level = fine.rough + GRAIN_RISE * MAX(grain - fine.rough, 0);
+    return level * pow(MIN(unevenness, MOST_UNEVENNESS), 2);
 }
 
 /* The variance of the steps across the sharper edges of an input; NaN if it has too few. */
@@ -170,13 +179,13 @@ static gboolean find_both(GpuboxAnalysis *analysis, const Measurement *m, Outcom
 {
     GpuboxSoftnessArgs args = m->args;
     double sigma = m->request.sigma;
-    Noise fine, coarse = {0};
+    Noise fine, coarse;
     if (!analysis->read(analysis, PICTURE, &args.source, error) ||
         !find_noise(analysis, args, 1, &fine, error) ||
         (isnan(sigma) && !find_sigma(analysis, args, fine.flat, &sigma, error)))
         return FALSE;
-    const int32_t cell = (int32_t)MIN(ceil(2 * sigma), MAX_CELL);
-    if (cell > 1 && !find_noise(analysis, args, cell, &coarse, error))
+    const int32_t cell = (int32_t)CLAMP(round(2 * sigma), 2, MAX_CELL);
+    if (!find_noise(analysis, args, cell, &coarse, error))
         return FALSE;
     *outcome = (Outcome){sigma, join_noise(fine, coarse) / args.scale};
     return TRUE;

@@ -133,6 +133,40 @@ static void test_leaves_coarse_noise_alone(void)
     g_assert_cmpfloat(measure_noise(run->output), <, 1.25 * measure_noise(input));
 }
 
+/* The mean rise over the two pixels about an upright edge. */
+static double measure_step(const Picture *picture)
+{
+    double sum = 0;
+    for (int y = 0; y < picture->format.height; y++)
+        sum += level_at(picture, EDGE_X + 1, y) - level_at(picture, EDGE_X - 1, y);
+    return sum / (double)picture->format.height;
+}
+
+/* A camera's grain is strongest in the shadows, which may be the smaller part of the picture. */
+static void test_leaves_uneven_noise_alone(void)
+{
+    static const double sigmas[] = {0.5, 0.8, 1.2};
+    random_start();
+    for (size_t i = 0; i < G_N_ELEMENTS(sigmas); i++) {
+        g_autoptr(Picture) white =
+            picture_new(format_make(280, 100, GPUBOX_SAMPLE_F32, GPUBOX_MODEL_GRAY, FALSE));
+        FOR_EACH_SAMPLE (white->format, x, y, c)
+            picture_set(white, x, y, c, random_real(-1, 1));
+        g_autoptr(Reference) grain = reference_new(white);
+        blur(grain, 0.5);
+        g_autoptr(Picture) input = picture_new(white->format);
+        FOR_EACH_SAMPLE (input->format, x, y, c) {
+            const double share = (1 + erf(((double)x - EDGE_X) / (sigmas[i] * G_SQRT2))) / 2;
+            const double noise = (14 - 9 * share) * reference_at(grain, x, y)[c];
+            picture_set(input, x, y, c, (DARK + share * (BRIGHT - DARK) + noise) / 255);
+        }
+        g_autofree char *chain = g_strdup_printf("deconvolve %g", sigmas[i]);
+        g_autoptr(Run) run = run_chain(chain, input, (RunOptions){0});
+        g_assert_cmpfloat(measure_noise(run->output), <, 1.1 * measure_noise(input));
+        g_assert_cmpfloat(measure_step(run->output), >, 1.02 * measure_step(input));
+    }
+}
+
 /* The sigma that is measured on a blurred disc, with even noise, and with an error for each block
  * of 8 by 8 as JPEG has. */
 static double measure_disc(double sigma, double contrast, double noise, double blocks)
@@ -206,6 +240,7 @@ int main(int argc, char **argv)
     g_test_add_func("/deconvolve/sharpens-without-halos", test_sharpens_without_halos);
     g_test_add_func("/deconvolve/leaves-noise-alone", test_leaves_noise_alone);
     g_test_add_func("/deconvolve/leaves-coarse-noise-alone", test_leaves_coarse_noise_alone);
+    g_test_add_func("/deconvolve/leaves-uneven-noise-alone", test_leaves_uneven_noise_alone);
     g_test_add_func("/deconvolve/measures-through-noise", test_measures_through_noise);
     g_test_add_func("/deconvolve/finds-any-edge", test_finds_any_edge);
     g_test_add_func("/deconvolve/across-slices", test_across_slices);
