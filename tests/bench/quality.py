@@ -132,6 +132,8 @@ def main() -> None:
         "Given sigma",
         "And `damping=0`",
         "scikit-image",
+        "With the rim: `deconvolve`",
+        "scikit-image",
     )
     blurs: list[tuple[int, str, Method]] = [
         (sigma, f"noise {n}", partial(soft, sigma, n)) for n in (0, 2) for sigma in (1, 2)
@@ -147,7 +149,9 @@ def main() -> None:
             ours(f"deconvolve {sigma} damping=0"),
             peer,
         )
-        _row(f"Sigma {sigma}, {name}", *(psnr(each, pairs, 24) for each in restorers))
+        results = [[(each(bad), good) for bad, good in pairs] for each in restorers]
+        inner = (psnr(np.asarray, each, 24) for each in results)
+        _row(f"Sigma {sigma}, {name}", *inner, *(psnr(np.asarray, results[i]) for i in (1, -1)))
 
 
 if __name__ == "__main__":

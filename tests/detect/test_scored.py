@@ -47,4 +47,4 @@ def test_real_circles(cpu, folder, name):
 
 def test_real_skews(cpu, folder):
     precision, recall = scored.score_real_skews(partial(scored.gpubox_skew, cpu), folder)
-    assert precision == 1 and recall >= 0.7
+    assert precision == 1 and recall >= 0.85

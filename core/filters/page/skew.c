@@ -26,6 +26,8 @@ enum { BLUNT_REACH = 3 };
 static const double DOUBT = 20;
 /* What every angle scores is taken off, up to this much: it would drown a few words. */
 static const double MOST_FLOOR = 150;
+/* A horizon is a narrow peak too, so that alone gives this much less confidence. */
+static const double PROMINENCE_DOUBT = 0.35;
 
 /* A lone line of text scores little, but is clear from its shape: this many times as long as it is
  * high gives no confidence, and twice that gives a half. */
@@ -229,6 +231,26 @@ static gboolean is_blunt(const double *scores, int32_t count)
     return most < BLUNT * MAX(scores[0], scores[count - 1]);
 }
 
+/* What an angle scores above the median of those within twice its lobe. */
+static double prominence_of(const double *scores, int32_t count, int32_t index)
+{
+    enum { REACH = 10, STRIDE = 4 };
+    float near[2 * REACH + 1];
+    for (int i = -REACH; i <= REACH; i++)
+        near[i + REACH] = (float)scores[gpubox_modulo(index + i * STRIDE, count)];
+    return scores[index] - gpubox_floats_quantile(near, G_N_ELEMENTS(near), 0.5);
+}
+
+/* The stems of large letters score well over a broad range of angles, which may outweigh a few
+ * lines of them. The lines still make the only narrow peak. */
+static double judge_prominence(const double *scores, int32_t count, int32_t best)
+{
+    double rival = DOUBT;
+    for (int32_t i = 0; i < count; i++)
+        rival = is_in_lobe(i, best) ? rival : MAX(rival, prominence_of(scores, count, i));
+    return 1 - rival / MAX(prominence_of(scores, count, best), rival);
+}
+
 static gboolean measure(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis *s, GpuboxMask edges,
                         int narrowing, Reading *reading, GError **error)
 {
@@ -261,6 +283,9 @@ static gboolean measure(GpuboxAnalysis *analysis, const GpuboxSkewAnalysis *s, G
     /* Walls and trees stand upright in any photograph, so a sideways page must be clearer. */
     if (best >= half)
         reading->confidence *= reading->confidence;
+    else
+        reading->confidence = MAX(reading->confidence,
+                                  judge_prominence(coarse, sweep.angles, best) - PROMINENCE_DOUBT);
     reading->angle = 0;
     sweep.first = 90 + skew_at(&s->coarse, best);
     if (!judge_shape(analysis, s, sweep, edges, reading, error))
