@@ -63,7 +63,7 @@ typedef struct {
 GpuboxFlats gpubox_flats_measure(const GpuboxPatches *s, const GpuboxCells *guess,
                                  GpuboxFlatness flatness);
 
-/* Luma's energy from
- * `band` up in the patches that are fairly flat, over that in the very flattest. Even noise gives
- * 1, whatever its spectrum, since some bands rank the patches and the others are measured. */
+/* Luma's energy from `band` up in the patches that are fairly flat, over that in the very flattest.
+ * Even noise gives 1, whatever its spectrum, since some bands rank the patches and the others are
+ * measured. */
 double gpubox_flats_measure_climb(const GpuboxPatches *s, int band);

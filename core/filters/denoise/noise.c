@@ -366,9 +366,10 @@ static double measure_spread(const GpuboxPatches *s)
     return pow(2, (double)(high - low) / PER_OCTAVE);
 }
 
+/* The list has room after it for as many again. */
 static Floor measure_floor(const GpuboxPatches *s)
 {
-    g_autofree GpuboxPatch *patches = g_new(GpuboxPatch, s->count);
+    GpuboxPatch *patches = s->patches + s->count;
     GpuboxPatches sure = {s->table, patches, 0};
     for (int i = 0; i < s->count; i++) {
         if (!may_have_lost_noise(s, i))
@@ -480,8 +481,9 @@ static void set_spectrum(GpuboxNoise *noise, const GpuboxCells *spectra, int sca
 gboolean gpubox_noise_fit(const GpuboxSurveyTable *table, const GpuboxNoiseRequest *request,
                           GpuboxNoise *noise, double *level, GError **error)
 {
+    /* The second half is for measure_floor(). */
     g_autofree GpuboxPatch *patches =
-        gpubox_allocate_zeros((size_t)table->columns * table->rows, sizeof *patches, error);
+        gpubox_allocate_zeros(2 * (size_t)table->columns * table->rows, sizeof *patches, error);
     if (!patches)
         return FALSE;
     GpuboxPatches s = {table, patches, 0};
