@@ -20,7 +20,9 @@ int gpubox_plan_add_analysis(GpuboxPlan *plan, const GpuboxAnalysisPass *analysi
     g_assert(words <= G_MAXINT32);
     const int current = plan->current;
     const int32_t slices = gpubox_plan_slices(plan, current);
-    const GpuboxPass pass = {.settings = GPUBOX_KEEP(plan, *analysis),
+    GpuboxAnalysisPass counting = *analysis;
+    counting.scratch_bytes = MAX(counting.scratch_bytes, COUNTER_BYTES);
+    const GpuboxPass pass = {.settings = GPUBOX_KEEP(plan, counting),
                              .cpu_cost = analysis->cpu_cost,
                              .gpu_cost = analysis->gpu_cost};
     *gpubox_plan_add(plan, pass) = (GpuboxPlane){

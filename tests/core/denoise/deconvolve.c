@@ -60,6 +60,15 @@ static void test_any_format(void)
     }
 }
 
+/* Its tiles take less memory than the measurement's counters, which need room of their own. */
+static void test_one_pixel(void)
+{
+    g_autoptr(Picture) input = picture_new(format_gray8(1, 1));
+    picture_set(input, 0, 0, 0, 77);
+    g_autoptr(Run) run = check_parity("deconvolve iterations=0 damping=0", input);
+    g_assert_cmpfloat(picture_get(run->output, 0, 0, 0), ==, 77);
+}
+
 enum { DARK = 60, BRIGHT = 190, EDGE_X = 100 };
 
 /* A blurred step, with even noise of this size. */
@@ -237,6 +246,7 @@ int main(int argc, char **argv)
     machine_init(&argc, &argv);
     g_test_add_func("/deconvolve/plain", test_plain);
     g_test_add_func("/deconvolve/any-format", test_any_format);
+    g_test_add_func("/deconvolve/one-pixel", test_one_pixel);
     g_test_add_func("/deconvolve/sharpens-without-halos", test_sharpens_without_halos);
     g_test_add_func("/deconvolve/leaves-noise-alone", test_leaves_noise_alone);
     g_test_add_func("/deconvolve/leaves-coarse-noise-alone", test_leaves_coarse_noise_alone);
