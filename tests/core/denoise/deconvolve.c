@@ -63,10 +63,14 @@ static void test_any_format(void)
 /* Its tiles take less memory than the measurement's counters, which need room of their own. */
 static void test_one_pixel(void)
 {
-    g_autoptr(Picture) input = picture_new(format_gray8(1, 1));
-    picture_set(input, 0, 0, 0, 77);
-    g_autoptr(Run) run = check_parity("deconvolve iterations=0 damping=0", input);
-    g_assert_cmpfloat(picture_get(run->output, 0, 0, 0), ==, 77);
+    g_autoptr(Picture) input =
+        picture_new(format_make(34, 16, GPUBOX_SAMPLE_F32, GPUBOX_MODEL_GRAY, FALSE));
+    picture_fill_channel(input, 0, 0.25);
+    FOR_EACH_BACKEND (backend) {
+        g_autoptr(Run) run = run_chain("deconvolve iterations=0 damping=0 light=encoded", input,
+                                       (RunOptions){.backend = backend, .region = {0, 0, 1, 1}});
+        g_assert_cmpfloat(picture_get(run->output, 0, 0, 0), ==, 0.25);
+    }
 }
 
 enum { DARK = 60, BRIGHT = 190, EDGE_X = 100 };
