@@ -36,6 +36,11 @@ GpuboxLine gpubox_line_from_polar(const GpuboxMask *mask, double rho, double the
     return line;
 }
 
+double gpubox_line_secant(const GpuboxLine *line)
+{
+    return sqrt(1 + line->slope * line->slope);
+}
+
 void gpubox_line_point(const GpuboxLine *line, double step, double *x, double *y)
 {
     *(line->steep ? y : x) = step;

@@ -16,6 +16,8 @@ typedef struct {
 GpuboxLine gpubox_line_from_polar(const GpuboxMask *mask, double rho, double theta);
 /* Makes it reach as far as the mask does. It is empty if last < first. */
 void gpubox_line_extend(GpuboxLine *line, const GpuboxMask *mask);
+/* A distance from the line, times this, is the distance along the other axis. */
+double gpubox_line_secant(const GpuboxLine *line);
 void gpubox_line_point(const GpuboxLine *line, double step, double *x, double *y);
 
 /* Narrows [*from, *to] to the u for which start + slope * u is from `low` to `high`. */

@@ -45,12 +45,6 @@ enum { PIECES = 32 };
  * is slanted enough to need more. */
 static const double WIDEST_BAND = 3.5, WIDEST_FLANKS = 27;
 
-/* A distance from the line, times this, is the distance along the other axis. */
-static double secant_of(const GpuboxLine *line)
-{
-    return sqrt(1 + line->slope * line->slope);
-}
-
 /* Places along the other axis have this many bits of fraction. */
 enum { FRACTION = 32 };
 static const int64_t ONE = (int64_t)1 << FRACTION;
@@ -158,7 +152,7 @@ void gpubox_strip_search(GpuboxStrip *strip, GpuboxLine *line, double turn, doub
 {
     enum { AT_ONCE = 8, CENTRE = GPUBOX_STRIP_REACH + 2 * AT_ONCE, CELLS = 2 * CENTRE };
     const int64_t steps = line->last - line->first + 1;
-    const double secant = secant_of(line);
+    const double secant = gpubox_line_secant(line);
     const int spare = (int)MIN(ceil(slack * secant), GPUBOX_STRIP_REACH / 2.0);
     /* How far one end may rise against the other. */
     const int most =
@@ -220,6 +214,12 @@ static void list_hits(GpuboxStrip *strip, const GpuboxLine *line, double band)
     strip->count = hit - strip->hits;
 }
 
+/* A bit for each of its pixels, by the other coordinate modulo 8. */
+static inline uint8_t pixels_of(const GpuboxStripHit *hit)
+{
+    return hit->bits * 0x101 << (hit->across & 7) >> 8;
+}
+
 static int32_t shortest_solid(const GpuboxStrip *strip)
 {
     const GpuboxMask *mask = &strip->edges->mask;
@@ -235,11 +235,11 @@ static void mark_steps(GpuboxStrip *strip, const GpuboxLine *line, double band)
     const int32_t solid = shortest_solid(strip);
     uint8_t *steps = strip->steps;
     memset(steps + line->first, GPUBOX_STEP_EMPTY, line->last - line->first + 1);
-    /* The chains' ends, with a bit for each pixel by the other coordinate modulo 8. */
+    /* The chains' ends, as pixels_of() gives them. */
     uint8_t reached = 0;
     int32_t end = 0, run = 0;
     for (const GpuboxStripHit *hit = strip->hits, *stop = hit + strip->count; hit < stop; hit++) {
-        const uint8_t pixels = hit->bits * 0x101 << (hit->across & 7) >> 8;
+        const uint8_t pixels = pixels_of(hit);
         const uint32_t twice = reached * 0x10101;
         const uint8_t touched = pixels & (twice >> 7 | reached | twice >> 1) & -(hit->step == end);
         reached = touched | (pixels & -(touched == 0));
@@ -299,13 +299,13 @@ static gboolean fit_hits(const GpuboxStrip *strip, GpuboxLine *line)
 
 void gpubox_strip_glance(GpuboxStrip *strip, const GpuboxLine *line)
 {
-    mark_steps(strip, line, FIT_BANDS[0] * secant_of(line));
+    mark_steps(strip, line, FIT_BANDS[0] * gpubox_line_secant(line));
 }
 
 void gpubox_strip_fit(GpuboxStrip *strip, GpuboxLine *line)
 {
     for (size_t round = 0; round < G_N_ELEMENTS(FIT_BANDS); round++) {
-        mark_steps(strip, line, FIT_BANDS[round] * secant_of(line));
+        mark_steps(strip, line, FIT_BANDS[round] * gpubox_line_secant(line));
         if (!fit_hits(strip, line))
             return;
     }
@@ -318,7 +318,7 @@ static double sharpness_of(const GpuboxStrip *strip, const GpuboxLine *line,
 {
     enum { PER_PIXEL = 4, CENTRE = 4 * STROKE_REACH * PER_PIXEL, CELLS = 2 * CENTRE };
     const Walk walk = walk_of(strip, line);
-    const double reach = STROKE_REACH * secant_of(line);
+    const double reach = STROKE_REACH * gpubox_line_secant(line);
     int32_t counts[CELLS + PER_PIXEL] = {0};
     double misses[MOST_MISSES];
     for (int32_t step = line->first; step <= line->last; step++) {
@@ -341,7 +341,7 @@ static double sharpness_of(const GpuboxStrip *strip, const GpuboxLine *line,
 void gpubox_strip_align(GpuboxStrip *strip, GpuboxLine *line)
 {
     const Walk walk = walk_of(strip, line);
-    const double reach = STROKE_REACH * secant_of(line);
+    const double reach = STROKE_REACH * gpubox_line_secant(line);
     Moments moments = {0};
     double misses[MOST_MISSES], thickest = 0;
     for (int32_t step = line->first; step <= line->last; step++) {
@@ -415,7 +415,7 @@ static gboolean is_inked(const GpuboxStrip *strip, const GpuboxLine *line, doubl
 double gpubox_strip_centre(GpuboxStrip *strip, GpuboxLine *line, double width)
 {
     static const double NEARER = 1.2;
-    const double secant = secant_of(line);
+    const double secant = gpubox_line_secant(line);
     mark_steps(strip, line, ON_LINE * secant);
     Misses misses;
     count_misses(strip, line, MAX((1 + NEARER) * width, ON_LINE) * secant,
@@ -441,7 +441,7 @@ double gpubox_strip_centre(GpuboxStrip *strip, GpuboxLine *line, double width)
 /* How far the flanks reach along the other axis. */
 static double flank_reach(const GpuboxLine *line)
 {
-    return MIN(FLANK_TO * secant_of(line), WIDEST_FLANKS);
+    return MIN(FLANK_TO * gpubox_line_secant(line), WIDEST_FLANKS);
 }
 
 static double clutter_per_pixel(const GpuboxLine *line)
@@ -531,7 +531,7 @@ static double count_jogs(const GpuboxStripHit *run, int32_t length, double slope
     int32_t jogs = 0;
     uint8_t rows = G_MAXUINT8;
     for (const GpuboxStripHit *hit = run; hit < run + length; hit++) {
-        const uint8_t pixels = hit->bits * 0x101 << (hit->across & 7) >> 8;
+        const uint8_t pixels = pixels_of(hit);
         jogs += !(rows & pixels);
         rows = rows & pixels ? rows & pixels : pixels;
     }
@@ -640,7 +640,7 @@ GpuboxSupport gpubox_strip_support_nearby(const GpuboxStrip *strip, const Gpubox
 /* Edges that follow the line's solid runs are its neighbours, and no clutter. */
 void gpubox_strip_measure(GpuboxStrip *strip, const GpuboxLine *line)
 {
-    const double secant = secant_of(line);
+    const double secant = gpubox_line_secant(line);
     const double to = flank_reach(line), from = to * (FLANK_FROM / FLANK_TO);
     mark_steps(strip, line, ON_LINE * secant);
     demote_words(strip, line);

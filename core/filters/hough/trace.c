@@ -79,7 +79,7 @@ static void discount(GpuboxStrip *strip, const GpuboxLine *line, const GpuboxTra
     if (rate * rate > GRAZING * GRAZING * squares)
         return;
 
-    const double sine = fabs(rate) / sqrt(squares), secant = sqrt(1 + other->slope * other->slope);
+    const double sine = fabs(rate) / sqrt(squares), secant = gpubox_line_secant(other);
     /* Two chords of one bent line meet, and two rules side by side never do. */
     const double start = across - other->offset - other->slope * step;
     const double gaps[] = {start + rate * line->first, start + rate * line->last};
@@ -104,7 +104,7 @@ static void discount_taken(GpuboxStrip *strip, const GpuboxLine *line, const GAr
 
 static double gap_in_steps(const GpuboxTracing *tracing, const GpuboxLine *line)
 {
-    return tracing->max_gap / sqrt(1 + line->slope * line->slope);
+    return tracing->max_gap / gpubox_line_secant(line);
 }
 
 static void clear_clutter(GpuboxStrip *strip, const GpuboxTracing *tracing, const GpuboxLine *line)
@@ -192,7 +192,7 @@ static GpuboxLine next_piece(const GpuboxStrip *strip, const GpuboxTracing *trac
 static gboolean is_segment(const GpuboxStrip *strip, const GpuboxTracing *tracing,
                            const GpuboxLine *piece, double share)
 {
-    const double length = (piece->last - piece->first) * sqrt(1 + piece->slope * piece->slope) + 1;
+    const double length = (piece->last - piece->first) * gpubox_line_secant(piece) + 1;
     const int32_t least =
         gpubox_tracing_least(tracing, strip->edges->mask.width, strip->edges->mask.height);
     return length >= share * tracing->min_length &&
